@@ -1,0 +1,54 @@
+// Package table describes a source's columns and holds batches of its rows,
+// whatever they were read from.
+package table
+
+// Kind is how a column's values are held in a [Batch].
+type Kind string
+
+// The kinds. A domain has the kind of its base type.
+const (
+	Integer Kind = "integer" // smallint, integer, bigint.
+	Number  Kind = "number"  // real, double precision, numeric, money, interval (seconds).
+	Boolean Kind = "boolean" // Held as 0 and 1.
+	Time    Kind = "time"    // date, timestamp, timestamptz (seconds since 1970, UTC), time (since midnight).
+	Text    Kind = "text"    // text, varchar, char, name, enums, uuid.
+	Vector  Kind = "vector"  // Arrays of numbers or booleans, vector, halfvec.
+	Bytes   Kind = "bytes"   // bytea.
+	Other   Kind = "other"   // Anything else: never a feature, but it can be a key.
+)
+
+// Column describes one column of a source.
+type Column struct {
+	Name string
+	Kind Kind
+	Type string // As Postgres prints it, with domains resolved: "uuid", "real[]", "vector(3)".
+	Enum bool
+	// Automatic is set when the database fills the column in: an identity, a
+	// sequence, a random uuid or the current time.
+	Automatic bool
+	// References is set when the column is part of a foreign key.
+	References bool
+}
+
+// RowNumber names the key that an import adds to a file's or a query's rows.
+// It counts from 1 in their order.
+const RowNumber = "fiedler_row"
+
+// Schema describes a source.
+type Schema struct {
+	Columns    []Column
+	PrimaryKey []string   // Never RowNumber.
+	Unique     [][]string // Other unique indexes, on columns that are NOT NULL.
+	Rows       int64      // An estimate, right to a small factor even without statistics.
+	Bytes      int64      // An estimate of the size of all values once read.
+}
+
+// Column finds a column by its exact name.
+func (s Schema) Column(name string) (Column, bool) {
+	for _, c := range s.Columns {
+		if c.Name == name {
+			return c, true
+		}
+	}
+	return Column{}, false
+}

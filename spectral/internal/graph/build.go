@@ -1,0 +1,57 @@
+package graph
+
+// Edge links two nodes.
+type Edge struct {
+	From, To int32
+	Weight   float64
+}
+
+// FromEdges builds a graph from edges given in either direction. Weights of
+// repeated edges add up. Loops and weights that are not positive are dropped.
+func FromEdges(nodes int, edges []Edge) *Graph {
+	start := make([]int, nodes+2)
+	for _, e := range edges {
+		if e.From != e.To && e.Weight > 0 {
+			start[e.From+2]++
+			start[e.To+2]++
+		}
+	}
+	for i := 2; i < len(start); i++ {
+		start[i] += start[i-1]
+	}
+	g := &Graph{Start: start[:nodes+1], Target: make([]int32, start[nodes+1]), Weight: make([]float64, start[nodes+1])}
+	put := func(from, to int32, w float64) {
+		g.Target[start[from+1]], g.Weight[start[from+1]] = to, w
+		start[from+1]++
+	}
+	for _, e := range edges {
+		if e.From != e.To && e.Weight > 0 {
+			put(e.From, e.To, e.Weight)
+			put(e.To, e.From, e.Weight)
+		}
+	}
+	g.mergeRepeats()
+	return g
+}
+
+func (g *Graph) mergeRepeats() {
+	after := make([]int, g.Nodes()) // One past where each target was last written.
+	size, lo := 0, 0
+	for i := range g.Nodes() {
+		hi := g.Start[i+1]
+		g.Start[i] = size
+		for e := lo; e < hi; e++ {
+			j := g.Target[e]
+			if after[j] > g.Start[i] {
+				g.Weight[after[j]-1] += g.Weight[e]
+				continue
+			}
+			g.Target[size], g.Weight[size] = j, g.Weight[e]
+			size++
+			after[j] = size
+		}
+		lo = hi
+	}
+	g.Start[g.Nodes()] = size
+	g.Target, g.Weight = g.Target[:size], g.Weight[:size]
+}

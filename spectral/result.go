@@ -1,0 +1,76 @@
+package spectral
+
+import "gonum.org/v1/gonum/mat"
+
+// Result is what a fit returns.
+type Result struct {
+	Summary
+	Assignments        // One for each row given.
+	Model       *Model // Nil after FitGraph: a graph has no features to classify by.
+
+	// Embedding holds the leading spectral coordinates (up to 8) of the rows
+	// that were in the graph: its row i belongs to input row Embedded[i].
+	Embedding *mat.Dense
+	Embedded  []int
+}
+
+// Assignments says where each of a list of rows belongs.
+type Assignments struct {
+	// Labels are clusters from 1; in a first fit, larger clusters come first.
+	// A row that cannot be used has 0.
+	Labels     []int
+	Confidence []float32 // From 0 to 1.
+	Outlier    []bool    // The row fits no cluster; its label is the nearest one.
+	// Remoteness is the row's distance from the model's rows, in units of the
+	// outlier limit there: above 1 is an outlier.
+	Remoteness []float32
+}
+
+// Summary describes a fit.
+type Summary struct {
+	K           int       `json:"k"`
+	Eigenvalues []float64 `json:"eigenvalues"` // Of the Laplacian, ascending. KMeans has none.
+	// MatrixEigenvalues are the largest of the similarity matrix itself,
+	// descending, when FitGraph is given a whole matrix.
+	MatrixEigenvalues []float64   `json:"matrix_eigenvalues,omitempty"`
+	Candidates        []Candidate `json:"candidates,omitempty"` // When k was chosen: best first.
+	Parameters        Parameters  `json:"parameters"`
+	Quality           Quality     `json:"quality"`
+	Notices           []string    `json:"notices,omitempty"` // Plain sentences for the user.
+}
+
+// Candidate is a number of clusters that was considered. Higher scores are better.
+type Candidate struct {
+	K     int     `json:"k"`
+	Score float64 `json:"score"`
+}
+
+// Parameters are the settings that a fit ended up with.
+type Parameters struct {
+	K               int       `json:"k"`
+	Method          Method    `json:"method,omitempty"`
+	Distance        Distance  `json:"distance,omitempty"`
+	Laplacian       Laplacian `json:"laplacian,omitempty"`
+	Neighbors       int       `json:"neighbors,omitempty"`
+	DensityPower    float64   `json:"density_power,omitempty"` // How much Auto weakens links in sparse regions.
+	Radius          float64   `json:"radius,omitempty"`
+	MinSimilarity   float64   `json:"min_similarity,omitempty"`
+	Representatives int       `json:"representatives"` // Nodes in the graph.
+	Edges           int       `json:"edges"`
+	Seed            uint64    `json:"seed"`
+}
+
+// Quality says how far the clusters can be trusted.
+type Quality struct {
+	NormalizedCut float64 `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
+	Eigengap      float64 `json:"eigengap"`       // λ(k+1) - λ(k).
+	Residual      float64 `json:"residual"`       // Largest error of an eigenpair.
+	Components    int     `json:"components"`     // Connected parts of the graph, before any are joined.
+	Weak          bool    `json:"weak"`           // The clusters are poorly separated; a notice says so.
+}
+
+// Edge links two nodes, numbered from 0.
+type Edge struct {
+	From, To int
+	Weight   float64
+}
