@@ -1,0 +1,7 @@
+// Package kernel holds the inner loops of the pipeline, in vector assembly
+// where the CPU allows it and in portable Go elsewhere.
+//
+// The assembly is written by the programs under gen, a module of its own so
+// that users of the library do not depend on avo. Run "go generate" here after
+// changing one. The build tag purego turns the assembly off.
+package kernel
