@@ -1,0 +1,53 @@
+// Package testenv gives tests real servers and the shared data sets.
+//
+// [Database] and [Redis] use the servers named by FIEDLER_TEST_DATABASE_URL and
+// FIEDLER_TEST_REDIS_URL, and start their own when those are unset. A test that
+// stops or flushes a server calls [StartPostgres] or [StartRedis] instead.
+package testenv
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root is the top folder of the repository.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared returns the path of a file or folder under ../shared/data, or under
+// FIEDLER_TEST_DATA if that is set. It skips the test when there is none.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(cmp.Or(os.Getenv("FIEDLER_TEST_DATA"), filepath.Join(Root(), "..", "shared", "data")), name)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("skipped: the data set %s is absent", path)
+	}
+	return path
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func portOf(address string) string {
+	_, port, _ := net.SplitHostPort(address)
+	return port
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
