@@ -1,0 +1,66 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+LINT_VERSION = v2.15.0
+LINT ?= $(CURDIR)/.tools/$(LINT_VERSION)/golangci-lint
+MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
+
+GO_TEST = go run ./internal/testenv/withpostgres go test
+# Tested under the race detector. It slows arithmetic tenfold, so numeric packages run their short tests again with it.
+CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
+NUMERIC = ./spectral
+
+.PHONY: help build demo test lint bench quality chaos chaos-short load dist clean servers
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/fiedler
+	$(BUILD) -o bin/fiedler ./cmd/fiedler
+
+demo: build ## Cluster the penguins through Postgres and asynq, then query the result
+	@.ci/install postgres
+	@examples/demo.sh bin/fiedler
+
+test: servers ## Run the tests, against a real Postgres and Redis
+	@.ci/install cc
+	$(GO_TEST) $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
+	$(GO_TEST) -race $(CONCURRENT)
+	go test -race -short $(NUMERIC)
+
+lint: $(LINT) ## Run gofmt, go vet and golangci-lint on every module
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	@set -e; for module in $(MODULES); do echo "lint $$module"; \
+		(cd $$module && go vet -tags chaos ./... && $(LINT) run --build-tags chaos --config $(CURDIR)/.golangci.yml ./...); done
+
+$(LINT):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+chaos: servers ## Run 500 jobs through killed workers and servers
+	go test -tags chaos -count 1 -timeout 40m -v -run TestChaos ./worker/chaos
+
+chaos-short: servers ## Run the short form of chaos
+	go test -tags chaos -count 1 -timeout 15m -v -run TestChaos -short ./worker/chaos
+
+load: servers ## Measure the throughput and latency of workers
+	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/chaos
+
+dist: build ## Build the release archives in dist/
+	rm -rf dist
+	mkdir -p dist/completions
+	for shell in bash zsh fish; do bin/fiedler completion $$shell > dist/completions/fiedler.$$shell; done
+	set -e; for platform in $(PLATFORMS); do name=fiedler-$(VERSION)-$$platform; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$name/fiedler ./cmd/fiedler; \
+		cp -R LICENSE NOTICE README.md CHANGELOG.md docs dist/completions dist/$$name; \
+		mkdir dist/$$name/examples; cp -R examples/data dist/$$name/examples; \
+		.ci/licenses dist/$$name/licenses; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; done
+	rm -r dist/completions
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+clean: ## Remove what the other targets built
+	rm -rf bin dist .tools
+
+servers:
+	@.ci/install postgres redis

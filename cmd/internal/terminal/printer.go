@@ -1,0 +1,152 @@
+package terminal
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
+)
+
+// Printer writes to one stream. On a terminal it wraps and uses colour;
+// elsewhere each record stays on one plain line.
+type Printer struct {
+	out   io.Writer
+	width int // Zero when out is not a terminal.
+	color bool
+}
+
+// NewPrinter returns a printer that suits out.
+func NewPrinter(out io.Writer) *Printer {
+	p := &Printer{out: out}
+	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		p.width, _, _ = term.GetSize(int(file.Fd()))
+		p.color = p.width > 0 && os.Getenv("NO_COLOR") == ""
+	}
+	return p
+}
+
+// IsTerminal reports whether a person is watching the stream.
+func (p *Printer) IsTerminal() bool { return p.width > 0 }
+
+func (p *Printer) paint(color text.Color, s string) string {
+	if !p.color || s == "" {
+		return s
+	}
+	return color.Sprint(s)
+}
+
+// Line prints one line.
+func (p *Printer) Line(format string, args ...any) {
+	fmt.Fprintln(p.out, Clean(fmt.Sprintf(format, args...)))
+}
+
+// Title prints one line that stands out.
+func (p *Printer) Title(format string, args ...any) {
+	fmt.Fprintln(p.out, p.paint(text.Bold, Clean(fmt.Sprintf(format, args...))))
+}
+
+// Section prints a title after an empty line.
+func (p *Printer) Section(format string, args ...any) {
+	p.Blank()
+	p.Title(format, args...)
+}
+
+// Blank prints an empty line.
+func (p *Printer) Blank() { fmt.Fprintln(p.out) }
+
+// Notice prints something that the user should know.
+func (p *Printer) Notice(format string, args ...any) {
+	fmt.Fprintln(p.out, p.paint(text.FgYellow, "note:"), Clean(fmt.Sprintf(format, args...)))
+}
+
+// Error prints why a command failed.
+func (p *Printer) Error(message string) {
+	fmt.Fprintln(p.out, p.paint(text.FgRed, "fiedler:"), CleanLines(message))
+}
+
+// JSON prints a value for programs.
+func (p *Printer) JSON(value any) error {
+	encoder := json.NewEncoder(p.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Column is a column of a table.
+type Column struct {
+	Title  string
+	Right  bool // Aligned as numbers are.
+	Accent bool // In colour.
+	Sparse bool // Left out when all its cells are empty.
+}
+
+// minWrapWidth is the least room that the last column is given.
+const minWrapWidth = 30
+
+// Table prints rows under their titles, if they have any. The last column wraps.
+func (p *Printer) Table(columns []Column, rows [][]string) {
+	var (
+		header  table.Row
+		titled  bool
+		configs []table.ColumnConfig
+		body    = make([]table.Row, len(rows))
+		room    = p.width
+	)
+	for c, column := range columns {
+		width := 0
+		for _, row := range rows {
+			width = max(width, text.StringWidth(Clean(row[c])))
+		}
+		if width == 0 && column.Sparse {
+			continue
+		}
+		for r, row := range rows {
+			cell := Clean(row[c])
+			if column.Accent {
+				cell = p.paint(text.FgCyan, cell)
+			}
+			body[r] = append(body[r], cell)
+		}
+		config := table.ColumnConfig{Number: len(configs) + 1}
+		if column.Right {
+			config.Align, config.AlignHeader = text.AlignRight, text.AlignRight
+		}
+		if p.IsTerminal() && c == len(columns)-1 {
+			config.WidthMax, config.WidthMaxEnforcer = max(room-1, minWrapWidth), text.WrapSoft
+		}
+		room -= max(width, text.StringWidth(column.Title)) + len(gutter)
+		configs = append(configs, config)
+		header = append(header, p.paint(text.Faint, Clean(column.Title)))
+		titled = titled || column.Title != ""
+	}
+	writer := table.NewWriter()
+	writer.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: gutter}})
+	writer.SetColumnConfigs(configs)
+	if titled {
+		writer.AppendHeader(header)
+	}
+	writer.AppendRows(body)
+	for line := range strings.Lines(writer.Render()) {
+		fmt.Fprintln(p.out, strings.TrimRight(line, " \n"))
+	}
+}
+
+const gutter = "  "
+
+// Facts is a list of named values.
+type Facts [][]string
+
+// Add appends a fact, unless it is empty.
+func (f *Facts) Add(name, value string) {
+	if value != "" {
+		*f = append(*f, []string{name, value})
+	}
+}
+
+// Facts prints the names in one column and the values in another.
+func (p *Printer) Facts(facts Facts) { p.Table([]Column{{Accent: true}, {}}, facts) }
