@@ -2,10 +2,6 @@
 // [Source] to a [Sink]. It knows nothing of Postgres or of queues.
 package jobs
 
-import (
-	"github.com/fiedlerdb/fiedler/spectral"
-)
-
 // Kind is what a job does.
 type Kind string
 
@@ -27,30 +23,26 @@ const (
 	Cancelled State = "cancelled"
 )
 
-// Input says what a source's rows are.
-type Input string
-
-// The kinds of input.
+// The stages that a job reports besides those of the fit itself.
 const (
-	InputFeatures Input = "features"
-	InputMatrix   Input = "matrix"
-	InputEdges    Input = "edges"
+	StageRead  = "reading"
+	StageLabel = "labelling"
 )
 
-// ClusterOptions are the options of a cluster job, as stored in JSON.
-type ClusterOptions struct {
-	spectral.Options
-	Key     []string           `json:"key,omitempty"`
-	Columns []string           `json:"columns,omitempty"`
-	Exclude []string           `json:"exclude,omitempty"`
-	Types   map[string]string  `json:"types,omitempty"`
-	Weights map[string]float64 `json:"weights,omitempty"`
-	Input   Input              `json:"input,omitempty"`
-	Force   bool               `json:"force,omitempty"` // Publish even if the guard would hold the version back.
+// Progress is told the stage and the share of the whole job that is done.
+// Calls do not overlap. It may be nil.
+type Progress func(stage string, done float64)
+
+func (p Progress) report(stage string, done float64) {
+	if p != nil {
+		p(stage, done)
+	}
 }
 
-// ClassifyOptions are the options of a classify job, as stored in JSON.
-type ClassifyOptions struct {
-	Key  []string `json:"key,omitempty"`  // Empty means the model's.
-	Into string   `json:"into,omitempty"` // The result's name in fiedler_results.
+// Seconds says where a job's time went. Whoever publishes the result adds that
+// time to Write.
+type Seconds struct {
+	Read  float64 `json:"read"`
+	Fit   float64 `json:"fit"` // Includes labelling every row.
+	Write float64 `json:"write"`
 }

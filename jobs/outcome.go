@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// ClusterOutcome is what a cluster job found. Its JSON is what users are shown.
+type ClusterOutcome struct {
+	spectral.Summary // Its notices include the job's own.
+	Counts
+	Key      []string          `json:"key"`
+	Columns  []features.Choice `json:"columns"`  // Every column of the source, used or skipped.
+	Clusters []model.Cluster   `json:"clusters"` // By id. Names are carried over from the current version.
+	History  *History          `json:"history,omitempty"`
+	HeldBack string            `json:"held_back,omitempty"` // Why the version must not become current.
+	Seconds  Seconds           `json:"seconds"`
+
+	Model   *model.Model `json:"-"` // Its Sample has the keys and coordinates to plot.
+	Encoded []byte       `json:"-"` // The model, as [model.Decode] reads it.
+	NextID  int32        `json:"-"` // The next unused cluster id; store it even if the version is held back.
+}
+
+// Counts says what became of a source's rows.
+type Counts struct {
+	Rows     int64    `json:"rows"` // All of them: each has a result row.
+	Outliers int64    `json:"outliers"`
+	Unusable int64    `json:"unusable"`
+	Reasons  []Reason `json:"reasons,omitempty"` // Of the unusable rows, commonest first.
+}
+
+// Reason counts the rows that could not be used for one reason.
+type Reason struct {
+	Reason string `json:"reason"`
+	Rows   int64  `json:"rows"`
+}
+
+// ClassifyOutcome is what a classify job found. Its JSON is what users are shown.
+type ClassifyOutcome struct {
+	Counts
+	Scored   int64    `json:"scored"` // Rows that were new or changed, and so were written.
+	Key      []string `json:"key"`
+	Clusters []Share  `json:"clusters"` // By id.
+	Drift    Drift    `json:"drift"`
+	Notices  []string `json:"notices,omitempty"`
+	Seconds  Seconds  `json:"seconds"`
+}
+
+// Share is a cluster's part of a classified source.
+type Share struct {
+	Cluster int32   `json:"cluster"`
+	Name    string  `json:"name,omitempty"`
+	Size    int64   `json:"size"`
+	Share   float64 `json:"share"`
+	Fitted  float64 `json:"fitted_share"` // Its part of the rows that the model was fitted on.
+}
+
+// Drift compares a classified source with the rows that the model was fitted on.
+type Drift struct {
+	OutlierShare       float64 `json:"outlier_share"`
+	FittedOutlierShare float64 `json:"fitted_outlier_share"`
+	// ShareChange is the part of the rows that would have to change cluster to
+	// restore the fitted shares.
+	ShareChange float64          `json:"share_change"`
+	Columns     []features.Shift `json:"columns,omitempty"` // Those that moved most, first.
+	Refit       bool             `json:"refit"`
+	Verdict     string           `json:"verdict"` // One sentence.
+}
+
+// History says how a version's clusters came from those of the version before.
+type History struct {
+	Events []Event `json:"events"`
+	Moves  []Move  `json:"moves"`
+	// Estimated says that the versions' keys do not name the same rows, so Moves
+	// compares the old model's classification of a sample with its new labels.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Event is one thing that happened to clusters between two versions.
+type Event struct {
+	Kind EventKind `json:"event"`
+	From []int32   `json:"from,omitempty"` // Ids in the version before.
+	To   []int32   `json:"to,omitempty"`   // Ids in the new version.
+	Text string    `json:"text"`           // "cluster 2 split into 2 and 6".
+}
+
+// EventKind is what happened to a cluster.
+type EventKind string
+
+// The kinds of event.
+const (
+	Continued EventKind = "continued"
+	Split     EventKind = "split"
+	Merged    EventKind = "merged"
+	Appeared  EventKind = "appeared"
+	Vanished  EventKind = "vanished"
+)
