@@ -1,0 +1,77 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+// SQLSTATE codes.
+const (
+	invalidParameter      = "22023"
+	readOnlyTransaction   = "25006"
+	invalidSchemaName     = "3F000"
+	insufficientPrivilege = "42501"
+	undefinedObject       = "42704"
+	wrongObjectType       = "42809"
+	undefinedTable        = "42P01"
+	notInPrerequisite     = "55000"
+	lockNotAvailable      = "55P03"
+)
+
+// finalClasses are the classes of SQLSTATE that come from the rows or from the
+// relation's definition, and so would come again.
+var finalClasses = []string{"0A", "21", "22", "23", "2F", "38", "39", "42", "54", "P0", readOnlyTransaction, notInPrerequisite}
+
+func code(err error) string {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+// explain turns an error that another attempt would meet again into a refusal.
+func (r *relation) explain(err error) error {
+	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
+		return jobs.Refuse("a row of %s is larger than %s: exclude its largest columns", r.label, humanize.IBytes(maxRow))
+	}
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	switch {
+	case r.oid == 0 && (e.Code == undefinedTable || e.Code == invalidSchemaName):
+		return jobs.Refuse("%s does not exist: check the name, or create it and run the job again", r.label)
+	case r.oid == 0 && e.Code == wrongObjectType:
+		return jobs.Refuse("%s is not a table or a view: name one that is", r.label)
+	case e.Code == insufficientPrivilege:
+		return jobs.Refuse("the worker may not read %s (%s): grant its role that right, or submit the rows with --query",
+			r.label, e.Message)
+	}
+	for _, class := range finalClasses {
+		if strings.HasPrefix(e.Code, class) {
+			return jobs.Refuse("%s cannot be read: %s", r.label, e.Message)
+		}
+	}
+	return fmt.Errorf("read %s: %w", r.label, err)
+}
+
+// explainJoin is explain for a source that is opened on another's snapshot.
+func (r *relation) explainJoin(err error) error {
+	switch code(err) {
+	case lockNotAvailable:
+		return ErrLocked
+	case invalidParameter, undefinedObject, notInPrerequisite, undefinedTable, invalidSchemaName:
+		return ErrSnapshotLost
+	}
+	if errors.Is(err, errReplaced) {
+		return ErrSnapshotLost
+	}
+	return r.explain(err)
+}

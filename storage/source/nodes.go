@@ -1,0 +1,118 @@
+package source
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// Nodes reads an edge list. It returns the distinct values of the two columns
+// in ascending order, as keys of the type of the first, and yields the edges
+// with both ends as positions in that list, then the weight unless it is "".
+func (s *Source) Nodes(ctx context.Context, from, to, weight string, yield func(*table.Batch) error) (table.Blobs, error) {
+	ends, err := s.findKey([]string{from, to})
+	if err != nil {
+		return table.Blobs{}, err
+	}
+	target, err := asTypeOf(ends[1], ends[0])
+	if err != nil {
+		return table.Blobs{}, err
+	}
+	// The ends are numbered as they are met, and renumbered once all are known.
+	var met table.Blobs
+	numbers := map[string]int{}
+	end := &column{decoder: scalar(table.Integer, 0, func(field []byte) float64 {
+		number, ok := numbers[string(field)]
+		if !ok {
+			number = len(met.Ends)
+			numbers[string(field)] = number
+			met.Append(field)
+		}
+		return float64(number)
+	})}
+	l := &layout{fields: []string{ends[0].sql(), target}, columns: []*column{end, end}, at: []int{0, 1}, packed: -1, known: -1}
+	if weight != "" {
+		weights, err := s.find([]string{weight})
+		if err != nil {
+			return table.Blobs{}, err
+		}
+		l.fields, l.columns, l.at = append(l.fields, weights[0].sql()), append(l.columns, weights[0]), append(l.at, 2)
+	}
+	var batches []*table.Batch
+	b := newBuilder(l, s.schema.Rows, func(batch *table.Batch) error {
+		batches = append(batches, batch)
+		return nil
+	})
+	q := query{sql: `SELECT ` + strings.Join(l.fields, ", ") + s.from("")}
+	if err := s.readChunk(ctx, s.conn(), &q, b); err != nil {
+		return table.Blobs{}, s.explain(err)
+	}
+	nodes, positions, err := s.sortNodes(ctx, ends[0].base, met)
+	if err != nil {
+		return table.Blobs{}, s.explain(err)
+	}
+	for i, batch := range batches {
+		for _, v := range batch.Columns[:2] {
+			for row, number := range v.Numbers {
+				if !v.IsNull(row) {
+					v.Numbers[row] = float64(positions[int(number)])
+				}
+			}
+		}
+		batches[i] = nil
+		if err := yield(batch); err != nil {
+			return table.Blobs{}, err
+		}
+	}
+	return nodes, nil
+}
+
+// asTypeOf gives SQL for column c in the binary form of the column like.
+func asTypeOf(c, like *column) (string, error) {
+	isText := func(c *column) bool {
+		return slices.Contains([]uint32{pgtype.TextOID, pgtype.VarcharOID}, c.base.OID)
+	}
+	switch {
+	case like.base.Array == 0:
+		return "", jobs.Refuse("column %q has the type %s, which cannot name a node: convert it with --query", like.Name, like.Type)
+	case c.base.OID == like.base.OID, isText(c) && isText(like):
+		return c.sql(), nil
+	case c.Kind == table.Integer && (like.Kind == table.Integer || like.base.OID == pgtype.NumericOID):
+		return c.sql() + "::pg_catalog." + like.base.Name, nil
+	case isText(like):
+		return "CASE WHEN num_nulls(" + c.sql() + ") = 0 THEN " + keyText(c.sql(), 1) + " END", nil
+	}
+	return "", jobs.Refuse("the ends of the edges have different types, %s in %q and %s in %q: give them the same type",
+		like.Type, like.Name, c.Type, c.Name)
+}
+
+// sortNodes has Postgres order the values, since only it knows that 1.0 and
+// 1.00 are one node. It returns the nodes as keys, and each value's position.
+func (s *Source) sortNodes(ctx context.Context, t *pgType, values table.Blobs) (nodes table.Blobs, positions []int, err error) {
+	var array []byte
+	for _, n := range []int{1, 0, int(t.OID), len(values.Ends), 1} { // One dimension, no NULL, from 1.
+		array = binary.BigEndian.AppendUint32(array, uint32(n))
+	}
+	for i := range values.Ends {
+		array = appendField(array, values.At(i))
+	}
+	var q query
+	q.sql = `SELECT n, dense_rank() OVER (ORDER BY v) FROM unnest(` + q.param(array, t.Array) + `) WITH ORDINALITY u(v, n) ORDER BY v`
+	positions = make([]int, len(values.Ends))
+	err = q.each(ctx, s.conn(), func(fields [][]byte) error {
+		value, position := int(int64Of(fields[0]))-1, int(int64Of(fields[1]))-1
+		positions[value] = position
+		if position == len(nodes.Ends) {
+			nodes.Data = appendField(nodes.Data, values.At(value))
+			nodes.Ends = append(nodes.Ends, len(nodes.Data))
+		}
+		return nil
+	})
+	return nodes, positions, err
+}

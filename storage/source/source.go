@@ -1,0 +1,251 @@
+// Package source reads one unchanging state of a Postgres relation for a job.
+//
+// Start with [Open]. Values arrive in binary and are decoded here, so no cast
+// or function that a user wrote runs while a table is read. A key is its
+// columns' binary COPY fields end to end, each after its 32-bit length.
+//
+// Everything happens in one transaction and with unnamed statements, as
+// PgBouncer's transaction mode needs. A [Source] serves one call at a time,
+// except that KeyTexts may be called at any moment.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// Config says what [Open] reads.
+type Config struct {
+	Schema, Name string
+	// Check decides whether the relation may be read. It runs once the lock is
+	// held, and before any statement on the relation is planned. Nil allows it.
+	Check func(ctx context.Context, tx pgx.Tx, oid uint32) error
+	// Snapshot, from [Source.Export], opens the state that another worker reads.
+	Snapshot string
+	Range    Range
+}
+
+var (
+	// ErrSnapshotLost says that the transaction that exported a snapshot has ended.
+	ErrSnapshotLost = errors.New("the snapshot of the source is gone")
+	// ErrLocked says that a snapshot could not be joined because someone waits
+	// to alter the source. Whoever exported it can still read.
+	ErrLocked = errors.New("another session is waiting to alter the source")
+
+	errReplaced = errors.New("the source was replaced while it was being read")
+)
+
+const (
+	// A worker that joins a snapshot may queue behind a session that itself
+	// waits for the exporter, a deadlock that Postgres cannot see.
+	joinTimeout  = 500 * time.Millisecond
+	closeTimeout = 5 * time.Second
+	openAttempts = 5
+)
+
+// Source is a relation under a lock and a snapshot. It implements [jobs.Source].
+type Source struct {
+	*relation
+	within Range
+}
+
+var _ jobs.Source = (*Source)(nil)
+
+// relation is what a source and its ranges share.
+type relation struct {
+	pool     *pgxpool.Pool
+	tx       pgx.Tx
+	label    string // The name as messages give it.
+	name     string // Quoted; the spool's once there is one.
+	oid      uint32
+	lockable bool
+	spooled  bool
+	snapshot string
+	members  []uint32 // Of a table with partitions or children: those in the snapshot.
+	pages    int64    // Of all members.
+	longest  int64    // The pages of the largest member.
+
+	schema  table.Schema
+	columns map[string]*column
+	indexes []index
+	proven  [][]string // Keys that CheckKey has passed.
+	known   *known
+}
+
+// Open locks a relation and takes a snapshot, in that order: a snapshot from
+// before a TRUNCATE or a rewrite would see an empty table. A view is read
+// once, into a temporary table, since it may not repeat itself.
+func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, error) {
+	for attempt := 1; ; attempt++ {
+		r := &relation{
+			pool:     pool,
+			label:    config.Schema + "." + config.Name,
+			name:     pgx.Identifier{config.Schema, config.Name}.Sanitize(),
+			snapshot: config.Snapshot,
+			lockable: true,
+		}
+		s := &Source{relation: r, within: config.Range}
+		err := r.open(ctx, config)
+		if err == nil {
+			return s, nil
+		}
+		s.Close()
+		switch {
+		case config.Snapshot != "":
+			return nil, r.explainJoin(err)
+		case !errors.Is(err, errReplaced) || attempt == openAttempts:
+			return nil, r.explain(err)
+		}
+	}
+}
+
+// Close releases the lock and the snapshot, for the source and all its ranges.
+func (s *Source) Close() {
+	if s.tx == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	_ = s.tx.Rollback(ctx) // On failure pgx closes the connection, which releases them too.
+}
+
+// Schema describes the source. Its estimates are for all rows, even in a range.
+func (s *Source) Schema() table.Schema { return s.schema }
+
+func (r *relation) open(ctx context.Context, config Config) (err error) {
+	r.tx, err = r.begin(ctx, r.pool)
+	if code(err) == wrongObjectType {
+		r.lockable = false
+		r.tx, err = r.begin(ctx, r.pool)
+	}
+	if err != nil {
+		return err
+	}
+	stored, err := r.identify(ctx)
+	if err != nil {
+		return err
+	}
+	if config.Check != nil {
+		if err := config.Check(ctx, r.tx, r.oid); err != nil {
+			return err
+		}
+	}
+	if err := r.describe(ctx); err != nil {
+		return err
+	}
+	if !stored {
+		if err := r.spool(ctx); err != nil {
+			return err
+		}
+	}
+	// Row security would hide rows and run its policies' functions: make it an error.
+	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY; SET LOCAL row_security = off`); err != nil {
+		return err
+	}
+	return r.estimate(ctx)
+}
+
+// settings holds no statement that takes a snapshot.
+const settings = `
+	SET LOCAL search_path = pg_catalog, pg_temp;
+	SET LOCAL client_encoding = 'UTF8';
+	SET LOCAL statement_timeout = 0;
+	SET LOCAL idle_in_transaction_session_timeout = 0;
+	SET LOCAL constraint_exclusion = off;
+	SET LOCAL synchronize_seqscans = off;
+	SET LOCAL jit = off;
+	SET LOCAL work_mem = '128MB';
+	` + textSettings
+
+// textSettings fix how values are spelled.
+const textSettings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';`
+
+type beginner interface {
+	BeginTx(context.Context, pgx.TxOptions) (pgx.Tx, error)
+}
+
+// begin starts a transaction that holds the lock, on r.snapshot if there is one.
+func (r *relation) begin(ctx context.Context, db beginner) (pgx.Tx, error) {
+	tx, err := db.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
+	if err != nil {
+		return nil, err
+	}
+	sql := settings + `SET LOCAL lock_timeout = 0;`
+	if r.snapshot != "" {
+		sql = settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET TRANSACTION READ ONLY;
+			SET TRANSACTION SNAPSHOT %s;`, joinTimeout.Milliseconds(), literal(r.snapshot))
+	}
+	if r.lockable {
+		sql += `LOCK TABLE ` + r.name + ` IN ACCESS SHARE MODE`
+	}
+	_, err = tx.Conn().PgConn().Exec(ctx, sql).ReadAll()
+	if err == nil && !r.lockable {
+		// LOCK refuses materialized views and foreign tables. Parsing a query
+		// takes the same lock without planning it, but only after the snapshot,
+		// so identify looks for a rewrite in between.
+		_, err = tx.Conn().PgConn().Prepare(ctx, "", `SELECT FROM `+r.name, nil)
+	}
+	if err != nil {
+		_ = tx.Rollback(ctx)
+		return nil, err
+	}
+	return tx, nil
+}
+
+// identify finds the locked relation and its members, and reports whether all
+// its rows are stored in this database.
+func (r *relation) identify(ctx context.Context) (stored bool, err error) {
+	var kind string
+	var current bool
+	err = r.tx.QueryRow(ctx, `
+		WITH RECURSIVE member(oid) AS (
+			SELECT to_regclass($1)::oid
+			UNION SELECT inhrelid FROM pg_inherits, member WHERE inhparent = member.oid)
+		SELECT r.oid, r.relkind::text, array_agg(c.oid), bool_and(c.relkind IN ('r', 'p', 'm')),
+			bool_and(c.relfilenode = 0 OR c.relfilenode = pg_relation_filenode(c.oid))
+		FROM pg_class r, member JOIN pg_class c USING (oid)
+		WHERE r.oid = to_regclass($1) GROUP BY 1, 2`, pgx.QueryExecModeExec, r.name,
+	).Scan(&r.oid, &kind, &r.members, &stored, &current)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows), err == nil && !current:
+		return false, errReplaced
+	case err != nil:
+		return false, err
+	case kind == "S":
+		return false, jobs.Refuse("%s is a sequence: name a table or a view", r.label)
+	}
+	return stored, nil
+}
+
+// spool copies the rows into a temporary table and reads that from now on. The
+// view runs read-only, and with the search path that its functions may rely on.
+func (r *relation) spool(ctx context.Context) error {
+	const spool = "pg_temp.fiedler_spool"
+	_, err := r.tx.Conn().PgConn().Exec(ctx, fmt.Sprintf(`
+		CREATE TEMPORARY TABLE %[1]s (LIKE %[2]s);
+		SET TRANSACTION READ ONLY;
+		SET LOCAL search_path TO DEFAULT;
+		INSERT INTO %[1]s SELECT * FROM %[2]s;`, spool, r.name)+settings).ReadAll()
+	if err != nil {
+		return err
+	}
+	r.name, r.spooled, r.indexes = spool, true, nil
+	_, err = r.identify(ctx)
+	return err
+}
+
+// stillNamed fails if the name now means another relation, which renaming its
+// schema can bring about in spite of the lock.
+func (r *relation) stillNamed(ctx context.Context, conn *pgconn.PgConn) error {
+	q := query{sql: fmt.Sprintf(`SELECT WHERE to_regclass(%s)::oid IS DISTINCT FROM %d::oid`, literal(r.name), r.oid)}
+	return q.each(ctx, conn, func([][]byte) error { return errReplaced })
+}
