@@ -1,0 +1,153 @@
+package eigen
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
+)
+
+// precision holds what depends on the type of number, in units of the operator's norm.
+type precision struct {
+	tiny      float64 // A squared norm below this has underflowed.
+	dependent float64 // A unit vector is dropped if the square of its new part is below this.
+	resolved  float64 // Eigenvalues below this cannot be told apart.
+	noise     float64 // The squared residual that rounding leaves.
+}
+
+var (
+	single = precision{tiny: 1e-28, dependent: 2e-4, resolved: 1e-10, noise: 1e-24}
+	double = precision{tiny: 1e-200, dependent: 1e-10, resolved: 1e-14, noise: 1e-29}
+)
+
+// solver holds a block of vectors and improves it.
+type solver[F kernel.Float] struct {
+	Options
+	ctx       context.Context
+	err       error // Once it is set, the steps do nothing.
+	precision precision
+	random    *rand.PCG
+
+	count, width int // Wanted vectors, and all of them.
+	operators    []*operator[F]
+	pattern      pattern
+	baseValues   []float64       // All eigenvalues of the last level,
+	baseVectors  kernel.Block[F] // and its eigenvectors, in rows.
+
+	values []float64 // Ritz values of x.
+	// The vectors, their residuals, the preconditioned residuals, the previous
+	// step and scratch. Coarser levels use the first rows.
+	x, r, w, p, t kernel.Block[F]
+	scratches     [maxRanges][2]kernel.Block[F]
+
+	shift   float64 // The σ of the preconditioner,
+	shifted int     // and the finest level that has been prepared for it.
+	refills int
+}
+
+func newSolver[F kernel.Float](ctx context.Context, nodes, count, width int, o Options) *solver[F] {
+	s := &solver[F]{
+		Options: o, ctx: ctx, precision: double, random: rand.NewPCG(o.Seed, 0),
+		count: count, width: width, values: make([]float64, width),
+		pattern: pattern{sequence[int](nodes + 1), sequence[int32](nodes)},
+	}
+	if _, ok := any(F(0)).(float32); ok {
+		s.precision = single
+	}
+	return s
+}
+
+// solve carries the pairs of the last level up to the first.
+func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, parts components, count, width int, o Options) (*Pairs, error) {
+	finest := h.levels[0]
+	s := newSolver[F](ctx, finest.Nodes(), count, width, o)
+	massUnit := 1.0
+	if s.precision == single {
+		massUnit = slices.Max(finest.mass)
+	}
+	ones := slices.Repeat([]F{1}, finest.Nodes())
+	visits := 1
+	for i, l := range h.levels {
+		op, err := newOperator[F](ctx, l, s.pattern, h.unit, massUnit)
+		if err != nil {
+			return nil, err
+		}
+		if i+1 < len(h.levels) {
+			op.link(l, h.levels[i+1], s.pattern, ones)
+		}
+		s.operators = append(s.operators, op)
+		if op.twice = 2*visits*op.cost() <= s.operators[0].cost(); op.twice {
+			visits *= 2
+		}
+	}
+	floats.Scale(math.Sqrt(massUnit), base.vectors.Data)
+	s.baseValues, s.baseVectors = base.values, convert[F](base.vectors)
+
+	last := len(h.levels) - 1
+	x := s.view(&s.x, s.operators[last])
+	for j := range copy(s.values, base.values) {
+		for i, v := range s.baseVectors.Row(j) {
+			x.Row(i)[j] = v
+		}
+	}
+	for l := last - 1; l >= 0; l-- {
+		op := s.operators[l]
+		s.combine(&op.prolong, s.view(&s.w, op), s.view(&s.x, s.operators[l+1]), false)
+		s.x, s.w = s.w, s.x
+		if l > 0 {
+			s.refine(l, math.Inf(1))
+			continue
+		}
+		if s.Tolerance < singleTolerance {
+			// Symmetry can hide an eigenvector from all coarse levels. Noise brings it in,
+			// and the residuals cannot then vanish until it is found.
+			s.perturb(op, 0, 1e-3)
+			s.ritz(op)
+		}
+		if o.Start != nil {
+			s.absorb(o.Start.Vectors, math.Sqrt(massUnit))
+		}
+		s.refine(0, s.Tolerance)
+	}
+	return s.finish(h, parts, massUnit)
+}
+
+// scale is the largest wanted eigenvalue, or the least that can be resolved.
+func (s *solver[F]) scale() float64 { return max(s.values[s.count-1], s.precision.resolved) }
+
+// perturb adds random vectors of about the given norm to the columns of x from first on.
+func (s *solver[F]) perturb(op *operator[F], first int, norm float64) {
+	x, seed := s.view(&s.x, op), s.random.Uint64()
+	s.eachChunk(op.nodes, 32*op.nodes, func(lo, hi int) {
+		random := rand.NewPCG(seed, uint64(lo))
+		for i := lo; i < hi; i++ {
+			size := 0x1p-63 * norm * math.Sqrt(3/float64(op.nodes)) / math.Sqrt(float64(op.mass.Weight[i]))
+			row := x.Row(i)[first:]
+			for j := range row {
+				row[j] += F(size * float64(int64(random.Uint64())))
+			}
+		}
+	})
+}
+
+// absorb takes what is useful from vectors of a similar problem.
+func (s *solver[F]) absorb(vectors *mat.Dense, scale float64) {
+	op := s.operators[0]
+	if rows, _ := vectors.Dims(); rows != op.nodes {
+		return
+	}
+	w := s.view(&s.w, op)
+	clear(w.Data)
+	for i := range op.nodes {
+		from, to := vectors.RawRowView(i), w.Row(i)
+		for j := range min(len(from), len(to)) {
+			to[j] = F(from[j] * scale)
+		}
+	}
+	s.ritz(op, w)
+}
