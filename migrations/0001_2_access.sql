@@ -1,0 +1,184 @@
+-- Inside SECURITY DEFINER, current_user is the function's owner. The role
+-- setting is the caller's, and only a member can set it.
+CREATE FUNCTION fiedler_private.caller() RETURNS regrole
+LANGUAGE sql STABLE
+RETURN quote_ident(coalesce(nullif(current_setting('role'), 'none'), session_user))::regrole;
+
+CREATE FUNCTION fiedler_private.installer() RETURNS regrole
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT nspowner FROM pg_namespace WHERE nspname = 'fiedler_private');
+END $$;
+
+-- acts_for reports whether a role may manage what owner owns.
+CREATE FUNCTION fiedler_private.acts_for(role regrole, owner regrole) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN pg_has_role(role, owner, 'USAGE') OR pg_has_role(role, fiedler_private.installer(), 'USAGE');
+
+CREATE FUNCTION fiedler_private.has_right(role regrole, "right" text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN pg_has_role(role, fiedler_private.installer(), 'USAGE') OR EXISTS (
+        SELECT FROM fiedler_private.access a
+        WHERE a."right" = has_right."right" AND pg_has_role(has_right.role, a.role, 'USAGE'));
+END $$;
+
+CREATE FUNCTION fiedler_private.may_read(role regrole, owner regrole) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN pg_has_role(role, owner, 'USAGE') OR fiedler_private.has_right(role, 'read') OR fiedler_private.has_right(role, 'work');
+
+-- Has a row when current_user sees what every owner has. Views use it rather
+-- than may_read, because the functions in a view run with its reader's rights.
+CREATE VIEW fiedler_private.sees_all AS
+SELECT FROM pg_namespace WHERE nspname = 'fiedler_private' AND pg_has_role(nspowner, 'USAGE')
+UNION ALL
+SELECT FROM fiedler_private.access WHERE "right" IN ('read', 'work') AND pg_has_role(role, 'USAGE');
+
+-- The rights of roles that still exist.
+CREATE VIEW fiedler_private.live_access AS
+SELECT role, "right" FROM fiedler_private.access WHERE role IN (SELECT oid FROM pg_roles);
+
+-- check_source raises an error unless a worker may read the relation for the role.
+CREATE FUNCTION fiedler_private.check_source(role regrole, relation regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    c pg_class;
+    family oid[];
+    code text;
+BEGIN
+    SELECT * INTO c FROM pg_class WHERE oid = relation;
+    IF c.relkind NOT IN ('r', 'p', 'm', 'v', 'f') THEN
+        RAISE wrong_object_type USING MESSAGE = format('%s is not a table or a view: name one that is', relation);
+    ELSIF c.relpersistence = 't' THEN
+        RAISE wrong_object_type USING MESSAGE = format(
+            '%I is temporary, so no worker can read it: copy it to an ordinary or unlogged table', c.relname);
+    ELSIF NOT fiedler_private.has_right(role, 'submit') THEN
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'role %s has no right to submit jobs: %s can give it with fiedler grant', role, fiedler_private.installer());
+    ELSIF NOT (has_schema_privilege(role, c.relnamespace, 'USAGE') AND has_table_privilege(role, relation, 'SELECT')) THEN
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'permission denied: role %s may not select all of %s: ask for SELECT on the whole of it, or copy what you may read with --query',
+            role, relation);
+    ELSIF c.relrowsecurity AND (c.relforcerowsecurity OR NOT pg_has_role(role, c.relowner, 'USAGE'))
+        AND NOT (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = role) THEN
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'permission denied: row security limits what role %s sees of %s: copy the rows you may read with --query', role, relation);
+    ELSIF fiedler_private.has_right(role, 'views') THEN
+        RETURN;
+    END IF;
+
+    WITH RECURSIVE tree (oid) AS (
+        SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
+    SELECT array_agg(oid) INTO family FROM tree;
+    IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (family) AND relkind IN ('v', 'f')) THEN
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'permission denied: %s is a view or has a foreign table in it, which would run with the worker''s rights: '
+            'name a table or a materialized view, copy it with --query, or ask for the right "views" for role %s', relation, role);
+    END IF;
+
+    -- To plan a query, Postgres evaluates the constant parts of these expressions.
+    WITH expression (class, oid) AS (
+        SELECT 'pg_class'::regclass, unnest(family)
+        UNION ALL SELECT 'pg_class'::regclass, indexrelid FROM pg_index WHERE indrelid = ANY (family)
+        UNION ALL SELECT 'pg_statistic_ext'::regclass, oid FROM pg_statistic_ext WHERE stxrelid = ANY (family))
+    SELECT p.oid::regprocedure INTO code
+    FROM expression e
+    JOIN pg_depend d ON (d.classid, d.objid) = (e.class, e.oid)
+    LEFT JOIN pg_operator o ON (d.refclassid, d.refobjid) = ('pg_operator'::regclass, o.oid)
+    JOIN pg_proc p ON p.oid = CASE d.refclassid WHEN 'pg_proc'::regclass THEN d.refobjid ELSE o.oprcode::oid END
+    WHERE NOT fiedler_private.has_right(p.proowner, 'views');
+    IF FOUND THEN
+        RAISE insufficient_privilege USING MESSAGE = format(
+            'permission denied: an index, statistics or partition key of %s calls %s, which would run with the worker''s rights: '
+            'copy the table with --query, or ask for the right "views" for role %s', relation, code, role);
+    END IF;
+END $$;
+
+-- share grants SELECT on a result's view to those who may read it.
+CREATE FUNCTION fiedler_private.share(name text, owner regrole) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    role regrole;
+BEGIN
+    FOR role IN SELECT a.role FROM fiedler_private.live_access a WHERE a."right" = 'read'
+                UNION SELECT oid FROM pg_roles WHERE oid = share.owner AND oid <> fiedler_private.installer() LOOP
+        EXECUTE format('GRANT SELECT ON fiedler_results.%I TO %s', name, role);
+    END LOOP;
+END $$;
+
+CREATE FUNCTION fiedler_private.grant_to_workers(privileges text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    role regrole;
+BEGIN
+    FOR role IN SELECT a.role FROM fiedler_private.live_access a WHERE a."right" = 'work' LOOP
+        EXECUTE format('GRANT %s TO %s', privileges, role);
+    END LOOP;
+END $$;
+
+-- The privileges that a right stands for now, on fixed objects and on those that jobs made.
+CREATE FUNCTION fiedler_private.privileges(role regrole, "right" text) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT p."grant" FROM fiedler_private.privilege p WHERE p."right" = $2
+    UNION ALL
+    SELECT format('SELECT ON fiedler_results.%I', r.name) FROM fiedler_private.result r
+    WHERE ($2 = 'read' OR $2 = 'submit' AND r.owner = $1) AND to_regclass(format('fiedler_results.%I', r.name)) IS NOT NULL
+    UNION ALL
+    SELECT format('SELECT, INSERT, UPDATE, DELETE ON %s', oid::regclass) FROM pg_class
+    WHERE $2 = 'work' AND relnamespace = 'fiedler_private'::regnamespace AND relname ~ '^labels_\d+$'
+    UNION ALL
+    SELECT format('SELECT ON %s', c.oid::regclass)
+    FROM fiedler_private.import i JOIN pg_class c ON (c.relnamespace, c.relname) = ('fiedler_imports'::regnamespace, i.relation)
+    WHERE $2 = 'work' AND has_table_privilege(c.oid, 'SELECT WITH GRANT OPTION')
+$$;
+
+-- apply_rights issues the GRANTs that a role's rights stand for.
+CREATE FUNCTION fiedler_private.apply_rights(role regrole) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    privileges text;
+BEGIN
+    FOR privileges IN SELECT DISTINCT fiedler_private.privileges(a.role, a."right")
+                      FROM fiedler_private.live_access a WHERE a.role = apply_rights.role LOOP
+        EXECUTE format('GRANT %s TO %s', privileges, role);
+    END LOOP;
+END $$;
+
+CREATE FUNCTION fiedler_private.grantee(role text, "right" text) RETURNS regrole
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF "right" IS NULL OR "right" NOT IN ('read', 'submit', 'work', 'views') THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('right "%s" is unknown: use read, submit, work or views', "right");
+    ELSIF to_regrole(quote_ident(role)) IS NULL THEN
+        RAISE undefined_object USING MESSAGE = format('role "%s" does not exist: create it first, with CREATE ROLE', role);
+    END IF;
+    RETURN to_regrole(quote_ident(role));
+END $$;
+
+CREATE FUNCTION fiedler.grant(role text, "right" text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    grantee regrole := fiedler_private.grantee(role, "right");
+BEGIN
+    -- Waits for publishers that have already listed the readers of a new view.
+    LOCK fiedler_private.access IN ACCESS EXCLUSIVE MODE;
+    INSERT INTO fiedler_private.access VALUES (grantee, "right") ON CONFLICT DO NOTHING;
+    PERFORM fiedler_private.apply_rights(grantee);
+END $$;
+
+CREATE FUNCTION fiedler.revoke(role text, "right" text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    grantee regrole := fiedler_private.grantee(role, "right");
+    privileges text;
+BEGIN
+    IF grantee = fiedler_private.installer() THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('role %s owns this installation, and so keeps every right', grantee);
+    END IF;
+    LOCK fiedler_private.access IN ACCESS EXCLUSIVE MODE;
+    DELETE FROM fiedler_private.access a WHERE a.role = grantee AND a."right" = revoke."right";
+    FOR privileges IN SELECT fiedler_private.privileges(grantee, "right") LOOP
+        EXECUTE format('REVOKE %s FROM %s', privileges, grantee);
+    END LOOP;
+    PERFORM fiedler_private.apply_rights(grantee); -- Its other rights overlap this one.
+END $$;

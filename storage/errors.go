@@ -1,0 +1,74 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+var (
+	// ErrClaimed says that a job or a part is not there to be taken: another
+	// worker has it, it has ended, or its time has not come.
+	ErrClaimed = errors.New("already claimed")
+	// ErrLeaseLost says that an attempt no longer holds its job. There is
+	// nothing left to do for it but stop.
+	ErrLeaseLost = errors.New("the attempt no longer holds its job")
+	// ErrCancelled is the [ErrLeaseLost] of a job that was cancelled.
+	ErrCancelled = fmt.Errorf("the job was cancelled: %w", ErrLeaseLost)
+
+	// errOvertaken says that another job has published something that this one must take into account.
+	errOvertaken = errors.New("another job published first")
+)
+
+// SQLSTATE codes. The class FD is that of the functions that publish.
+const (
+	codeLeaseLost    = "FD001"
+	codeOvertaken    = "FD002"
+	codeNotPermitted = "42501"
+)
+
+// explain turns what our SQL functions raise, and a missing privilege, into
+// refusals. Any other error stays as it is.
+func explain(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !ok:
+		return err
+	case e.Code == codeLeaseLost:
+		return ErrLeaseLost
+	case e.Code == codeOvertaken:
+		return errOvertaken
+	case e.Routine == "exec_stmt_raise":
+		return jobs.Refuse("%s", e.Message)
+	case e.Code == codeNotPermitted:
+		return jobs.Refuse("%s: the installation's owner gives roles the rights read, submit and work with fiedler grant", e.Message)
+	}
+	return err
+}
+
+func explainOpen(err error) error {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return err
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeNotPermitted {
+		return jobs.Refuse("%s: the database's owner must run fiedler migrate, then fiedler grant for this role", e.Message)
+	}
+	return err
+}
+
+func unreadableURL(cause error) error {
+	const form = "write it as postgres://user:password@host:5432/database, with any of @ : / ? # % in the password percent-encoded"
+	if e, ok := errors.AsType[*pgconn.ParseConfigError](cause); ok {
+		// What follows the URL is about a setting, unless the URL itself would not parse.
+		blank := *e
+		blank.ConnString = ""
+		if reason, ok := strings.CutPrefix(blank.Error(), "cannot parse ``: "); ok && strings.HasPrefix(reason, "failed to configure TLS") {
+			return fmt.Errorf("the database URL cannot be used: %s", reason)
+		}
+	}
+	return errors.New("the database URL cannot be read: " + form)
+}

@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/fiedlerdb/fiedler/internal/suggest"
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+)
+
+// ErrNoModel is what the refusal for a model that does not exist wraps.
+var ErrNoModel = errors.New("there is no such model")
+
+type noModelError struct{ error }
+
+func (e noModelError) Unwrap() []error { return []error{e.error, ErrNoModel} }
+
+// SavedModel is a version of a model, with the names that its clusters have now.
+type SavedModel struct {
+	Name      string
+	Version   int
+	Job       int64
+	Source    string
+	CreatedAt time.Time
+	Model     *model.Model
+
+	clusterNames map[int32]string
+}
+
+// LoadModel reads a version of a model; 0 means the current one.
+func (s *Store) LoadModel(ctx context.Context, name string, version int) (*SavedModel, error) {
+	return s.loadModel(ctx, name, version, 0)
+}
+
+// Refresh returns the current version of a model that was loaded earlier. If
+// nothing has changed that is held itself, for the cost of one small query.
+func (s *Store) Refresh(ctx context.Context, held *SavedModel) (*SavedModel, error) {
+	saved, err := s.loadModel(ctx, held.Name, 0, held.Job)
+	switch {
+	case err != nil || saved.Model != nil:
+		return saved, err
+	case maps.Equal(saved.clusterNames, held.clusterNames):
+		return held, nil
+	}
+	return s.LoadModel(ctx, held.Name, 0) // Others may be using held, so it cannot be renamed.
+}
+
+// loadModel leaves Model nil if the version is that of heldJob.
+func (s *Store) loadModel(ctx context.Context, name string, version int, heldJob int64) (*SavedModel, error) {
+	saved := &SavedModel{Name: name}
+	var data []byte
+	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.saved_model($1, nullif($2::integer, 0), $3)`, storable(name), version, heldJob).
+		Scan(&saved.Version, &saved.Job, &saved.Source, &saved.CreatedAt, &saved.clusterNames, &data)
+	if err != nil {
+		return nil, s.explainModel(ctx, name, err)
+	}
+	if data != nil {
+		saved.Model, err = decodeModel(data, saved.clusterNames)
+	}
+	return saved, err
+}
+
+func decodeModel(data []byte, names map[int32]string) (*model.Model, error) {
+	m, err := model.Decode(data)
+	if err == nil {
+		m.Rename(names)
+	}
+	return m, err
+}
+
+// Promote makes a version current, and returns the jobs that it has queued to
+// bring the model's classified sources along.
+func (s *Store) Promote(ctx context.Context, name string, version int) ([]int64, error) {
+	var followers []int64
+	err := s.pool.QueryRow(ctx, `SELECT fiedler.promote($1, $2)`, name, version).Scan(&followers)
+	return followers, s.explainModel(ctx, name, err)
+}
+
+// NameCluster names a cluster in every version that has it. An empty name removes the name.
+func (s *Store) NameCluster(ctx context.Context, name string, cluster int, clusterName string) error {
+	_, err := s.pool.Exec(ctx, `SELECT fiedler.name_cluster($1, $2, $3)`, name, cluster, clusterName)
+	return s.explainModel(ctx, name, err)
+}
+
+// DeleteModel deletes a model with its versions and classifications, unless a
+// user's view depends on one of them.
+func (s *Store) DeleteModel(ctx context.Context, name string) error {
+	_, err := s.pool.Exec(ctx, `SELECT fiedler.delete_model($1)`, name)
+	return s.explainModel(ctx, name, err)
+}
+
+// explainModel is explain, with the nearest name for a model that does not exist.
+func (s *Store) explainModel(ctx context.Context, name string, err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Routine != "exec_stmt_raise" || e.TableName != "model" {
+		return explain(err)
+	}
+	var names []string
+	if err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT model FROM fiedler.results WHERE kind = 'cluster')`).Scan(&names); err != nil {
+		return explain(err)
+	}
+	return noModel(name, names)
+}
+
+func noModel(name string, others []string) error {
+	return noModelError{jobs.Refuse("there is no model %q%s: fiedler models lists them", name, suggest.Hint(name, others))}
+}

@@ -1,0 +1,235 @@
+package storage
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/storage/source"
+)
+
+// sink is the [jobs.Sink] of one attempt. It writes a run: rows in the result's
+// label table that no view shows until they are published.
+type sink struct {
+	store   *Store
+	attempt *Attempt
+	hooks   Hooks
+	base    base
+	source  *source.Source
+
+	run         *run // Nil before Label, and once published.
+	key         []string
+	incremental bool
+	indexed     chan error // Reports the building of a new table's index.
+}
+
+// run is where rows are written.
+type run struct {
+	id, labels int32
+	keyColumns int
+}
+
+func labelTable(labels int32) pgx.Identifier {
+	return pgx.Identifier{"fiedler_private", fmt.Sprintf("labels_%d", labels)}
+}
+
+// keyList spells a format once for each of n key columns, with its number as the argument.
+func keyList(n int, format, separator string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i+1)
+	}
+	return strings.Join(items, separator)
+}
+
+// Label implements [jobs.Sink].
+func (k *sink) Label(ctx context.Context, key []table.Column, task jobs.Task, local jobs.Part) ([][]byte, error) {
+	k.discard(ctx)
+	if err := k.begin(ctx, key); err != nil {
+		return nil, err
+	}
+	k.incremental = task.Incremental
+	if task.Incremental {
+		k.source.SetKnown(labelTable(k.base.result.Labels), k.base.result.Run)
+	}
+	results, err := k.labelInParts(ctx, task, local)
+	if err != nil {
+		return nil, err
+	}
+	var tallies [][]byte
+	var found int64
+	for _, r := range results {
+		tallies = append(tallies, r.tally)
+		found += r.found
+	}
+	if task.Incremental && found < k.base.result.Rows {
+		return tallies, k.forgetGone(ctx)
+	}
+	if k.base.result == nil {
+		// The job describes its clusters meanwhile.
+		k.indexed = make(chan error, 1)
+		go func(r run, done chan<- error) {
+			done <- k.store.execPatiently(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns)
+		}(*k.run, k.indexed)
+	}
+	return tallies, nil
+}
+
+func (k *sink) begin(ctx context.Context, key []table.Column) error {
+	k.key = make([]string, len(key))
+	types := make([]string, len(key))
+	for i, c := range key {
+		k.key[i], types[i] = c.Name, c.Type
+	}
+	r := &run{keyColumns: len(key)}
+	err := k.store.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
+		k.attempt.Job, k.attempt.claim, k.attempt.result, k.key, types).Scan(&r.id, &r.labels)
+	if err != nil {
+		return explain(err)
+	}
+	k.run = r
+	if stored := k.base.result; stored == nil && r.labels != r.id || stored != nil && stored.Labels != r.labels {
+		return errOvertaken
+	}
+	return nil
+}
+
+// forgotten is the cluster that marks, in an incremental run, a key to delete.
+const forgotten = -1
+
+// forgetGone marks the keys that have left the source, for publishing to delete.
+func (k *sink) forgetGone(ctx context.Context) error {
+	gone, err := k.source.Gone(ctx, k.key)
+	if err != nil {
+		return err
+	}
+	const rowsAtOnce = 1 << 14
+	return k.store.write(ctx, *k.run, nil, func(w jobs.Writer) error {
+		for lo := 0; lo < len(gone.Ends); lo += rowsAtOnce {
+			n := min(rowsAtOnce, len(gone.Ends)-lo)
+			batch := &jobs.Labels{Cluster: slices.Repeat([]int32{forgotten}, n)}
+			for i := range n {
+				batch.Keys.Append(gone.At(lo + i))
+			}
+			if err := w.Write(ctx, batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// CurrentLabels implements [jobs.Sink].
+func (k *sink) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, error) {
+	stored := k.base.result
+	if stored == nil || len(keys.Ends) == 0 {
+		return make([]int32, len(keys.Ends)), nil
+	}
+	conn, err := k.store.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Release()
+	arrays, arrayTypes, err := keyArrays(ctx, conn.Conn(), stored, keys)
+	if err != nil {
+		return nil, err
+	}
+	n := len(stored.Key)
+	const binaryFormat = 1
+	rows := conn.Conn().PgConn().ExecParams(ctx, fmt.Sprintf(`
+		SELECT coalesce((SELECT cluster FROM %s WHERE run = %d AND %s), 0)
+		FROM ROWS FROM (%s) WITH ORDINALITY wanted (%s, place) ORDER BY place`,
+		labelTable(stored.Labels).Sanitize(), stored.Run, keyList(n, "k%d = w%[1]d", " AND "),
+		keyList(n, "pg_catalog.unnest($%d)", ", "), keyList(n, "w%d", ", ")),
+		arrays, arrayTypes, []int16{binaryFormat}, []int16{binaryFormat})
+	clusters := make([]int32, 0, len(keys.Ends))
+	for rows.NextRow() {
+		clusters = append(clusters, int32(binary.BigEndian.Uint32(rows.Values()[0])))
+	}
+	_, err = rows.Close()
+	return clusters, explain(err)
+}
+
+// keyArrays encodes each column of the keys as a binary array, and gives the arrays' types.
+func keyArrays(ctx context.Context, conn *pgx.Conn, stored *storedResult, keys table.Blobs) (arrays [][]byte, types []uint32, err error) {
+	var element, array uint32
+	rows, _ := conn.Query(ctx, `
+		SELECT t.oid, typarray FROM fiedler_private.result, pg_catalog.unnest(key_types) WITH ORDINALITY k (type, place)
+		JOIN pg_catalog.pg_type t ON t.oid = type::oid WHERE labels = $1 ORDER BY place`, stored.Labels)
+	_, err = pgx.ForEachRow(rows, []any{&element, &array}, func() error {
+		// Dimensions, flags, element type, length and lower bound.
+		header, err := binary.Append(nil, binary.BigEndian, []uint32{1, 0, element, uint32(len(keys.Ends)), 1})
+		arrays, types = append(arrays, header), append(types, array)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range keys.Ends {
+		fields := source.KeyFields(keys.At(i))
+		if len(fields) != len(arrays) {
+			return nil, nil, errOvertaken
+		}
+		for j, field := range fields {
+			arrays[j] = append(binary.BigEndian.AppendUint32(arrays[j], uint32(len(field))), field...)
+		}
+	}
+	return arrays, types, nil
+}
+
+// Moves implements [jobs.Sink].
+func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
+	if k.base.result == nil {
+		return nil, nil
+	}
+	batch := patient()
+	batch.Queue(fmt.Sprintf(`
+		SELECT coalesce(old.cluster, 0), coalesce(new.cluster, 0), count(*)
+		FROM (SELECT * FROM %[1]s WHERE run = $1) old FULL JOIN (SELECT * FROM %[1]s WHERE run = $2) new USING (%[2]s)
+		GROUP BY 1, 2 ORDER BY 1, 2`, labelTable(k.run.labels).Sanitize(), keyList(k.run.keyColumns, "k%d", ", ")),
+		k.base.result.Run, k.run.id,
+	).Query(func(rows pgx.Rows) error {
+		moves, err = pgx.CollectRows(rows, pgx.RowToStructByPos[jobs.Move])
+		return err
+	})
+	err = k.store.pool.SendBatch(ctx, batch).Close()
+	return moves, explain(err)
+}
+
+// awaitIndex returns once a new table has its index.
+func (k *sink) awaitIndex() (err error) {
+	if k.indexed != nil {
+		err = <-k.indexed
+		k.indexed = nil
+	}
+	return err
+}
+
+// discard removes a run that will not be published. What it cannot do quickly
+// is left to [Store.Retain].
+func (k *sink) discard(ctx context.Context) {
+	_ = k.awaitIndex()
+	if k.run == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
+	defer cancel()
+	if _, err := k.store.pool.Exec(ctx, `UPDATE fiedler_private.loose_run SET job_id = NULL WHERE run = $1`, k.run.id); err == nil {
+		_, _ = k.store.sweep(ctx, k.run.id)
+	}
+	k.run = nil
+}
+
+func (k *sink) close(ctx context.Context) {
+	if k.source != nil {
+		k.source.Close()
+	}
+	k.discard(ctx)
+}

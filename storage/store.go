@@ -1,0 +1,143 @@
+// Package storage keeps jobs, models and results in Postgres.
+//
+// Start with [Open]. Producers submit with [Store.Cluster] and [Store.Classify].
+// A worker takes a job with [Store.Claim], keeps it with [Store.Renew], and
+// does it with [Store.Run]. The rules that SQL users share, such as who may do
+// what and how a version is published, are functions in package migrations.
+//
+// Nothing but [Store.Listen] relies on a session, so PgBouncer's transaction
+// mode works. A Store is safe for concurrent use.
+package storage
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/fiedlerdb/fiedler/migrations"
+)
+
+// The channels of NOTIFY.
+const (
+	ChannelSubmitted = "fiedler_submitted" // A job is queued; the payload is its queue.
+	ChannelEnded     = "fiedler_jobs"      // A job has ended; the payload is JSON with its id and state.
+)
+
+const (
+	// A job holds one connection while it asks for the next, so a tight limit
+	// could deadlock. The worker's concurrency is what bounds them.
+	maxConnections     = 1000
+	controlConnections = 4
+	connectTimeout     = 10 * time.Second
+	idleTime           = time.Minute
+)
+
+// Store is one installation of Fiedler in a database.
+type Store struct {
+	pool    *pgxpool.Pool
+	control *pgxpool.Pool // For claims and leases, which are brief and must not wait behind jobs.
+
+	foundVersion int
+}
+
+// Open connects to a database and installs or migrates the schema if it needs
+// that. It refuses a schema from a later release. No error shows a password.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := poolConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{}
+	control := config.Copy()
+	control.MaxConns = controlConnections
+	if s.control, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), control); err != nil {
+		return nil, err
+	}
+	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+		s.control.Close()
+		return nil, err
+	}
+	if s.foundVersion, err = migrations.Apply(ctx, s.pool); err != nil {
+		s.Close()
+		return nil, explainOpen(err)
+	}
+	return s, nil
+}
+
+func poolConfig(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	// Errors quote the parts of a URL, and an unescaped @ or / puts a piece of
+	// the password in the host or the database.
+	if err != nil || strings.Contains(config.ConnConfig.Database, "@") ||
+		strings.Contains(config.ConnConfig.Host, "@") && !strings.HasPrefix(config.ConnConfig.Host, "/") {
+		return nil, unreadableURL(err)
+	}
+	config.MaxConns, config.MaxConnIdleTime = maxConnections, idleTime
+	c := config.ConnConfig
+	c.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // Unnamed statements, for PgBouncer.
+	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, connectTimeout)
+	c.RuntimeParams["client_encoding"] = "UTF8"
+	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "fiedler")
+	return config, nil
+}
+
+// Close ends the store's connections.
+func (s *Store) Close() {
+	s.pool.Close()
+	s.control.Close()
+}
+
+// SchemaVersions returns the version of the schema that Open found, 0 for none,
+// and the version that it has now.
+func (s *Store) SchemaVersions() (found, now int) { return s.foundVersion, migrations.Latest() }
+
+// Installation identifies this database among those that share a Redis.
+func (s *Store) Installation(ctx context.Context) (string, error) {
+	// A database restored from a dump, or made from a template, has the same id as the original.
+	var id string
+	err := s.pool.QueryRow(ctx, `
+		SELECT i.id::text || '-' || d.oid::text FROM fiedler_private.installation i, pg_catalog.pg_database d
+		WHERE d.datname = pg_catalog.current_database()`).Scan(&id)
+	return id, explain(err)
+}
+
+// Listen calls notify for each notification on [ChannelSubmitted] and
+// [ChannelEnded], until the context ends or the connection fails. Through
+// PgBouncer's transaction mode few arrive or none, so callers poll as well.
+func (s *Store) Listen(ctx context.Context, notify func(channel, payload string)) error {
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, "LISTEN "+ChannelSubmitted+"; LISTEN "+ChannelEnded); err != nil {
+		return err
+	}
+	for {
+		n, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		notify(n.Channel, n.Payload)
+	}
+}
+
+// patient returns a batch whose statements may be long: they share a
+// transaction without the role's statement_timeout.
+func patient() *pgx.Batch {
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT pg_catalog.set_config('statement_timeout', '0', true), pg_catalog.set_config('jit', 'off', true),
+		pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('work_mem', '64MB', true)`)
+	return batch
+}
+
+// execPatiently runs one statement that may be long.
+func (s *Store) execPatiently(ctx context.Context, sql string, args ...any) error {
+	batch := patient()
+	batch.Queue(sql, args...)
+	return explain(s.pool.SendBatch(ctx, batch).Close())
+}

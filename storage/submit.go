@@ -1,0 +1,60 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fiedlerdb/fiedler/storage/client"
+)
+
+// Cluster submits a cluster job and returns its id.
+func (s *Store) Cluster(ctx context.Context, r client.ClusterRequest) (int64, error) {
+	id, err := client.New(s.pool).Cluster(ctx, r)
+	return id, explain(err)
+}
+
+// Classify submits a classify job and returns its id.
+func (s *Store) Classify(ctx context.Context, r client.ClassifyRequest) (int64, error) {
+	id, err := client.New(s.pool).Classify(ctx, r)
+	return id, explain(err)
+}
+
+// Cancel ends a job. It reports false if the job had already ended.
+func (s *Store) Cancel(ctx context.Context, job int64) (bool, error) {
+	cancelled, err := client.New(s.pool).Cancel(ctx, job)
+	return cancelled, explain(err)
+}
+
+// Retry submits a failed or cancelled job again, and returns the new job's id.
+func (s *Store) Retry(ctx context.Context, job int64) (int64, error) {
+	var id int64
+	err := s.pool.QueryRow(ctx, `SELECT fiedler.retry($1)`, job).Scan(&id)
+	return id, explain(err)
+}
+
+// Followers lists the classify jobs that a job's new version has caused.
+func (s *Store) Followers(ctx context.Context, job int64) ([]int64, error) {
+	var ids []int64
+	err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM fiedler.jobs WHERE follows = $1 ORDER BY id)`, job).Scan(&ids)
+	return ids, explain(err)
+}
+
+// newImport names a table for an import to create.
+func newImport() pgx.Identifier {
+	return pgx.Identifier{"fiedler_imports", "import_" + strings.ToLower(rand.Text()[:16])}
+}
+
+// registerImport hands an import's table to the workers and to retention. name
+// is the default for its model, and origin tells its file or query from others.
+func registerImport(ctx context.Context, tx pgx.Tx, relation pgx.Identifier, name, origin string) error {
+	_, err := tx.Exec(ctx, `SELECT fiedler_private.register_import($1, $2, $3)`, relation[1], storable(name), storable(origin))
+	return explain(err)
+}
+
+// storable replaces what Postgres refuses in text.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
