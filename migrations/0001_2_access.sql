@@ -94,12 +94,14 @@ BEGIN
     END IF;
 END $$;
 
--- share grants SELECT on a result's view to those who may read it.
+-- share grants SELECT on a result's view to those who may read it. The lock
+-- keeps a right that is granted meanwhile from missing the new object.
 CREATE FUNCTION fiedler_private.share(name text, owner regrole) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role regrole;
 BEGIN
+    PERFORM pg_advisory_xact_lock_shared(hashtext('fiedler access'), 0);
     FOR role IN SELECT a.role FROM fiedler_private.live_access a WHERE a."right" = 'read'
                 UNION SELECT oid FROM pg_roles WHERE oid = share.owner AND oid <> fiedler_private.installer() LOOP
         EXECUTE format('GRANT SELECT ON fiedler_results.%I TO %s', name, role);
@@ -111,6 +113,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role regrole;
 BEGIN
+    PERFORM pg_advisory_xact_lock_shared(hashtext('fiedler access'), 0);
     FOR role IN SELECT a.role FROM fiedler_private.live_access a WHERE a."right" = 'work' LOOP
         EXECUTE format('GRANT %s TO %s', privileges, role);
     END LOOP;
@@ -160,8 +163,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     grantee regrole := fiedler_private.grantee(role, "right");
 BEGIN
-    -- Waits for publishers that have already listed the readers of a new view.
-    LOCK fiedler_private.access IN ACCESS EXCLUSIVE MODE;
+    PERFORM pg_advisory_xact_lock(hashtext('fiedler access'), 0);
     INSERT INTO fiedler_private.access VALUES (grantee, "right") ON CONFLICT DO NOTHING;
     PERFORM fiedler_private.apply_rights(grantee);
 END $$;
@@ -175,7 +177,7 @@ BEGIN
     IF grantee = fiedler_private.installer() THEN
         RAISE invalid_parameter_value USING MESSAGE = format('role %s owns this installation, and so keeps every right', grantee);
     END IF;
-    LOCK fiedler_private.access IN ACCESS EXCLUSIVE MODE;
+    PERFORM pg_advisory_xact_lock(hashtext('fiedler access'), 0);
     DELETE FROM fiedler_private.access a WHERE a.role = grantee AND a."right" = revoke."right";
     FOR privileges IN SELECT fiedler_private.privileges(grantee, "right") LOOP
         EXECUTE format('REVOKE %s FROM %s', privileges, grantee);

@@ -77,26 +77,34 @@ BEGIN
     PERFORM fiedler_private.grant_to_workers(format('SELECT, INSERT, UPDATE, DELETE ON fiedler_private.labels_%s', run));
 END $$;
 
--- create_result makes a result and its view, once. The view reads the shared
--- tables through subqueries alone, so it needs no security barrier, which would
--- keep joins from using the index.
+-- create_result records a result whose first run is the one that made its table.
 CREATE FUNCTION fiedler_private.create_result(j fiedler_private.job, model_id integer, run integer, key text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    id integer;
-    own text[] := '{cluster, cluster_name, confidence, outlier, reason, version}';
 BEGIN
-    INSERT INTO fiedler_private.result AS r
+    INSERT INTO fiedler_private.result
         (name, kind, model_id, owner, key, key_types, labels, run, version, row_count, job_id, relation, source, options, queue, timeout)
     VALUES (j.result, j.kind, model_id, j.owner, key,
             ARRAY(SELECT atttypid FROM pg_attribute
                   WHERE attrelid = format('fiedler_private.labels_%s', run)::regclass AND attname ~ '^k\d' ORDER BY attnum),
-            run, run, 0, 0, j.id, j.relation, j.source, j.options, j.queue, j.timeout)
-    RETURNING r.id INTO id;
+            run, run, 0, 0, j.id, j.relation, j.source, j.options, j.queue, j.timeout);
+END $$;
 
+-- provide_view makes a result's view if it has none; one that exists is never
+-- replaced. It reads the shared tables through subqueries alone, so it needs no
+-- security barrier, which would keep joins from using the index.
+CREATE FUNCTION fiedler_private.provide_view(name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    r fiedler_private.result;
+    own text[] := '{cluster, cluster_name, confidence, outlier, reason, version}';
+BEGIN
+    IF to_regclass(format('fiedler_results.%I', name)) IS NOT NULL THEN
+        RETURN;
+    END IF;
+    SELECT * INTO r FROM fiedler_private.result WHERE result.name = provide_view.name;
     -- The key keeps its names, so that USING joins the right columns.
     FOR i IN 1..cardinality(own) LOOP
-        WHILE own[i] = ANY (key) LOOP
+        WHILE own[i] = ANY (r.key) LOOP
             own[i] := 'fiedler_' || own[i];
         END LOOP;
     END LOOP;
@@ -106,9 +114,9 @@ BEGIN
         SELECT %s, cluster, (SELECT array_cat(cluster_names, '{}') FROM fiedler_private.model WHERE id = %s)[cluster],
             confidence, outlier, reason::text, (SELECT version FROM fiedler_private.result WHERE id = %s)
         FROM fiedler_private.labels_%s WHERE run = (SELECT run FROM fiedler_private.result WHERE id = %5$s)$view$,
-        j.result, (SELECT string_agg(quote_ident(c), ', ' ORDER BY i) FROM unnest(key || own) WITH ORDINALITY u (c, i)),
-        fiedler_private.key_columns(cardinality(key)), model_id, id, run);
-    PERFORM fiedler_private.share(j.result, j.owner);
+        name, (SELECT string_agg(quote_ident(c), ', ' ORDER BY i) FROM unnest(r.key || own) WITH ORDINALITY u (c, i)),
+        fiedler_private.key_columns(cardinality(r.key)), r.model_id, r.id, r.labels);
+    PERFORM fiedler_private.share(name, r.owner);
 END $$;
 
 -- hold_job locks a job and its model, provided that the claim still holds.
@@ -133,6 +141,7 @@ BEGIN
     IF NOT FOUND THEN
         RAISE SQLSTATE 'FD002' USING MESSAGE = 'the rows to publish are gone';
     END IF;
+    PERFORM fiedler_private.provide_view(j.result);
     UPDATE fiedler_private.job SET state = 'succeeded', stage = NULL, progress = 1, error = NULL, lease_until = NULL,
         version = succeed.version, held_back = succeed.held_back, outcome = succeed.outcome, finished_at = clock_timestamp()
     WHERE id = j.id;

@@ -29,6 +29,7 @@ const (
 	codeLeaseLost    = "FD001"
 	codeOvertaken    = "FD002"
 	codeNotPermitted = "42501"
+	codeOverLimit    = "54000"
 )
 
 // explain turns what our SQL functions raise, and a missing privilege, into
@@ -44,6 +45,8 @@ func explain(err error) error {
 		return errOvertaken
 	case e.Routine == "exec_stmt_raise":
 		return jobs.Refuse("%s", e.Message)
+	case e.Code == codeOverLimit && strings.HasPrefix(e.Message, "index row"):
+		return jobs.Refuse("a value of the key is too long for Postgres to index (%s): choose another key", e.Message)
 	case e.Code == codeNotPermitted:
 		return jobs.Refuse("%s: the installation's owner gives roles the rights read, submit and work with fiedler grant", e.Message)
 	}
