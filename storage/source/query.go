@@ -80,7 +80,7 @@ func list[T any](items []T, separator string, text func(int, T) string) string {
 	return strings.Join(texts, separator)
 }
 
-// literal quotes text whatever standard_conforming_strings is.
-func literal(text string) string {
+// Literal quotes text for SQL, whatever standard_conforming_strings is.
+func Literal(text string) string {
 	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
 }

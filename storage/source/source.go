@@ -182,7 +182,7 @@ func (r *relation) begin(ctx context.Context, db beginner) (pgx.Tx, error) {
 	sql := settings + `SET LOCAL lock_timeout = 0;`
 	if r.snapshot != "" {
 		sql = settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET TRANSACTION READ ONLY;
-			SET TRANSACTION SNAPSHOT %s;`, joinTimeout.Milliseconds(), literal(r.snapshot))
+			SET TRANSACTION SNAPSHOT %s;`, joinTimeout.Milliseconds(), Literal(r.snapshot))
 	}
 	if r.lockable {
 		sql += `LOCK TABLE ` + r.name + ` IN ACCESS SHARE MODE`
@@ -246,6 +246,6 @@ func (r *relation) spool(ctx context.Context) error {
 // stillNamed fails if the name now means another relation, which renaming its
 // schema can bring about in spite of the lock.
 func (r *relation) stillNamed(ctx context.Context, conn *pgconn.PgConn) error {
-	q := query{sql: fmt.Sprintf(`SELECT WHERE to_regclass(%s)::oid IS DISTINCT FROM %d::oid`, literal(r.name), r.oid)}
+	q := query{sql: fmt.Sprintf(`SELECT WHERE to_regclass(%s)::oid IS DISTINCT FROM %d::oid`, Literal(r.name), r.oid)}
 	return q.each(ctx, conn, func([][]byte) error { return errReplaced })
 }

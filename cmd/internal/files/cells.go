@@ -1,0 +1,157 @@
+package files
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// class is what a cell's text could be.
+type class int
+
+const (
+	classNumber class = iota
+	classDate
+	classClock
+	classArray
+	classBoolean
+	classText
+	classes
+)
+
+var classNames = [classes]string{"number", "date", "time of day", "array of numbers", "boolean", "text"}
+
+func classify(cell string) class {
+	if _, ok := parseNumber(cell); ok {
+		return classNumber
+	}
+	if m, ok := parseMoment(cell); ok {
+		return m.class()
+	}
+	return classifyOther(cell)
+}
+
+// classifyOther is for a cell that is not a number, a date or a time.
+func classifyOther(cell string) class {
+	if isArray(cell) {
+		return classArray
+	}
+	if _, ok := parseBoolean(cell); ok {
+		return classBoolean
+	}
+	return classText
+}
+
+// clean takes off what surrounds a value: spaces, invisible marks, and the
+// ="007" with which exports make Excel keep a text.
+func clean(cell string) string {
+	if n := len(cell); n == 0 || ' ' < cell[0] && cell[0] < '=' && ' ' < cell[n-1] && cell[n-1] < utf8.RuneSelf {
+		return cell
+	}
+	cell = strings.TrimFunc(cell, func(r rune) bool {
+		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
+	})
+	if len(cell) >= 3 && strings.HasPrefix(cell, `="`) && strings.Count(cell, `"`) == 2 && strings.HasSuffix(cell, `"`) {
+		return cell[2 : len(cell)-1]
+	}
+	return cell
+}
+
+var invisible = strings.NewReplacer("\x00", "", "\u00a0", " ", "\u202f", " ")
+
+// normalize gives texts that look the same the same bytes, and ones that Postgres takes.
+func normalize(cell string) string {
+	for i := range len(cell) {
+		if cell[i] == 0 || cell[i] >= utf8.RuneSelf {
+			return norm.NFC.String(invisible.Replace(strings.ToValidUTF8(cell, "\ufffd")))
+		}
+	}
+	return cell
+}
+
+// spellings is a set of ways to write a missing value.
+type spellings uint32
+
+const (
+	spelledEmpty spellings = 1 << iota
+	spelledNA              // Also North America and Namibia.
+	spelledNull            // What can only mean that a value is missing.
+	spelledError           // A formula that failed.
+	spelledWord            // The first of those that may be categories.
+
+	spelledAny = ^spellings(0)
+)
+
+var missingSpellings = func() map[string]spellings {
+	m := map[string]spellings{"": spelledEmpty, "na": spelledNA}
+	for _, text := range []string{"n/a", "n.a.", "n.a", "nan", "-nan", "null", "(null)", `\n`, "<na>", "<null>", "#n/a", "#na"} {
+		m[text] = spelledNull
+	}
+	for _, text := range []string{"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"} {
+		m[text] = spelledError
+	}
+	for i, text := range []string{"nat", "-", "--", "–", "—", "?", ".", "..", "none", "nil", "missing", "unknown", "undefined", "(blank)"} {
+		m[text] = spelledWord << i
+	}
+	return m
+}()
+
+// spelling says how a cell spells a missing value, and is 0 if it does not.
+func spelling(cell string) spellings {
+	var lower [len("undefined")]byte
+	if len(cell) > len(lower) {
+		return 0
+	}
+	for i := range len(cell) {
+		if lower[i] = cell[i]; 'A' <= cell[i] && cell[i] <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return missingSpellings[string(lower[:len(cell)])]
+}
+
+func parseBoolean(cell string) (value, ok bool) {
+	for i, text := range [...]string{"true", "false", "yes", "no", "t", "f", "y", "n"} {
+		if strings.EqualFold(cell, text) {
+			return i%2 == 0, true
+		}
+	}
+	return false, false
+}
+
+func isArray(cell string) bool {
+	var scratch []float64
+	return parseArray(cell, &scratch)
+}
+
+// parseArray reads {1,2}, [1, 2], (1, 2) or [1 2], flattening nested ones,
+// into values. A missing element is NaN.
+func parseArray(cell string, values *[]float64) bool {
+	if n := len(cell); n < 2 || !(cell[0] == '{' && cell[n-1] == '}' || cell[0] == '[' && cell[n-1] == ']' || cell[0] == '(' && cell[n-1] == ')') {
+		return false
+	}
+	*values = (*values)[:0]
+	for item := range strings.FieldsFuncSeq(cell, separatesItems) {
+		x, err := strconv.ParseFloat(item, 64)
+		if err != nil {
+			if spelling(item) == 0 {
+				return false
+			}
+			x = math.NaN()
+		}
+		*values = append(*values, x)
+	}
+	return true
+}
+
+func separatesItems(r rune) bool {
+	switch r {
+	case ',', ' ', '\n', '\t', ';', '"', '{', '}', '[', ']', '(', ')':
+		return true
+	}
+	return false
+}

@@ -1,0 +1,232 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+const (
+	// A compressed file may expand to so many times its size, or to the floor.
+	maxExpansion   = 200
+	expansionFloor = 256 << 20
+
+	headBytes  = 1 << 20 // What tells the format and the delimiter.
+	bufferSize = 64 << 10
+)
+
+// content is a file's bytes, which can be read many times.
+type content struct {
+	file *os.File
+	size int64
+}
+
+func (c content) reader() *io.SectionReader { return io.NewSectionReader(c.file, 0, c.size) }
+
+func (c content) starts(magic string) bool {
+	head := make([]byte, len(magic))
+	_, err := c.file.ReadAt(head, 0)
+	return err == nil && string(head) == magic
+}
+
+func (c content) maxExpanded() int64 { return max(expansionFloor, maxExpansion*c.size) }
+
+// openContent opens the file, or a copy of it if it can be read only once.
+func (f *File) openContent(ctx context.Context, stream io.Reader) (content, error) {
+	if f.path != Stdin {
+		file, err := os.Open(f.path)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			return content{}, jobs.Refuse("cannot open %s: %v", f.label, pathErr.Err)
+		}
+		f.held = append(f.held, file)
+		switch info, err := file.Stat(); {
+		case err != nil:
+			return content{}, err
+		case info.IsDir():
+			return content{}, jobs.Refuse("%s is a folder: name a file", f.label)
+		case info.Mode().IsRegular():
+			return content{file, info.Size()}, nil
+		}
+		stream = file
+	}
+	file, err := f.temporary()
+	if err != nil {
+		return content{}, err
+	}
+	// A read from a pipe or a terminal cannot be interrupted.
+	var size int64
+	copied := make(chan error, 1)
+	go func() {
+		var err error
+		size, err = io.Copy(file, stream)
+		copied <- err
+	}()
+	select {
+	case err := <-copied:
+		return content{file, size}, err
+	case <-ctx.Done():
+		return content{}, ctx.Err()
+	}
+}
+
+// temporary makes a file that, where the system allows, leaves nothing behind
+// even if the process is killed.
+func (f *File) temporary() (*os.File, error) {
+	file, err := os.CreateTemp("", "fiedler-*")
+	if err != nil {
+		return nil, err
+	}
+	f.held = append(f.held, file)
+	if os.Remove(file.Name()) != nil {
+		f.scratch = append(f.scratch, file.Name())
+	}
+	return file, nil
+}
+
+var (
+	otherFormats = []struct{ magic, what string }{
+		{"\xd0\xcf\x11\xe0", "an old or password-protected Excel workbook"},
+		{"PAR1\x15", "a Parquet file"},
+		{"SQLite format", "a SQLite database"},
+		{"\x93NUMPY", "a NumPy file"},
+		{"%PDF-", "a PDF document"},
+		{"\x28\xb5\x2f\xfd", "compressed with zstd"},
+		{"\xfd7zXZ", "compressed with xz"},
+		{"\x89PNG", "an image (see fiedler segment)"},
+		{"\xff\xd8\xff", "an image (see fiedler segment)"},
+	}
+	jsonExtensions = []string{".jsonl", ".ndjson", ".json"}
+	jsonStart      = regexp.MustCompile(`^(\s*(//|` + fence + `).*\n)*\s*(\{\s*"[^"]*"\s*:|\[\s*[{\[])`)
+)
+
+// openFormat tells the format from the first bytes, and sets f.records.
+func (f *File) openFormat(ctx context.Context, c content) error {
+	if c.starts("PK\x03\x04") {
+		return f.openWorkbook(ctx, c)
+	}
+	for _, other := range otherFormats {
+		if c.starts(other.magic) {
+			return jobs.Refuse("%s is %s: save its table as CSV, xlsx or JSON Lines", f.label, other.what)
+		}
+	}
+	if f.options.sheet != "" {
+		return jobs.Refuse("%s is not a workbook, so it has no sheets: remove --sheet", f.label)
+	}
+	text, err := f.text(c)
+	if err != nil {
+		return err
+	}
+	head, err := io.ReadAll(io.LimitReader(text, headBytes))
+	if err != nil {
+		return err
+	}
+	if first, _, _ := bytes.Cut(head, []byte("\n")); bytes.Count(first, []byte{0}) > len(first)/4 {
+		return f.refuse(1, "this is not text in the expected encoding: name the right one, as in --encoding utf-16le")
+	}
+	_, extension := splitExtension(f.path)
+	if f.options.delimiter == 0 && (slices.Contains(jsonExtensions, extension) || jsonStart.Match(head)) {
+		return f.openJSON(ctx, c, head)
+	}
+	f.openDelimited(c, head)
+	return nil
+}
+
+// textReader gives a file as UTF-8 with each line ended by a line feed. Its
+// errors are refusals that name the line.
+type textReader struct {
+	file    *File
+	decoded io.Reader
+	afterCR bool
+	lines   int
+	total   int64
+	limit   int64
+	row     int // Bytes read since the last row ended; its reader resets this.
+	rowLine int // Where the last row started.
+}
+
+func (f *File) text(c content) (*textReader, error) {
+	t := &textReader{file: f, limit: c.maxExpanded()}
+	var raw io.Reader = bufio.NewReaderSize(c.reader(), bufferSize)
+	if c.starts("\x1f\x8b") {
+		var err error
+		if raw, err = gzip.NewReader(raw); err != nil {
+			return nil, t.explain(err)
+		}
+	}
+	var decoder transform.Transformer = encoding.UTF8Validator
+	if f.options.encoding != nil {
+		decoder = f.options.encoding.NewDecoder()
+	}
+	t.decoded = transform.NewReader(raw, unicode.BOMOverride(decoder))
+	return t, nil
+}
+
+func (t *textReader) Read(p []byte) (int, error) {
+	if t.total > t.limit {
+		return 0, t.file.tooExpanded(t.limit)
+	}
+	if t.row > maxRow+bufferSize {
+		return 0, jobs.Refuse("%s: the row after line %d is longer than the limit of %s: look for a quote that is not closed",
+			t.file.label, t.rowLine, humanize.IBytes(maxRow))
+	}
+	n, err := t.decoded.Read(p)
+	if t.afterCR || bytes.IndexByte(p[:n], '\r') >= 0 {
+		n = t.endLines(p[:n])
+	}
+	t.lines += bytes.Count(p[:n], []byte{'\n'})
+	t.total += int64(n)
+	t.row += n
+	return n, t.explain(err)
+}
+
+// endLines turns CR LF and a lone CR into LF, in place, and returns the new length.
+func (t *textReader) endLines(p []byte) (n int) {
+	if len(p) > 0 && t.afterCR {
+		if t.afterCR = false; p[0] == '\n' {
+			p = p[:copy(p, p[1:])]
+		}
+	}
+	for rest := p; len(rest) > 0; {
+		line, after, found := bytes.Cut(rest, []byte{'\r'})
+		n += copy(p[n:], line)
+		if !found {
+			break
+		}
+		t.afterCR, rest = len(after) == 0, bytes.TrimPrefix(after, []byte{'\n'})
+		p[n] = '\n'
+		n++
+	}
+	return n
+}
+
+func (t *textReader) endRow(line int) { t.row, t.rowLine = 0, line }
+
+func (t *textReader) explain(err error) error {
+	_, system := errors.AsType[*fs.PathError](err)
+	switch {
+	case err == nil, errors.Is(err, io.EOF), system:
+		return err
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return t.file.refuse(t.lines+1, "the text is not UTF-8: name its encoding, as in --encoding windows-1252, or save it as UTF-8")
+	}
+	return t.file.refuse(t.lines+1, "the file is damaged or cut short (%v): get a new copy", err)
+}
+
+func (f *File) tooExpanded(limit int64) error {
+	return jobs.Refuse("%s expands to more than its limit of %s: if it is sound, give it as uncompressed CSV",
+		f.label, humanize.IBytes(uint64(limit)))
+}

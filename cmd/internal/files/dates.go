@@ -1,0 +1,130 @@
+package files
+
+import (
+	"strings"
+	"time"
+)
+
+// The two ways to read 01/02/2024.
+const (
+	dayFirst = iota
+	monthFirst
+)
+
+// lastShortYear is the latest that two digits can stand for.
+const lastShortYear = 2039
+
+// moment is a cell read as a date, a time of day or both, in each order of day
+// and month. A time with no zone is in UTC.
+type moment struct {
+	value       [2]time.Time
+	valid       [2]bool
+	date, clock bool
+}
+
+func (m *moment) class() class {
+	if m.date {
+		return classDate
+	}
+	return classClock
+}
+
+var (
+	yearFirstLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "2006-Jan-2"}
+	namedLayouts     = []string{
+		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2/Jan/2006", "2Jan2006", "2. Jan 2006", "2. January 2006",
+		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan. 2, 2006", "Jan 2006", "January 2006",
+		"Mon, 2 Jan 2006", "Mon, Jan 2, 2006", "Monday, January 2, 2006", "Monday, 2 January 2006",
+	}
+	// Those who write points put the day first. 1.2.10 is more likely a version.
+	numericLayouts = map[byte][2][]string{
+		'/': {dayFirst: {"2/1/2006", "2/1/06"}, monthFirst: {"1/2/2006", "1/2/06"}},
+		'-': {dayFirst: {"2-1-2006", "02-01-06"}, monthFirst: {"1-2-2006", "01-02-06"}},
+		'.': {dayFirst: {"2.1.2006", "02.01.06"}},
+	}
+	clockLayouts = []string{
+		"15:04:05", "15:04:05Z07:00", "15:04", "15:04:05Z07", "15:04:05Z0700", "15:04:05 Z0700", "15:04:05 Z07:00", "15:04Z07:00",
+		"3:04 PM", "3:04:05 PM", "3:04PM", "3:04:05PM",
+	}
+)
+
+func parseMoment(cell string) (m moment, ok bool) {
+	const shortest, longest = len("1:00"), 60
+	if len(cell) < shortest || len(cell) > longest {
+		return m, false
+	}
+	var sinceMidnight time.Duration
+	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
+		date := strings.TrimRight(cell[:colon], "0123456789")
+		clock := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(cell[len(date):]), " UTC"), " GMT")
+		t, _, ok := parseAny(clock, clockLayouts)
+		if !ok {
+			return m, false
+		}
+		midnight := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)
+		m.clock, sinceMidnight = true, t.Sub(midnight)
+		if cell = strings.TrimRight(date, "T, "); date == "" {
+			t = time.Unix(0, 0).Add(sinceMidnight)
+			return moment{value: [2]time.Time{t, t}, valid: [2]bool{true, true}, clock: true}, true
+		}
+	}
+	m.date = true
+	layouts, ordered := dateLayouts(cell)
+	for way := range m.value {
+		if way == monthFirst && !ordered {
+			m.value[way], m.valid[way] = m.value[dayFirst], m.valid[dayFirst]
+			break
+		}
+		t, layout, ok := parseAny(cell, layouts[way])
+		if ok && t.Year() > lastShortYear && !strings.Contains(layout, "2006") {
+			t = t.AddDate(-100, 0, 0)
+		}
+		m.value[way], m.valid[way] = t.Add(sinceMidnight), ok
+	}
+	return m, m.valid[dayFirst] || m.valid[monthFirst]
+}
+
+// dateLayouts narrows down what a date may be, so that other text fails
+// quickly. Unless ordered, the first list serves for both orders.
+func dateLayouts(date string) (layouts [2][]string, ordered bool) {
+	digits := skipDigits(date, 0)
+	switch {
+	case len(date) < len("1/1/24") || digits == len(date):
+	case digits == 4:
+		layouts[dayFirst] = yearFirstLayouts
+	case digits > 0 && digits <= 2 && isDigit(date[digits+1]):
+		layouts = numericLayouts[date[digits]]
+	case digits <= 2 && isDigit(date[len(date)-1]) && hasMonthName(date):
+		layouts[dayFirst] = namedLayouts
+	}
+	return layouts, layouts[monthFirst] != nil
+}
+
+func hasMonthName(text string) bool {
+	text = strings.ToLower(text)
+	for month := range strings.FieldsSeq("jan feb mar apr may jun jul aug sep oct nov dec") {
+		if strings.Contains(text, month) {
+			return true
+		}
+	}
+	return false
+}
+
+func parseAny(text string, layouts []string) (t time.Time, layout string, ok bool) {
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, layout, true
+		}
+	}
+	return time.Time{}, "", false
+}
+
+// dateOfNumber reads a number that must be a date: 20240131, or a spreadsheet's count of days.
+func dateOfNumber(cell string, days float64) (time.Time, bool) {
+	if t, err := time.Parse("20060102", cell); err == nil {
+		return t, true
+	}
+	const year1908 = 3000 // Anything less is more likely a year.
+	t, ok := serialTime(days, false)
+	return t, ok && days >= year1908
+}

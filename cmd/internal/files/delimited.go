@@ -1,0 +1,222 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+// sepLine is the first line that some programs write to tell Excel the delimiter.
+var sepLine = regexp.MustCompile(`^(?i)"?sep=([,;\t|: ])"?[,;\t]*\n`)
+
+func (f *File) openDelimited(c content, head []byte) {
+	f.delimiter = f.options.delimiter
+	if sep := sepLine.FindSubmatch(head); sep != nil {
+		f.delimiter = cmp.Or(f.delimiter, rune(sep[1][0]))
+		f.layout.sepLine = true
+	}
+	if f.delimiter == 0 {
+		f.delimiter = f.findDelimiter(head)
+	}
+	f.records = func(ctx context.Context, yield func(int, []string) error) error {
+		text, err := f.text(c)
+		if err != nil {
+			return err
+		}
+		return f.split(ctx, text, yield)
+	}
+}
+
+func newCSVReader(r io.Reader, delimiter rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord = delimiter, -1
+	reader.TrimLeadingSpace = delimiter != '\t' // That would take the tabs of empty cells too.
+	return reader
+}
+
+// split reads quotes strictly, since a lenient reader lets one that is not
+// closed swallow rows. Only a line that it rejects is read again, leniently.
+func (f *File) split(ctx context.Context, text *textReader, yield func(int, []string) error) error {
+	var seen bytes.Buffer // What the reader has taken in and not yet given back as rows.
+	reader := newCSVReader(bufio.NewReaderSize(io.TeeReader(text, &seen), bufferSize), f.delimiter)
+	reader.ReuseRecord = true
+	for offset := int64(0); ctx.Err() == nil; offset = reader.InputOffset() {
+		cells, err := reader.Read()
+		raw := seen.Next(int(reader.InputOffset() - offset))
+		var line int
+		if err == nil {
+			line, _ = reader.FieldPos(0)
+		} else if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
+			line = malformed.StartLine
+			if cells = f.splitLoosely(raw); cells == nil {
+				return f.refuse(line, "a quote in cell %d is not closed where the cell ends: close it, or double a quote that is part of the text",
+					strayQuoteCell(raw, f.delimiter))
+			}
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else {
+			return err
+		}
+		text.endRow(line)
+		if line == 1 && f.layout.sepLine {
+			continue
+		}
+		if err := yield(line, cells); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// splitLoosely reads one line with a quote inside a cell, as in 5" pipe or
+// "Bob" Smith. It returns nil if a quote that opens a cell is never closed.
+func (f *File) splitLoosely(raw []byte) []string {
+	line := strings.Trim(string(raw), "\n")
+	if strings.Contains(line, "\n") {
+		return nil
+	}
+	var cells []string
+	for _, piece := range quotedPieces(line, f.delimiter) {
+		piece = strings.TrimSpace(piece)
+		switch {
+		case isOpen(piece):
+			return nil
+		case len(piece) > 1 && piece[0] == '"' && piece[len(piece)-1] == '"':
+			piece = strings.ReplaceAll(piece[1:len(piece)-1], `""`, `"`)
+		}
+		cells = append(cells, piece)
+	}
+	return cells
+}
+
+// quotedPieces cuts a line at each delimiter that is not inside a quoted cell.
+func quotedPieces(line string, delimiter rune) []string {
+	var pieces []string
+	start, quoted, quotes := 0, false, 0
+	for at, r := range line {
+		switch {
+		case r == '"':
+			quoted = quoted || quotes == 0 && strings.TrimSpace(line[start:at]) == ""
+			quotes++
+		case r == delimiter && (!quoted || quotes%2 == 0):
+			pieces = append(pieces, line[start:at])
+			start, quoted, quotes = at+len(string(delimiter)), false, 0
+		}
+	}
+	return append(pieces, line[start:])
+}
+
+func isOpen(piece string) bool {
+	return strings.HasPrefix(piece, `"`) && strings.Count(piece, `"`)%2 == 1
+}
+
+func strayQuoteCell(raw []byte, delimiter rune) int {
+	first, _, _ := strings.Cut(strings.TrimLeft(string(raw), "\n"), "\n")
+	return len(quotedPieces(first, delimiter))
+}
+
+// findDelimiter takes the one that gives most lines the same number of cells.
+// A comma loses a tie, since it may be the decimal mark.
+func (f *File) findDelimiter(head []byte) rune {
+	lines := f.trial(head, noDelimiter)
+	if len(lines) > 0 && !slices.ContainsFunc(lines[1:], func(cells []string) bool { return !isArray(clean(cells[0])) }) &&
+		(len(lines) > 1 || isArray(clean(lines[0][0]))) {
+		return noDelimiter
+	}
+	best, bestShare := noDelimiter, 1.0/3
+	for _, delimiter := range "\t;|," {
+		rows := f.trial(head, delimiter)
+		if delimiter == ',' && bestShare < 1 && f.isDecimalList(rows) {
+			f.notice("reading one column of numbers with commas in them; give --delimiter , if they separate columns")
+			return noDelimiter
+		}
+		if share := evenness(rows); share > bestShare {
+			best, bestShare = delimiter, share
+		}
+	}
+	if best == noDelimiter && f.isSpaced(lines, f.trial(head, ' ')) {
+		return ' '
+	}
+	return best
+}
+
+// trial splits the first lines at a delimiter, leaving out comments.
+func (f *File) trial(head []byte, delimiter rune) (rows [][]string) {
+	reader := newCSVReader(bytes.NewReader(head), delimiter)
+	reader.LazyQuotes = true
+	for len(rows) < sampleRows {
+		cells, err := reader.Read()
+		if err != nil {
+			if len(head) == headBytes && len(rows) > 1 {
+				return rows[:len(rows)-1] // It was cut short.
+			}
+			break
+		}
+		line, _ := reader.FieldPos(0)
+		if delimiter == ' ' {
+			cells = cells[:extent(cells)]
+		}
+		if extent(cells) > 0 && !isComment(cells, delimiter) && !f.options.skips(line) && line >= f.options.header {
+			rows = append(rows, cells)
+		}
+	}
+	return rows
+}
+
+// evenness is the share of rows that have the most common number of cells, one aside.
+func evenness(rows [][]string) float64 {
+	counts, most := map[int]int{}, 0
+	for _, cells := range rows {
+		if len(cells) > 1 {
+			counts[len(cells)]++
+			most = max(most, counts[len(cells)])
+		}
+	}
+	return float64(most) / float64(max(1, len(rows)))
+}
+
+// isDecimalList reports whether lines that commas cut unevenly, or at all if
+// the comma is known to be the decimal mark, are each one number.
+func (f *File) isDecimalList(rows [][]string) bool {
+	if len(rows) < 2 || f.options.Input == jobs.InputEdges || f.options.Input == jobs.InputMatrix {
+		return false
+	}
+	uneven, cut := f.options.decimal == choice{comma, true}, false
+	for i, cells := range rows {
+		cell := clean(strings.Join(cells, ","))
+		if _, ok := parseNumber(cell); !ok && spelling(cell) == 0 && (i > 0 || len(cells) > 1) {
+			return false
+		}
+		uneven, cut = uneven || len(cells) == 1, cut || len(cells) > 1
+	}
+	return uneven && cut
+}
+
+// isSpaced reports whether lines are rows of cells with spaces between them,
+// as graphs and matrices often are, and not one column of text.
+func (f *File) isSpaced(lines, rows [][]string) bool {
+	if f.options.Input == jobs.InputEdges || f.options.Input == jobs.InputMatrix {
+		return evenness(rows) > 0
+	}
+	if len(rows) == 0 || len(rows) != len(lines) || evenness(rows[len(rows)/2:]) < 1 {
+		return false
+	}
+	numbers := 0
+	for _, cell := range rows[len(rows)-1] {
+		if plainNumber(cell).ok {
+			numbers++
+		}
+	}
+	_, isDate := parseMoment(clean(lines[len(lines)-1][0]))
+	// One name above lines such as 1 200 shows that the spaces are inside numbers.
+	return numbers >= 2 && !isDate && len(rows[0]) > 1
+}

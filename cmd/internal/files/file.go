@@ -1,0 +1,200 @@
+// Package files reads tables from CSV, TSV, xlsx and JSON Lines files as people
+// save them, and writes results as CSV.
+//
+// [Open] goes through the whole file once, to find its table and to type each
+// column on all the evidence. [File.Import] and [File.WriteLabels] go through
+// it again, so memory does not grow with the number of rows.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage"
+	"github.com/fiedlerdb/fiedler/storage/source"
+)
+
+// Limits, besides the one on decompressed size.
+const (
+	maxRow     = source.MaxCell // Bytes of one row, and so of one cell.
+	maxColumns = 20000
+	maxNotices = 12
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// File is a file whose table has been found and typed.
+type File struct {
+	options Options
+	path    string
+	label   string // The file as messages name it.
+	unit    string // What messages count: a line, a row or an item.
+	held    []*os.File
+	scratch []string // Temporary files that could not be removed while open.
+
+	records   records
+	native    bool // Its numbers are stored as numbers, so 1.234 cannot be a thousand.
+	delimiter rune
+	layout    layout
+	columns   []column
+	rows      int
+	notices   []string
+}
+
+// records calls yield with the cells of each line of a file that has any. The
+// slice is valid until yield returns.
+type records func(ctx context.Context, yield func(line int, cells []string) error) error
+
+// Open reads the file at path, or stdin if path is [Stdin]. A fault in the
+// file is a refusal, in the sense of [jobs.IsRefusal].
+func Open(ctx context.Context, path string, stdin io.Reader, options Options) (*File, error) {
+	f := &File{options: options, path: path, label: path, unit: "line"}
+	if path == Stdin {
+		f.label = "standard input"
+	}
+	if err := f.open(ctx, stdin); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *File) open(ctx context.Context, stdin io.Reader) error {
+	content, err := f.openContent(ctx, stdin)
+	if err != nil {
+		return err
+	}
+	if err := f.openFormat(ctx, content); err != nil {
+		return err
+	}
+	if f.layout.names == nil {
+		if err := f.findLayout(ctx); err != nil {
+			return err
+		}
+	}
+	tallies, err := f.survey(ctx)
+	if err != nil {
+		return err
+	}
+	if f.options.Input == jobs.InputMatrix && f.options.header == 0 && f.layout.names == nil && f.rows == f.layout.width+1 {
+		// One row too many for a square: the first holds names that are numbers.
+		f.options.header = f.layout.first
+		if err := f.findLayout(ctx); err != nil {
+			return err
+		}
+		if tallies, err = f.survey(ctx); err != nil {
+			return err
+		}
+	}
+	if f.rows == 0 {
+		return jobs.Refuse("%s has column names but no rows: check that it was saved in full", f.label)
+	}
+	return f.chooseTypes(tallies)
+}
+
+// Close releases the file and removes any temporary copy.
+func (f *File) Close() {
+	for _, held := range f.held {
+		held.Close()
+	}
+	for _, path := range f.scratch {
+		os.Remove(path)
+	}
+}
+
+// Notices says what was assumed or left out in reading the file.
+func (f *File) Notices() []string {
+	if more := len(f.notices) - maxNotices; more > 1 {
+		return append(f.notices[:maxNotices:maxNotices], fmt.Sprintf("%s: and %d more notices", f.label, more))
+	}
+	return f.notices
+}
+
+func (f *File) notice(format string, args ...any) {
+	f.notices = append(f.notices, f.label+": "+fmt.Sprintf(format, args...))
+}
+
+// refuse reports a fault at a line.
+func (f *File) refuse(line int, format string, args ...any) error {
+	return jobs.Refuse("%s, %s %d: %s", f.label, f.unit, line, fmt.Sprintf(format, args...))
+}
+
+// Import gives the file's rows, typed, for [storage.Store.ImportRows].
+func (f *File) Import(ctx context.Context) storage.Import {
+	imported := storage.Import{Key: f.options.Key, Write: func(w *storage.RowWriter) error { return f.write(ctx, w) }}
+	for _, c := range f.columns {
+		imported.Columns = append(imported.Columns, c.ImportColumn)
+	}
+	if f.path == Stdin {
+		imported.Name = "stdin"
+		imported.Origin = fmt.Sprintf("stdin %016x", xxhash.Sum64String(strings.Join(f.names(), "\x00")))
+		return imported
+	}
+	path, err := filepath.Abs(f.path)
+	if err != nil {
+		path = f.path
+	}
+	imported.Name, _ = splitExtension(path)
+	imported.Origin = "file " + path
+	if f.options.sheet != "" {
+		imported.Name += "_" + f.options.sheet
+		imported.Origin += " sheet " + f.options.sheet
+	}
+	return imported
+}
+
+func (f *File) names() []string {
+	names := make([]string, len(f.columns))
+	for i, c := range f.columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// splitExtension gives "sales" and ".csv" for /data/sales.CSV.gz.
+func splitExtension(path string) (stem, extension string) {
+	stem = filepath.Base(path)
+	if strings.EqualFold(filepath.Ext(stem), ".gz") {
+		stem = stem[:len(stem)-len(".gz")]
+	}
+	extension = filepath.Ext(stem)
+	return strings.TrimSuffix(stem, extension), strings.ToLower(extension)
+}
+
+func (f *File) write(ctx context.Context, w rowWriter) error {
+	var scratch []float64
+	return f.reread(ctx, func(cells []string) error {
+		for i := range f.columns {
+			if c := &f.columns[i]; !c.write(w, cells[c.at], &scratch) {
+				return errChanged
+			}
+		}
+		return w.EndRow()
+	})
+}
+
+var errChanged = errors.New("changed while it was being read: run the command again")
+
+// reread goes through the rows that Open counted.
+func (f *File) reread(ctx context.Context, yield func(cells []string) error) error {
+	rows := 0
+	err := f.eachRow(ctx, func(_ int, cells []string) error {
+		if rows++; rows > f.rows {
+			return errChanged
+		}
+		return yield(cells)
+	})
+	if errors.Is(err, errChanged) || err == nil && rows < f.rows {
+		return fmt.Errorf("%s %w", f.label, errChanged)
+	}
+	return err
+}

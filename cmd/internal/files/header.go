@@ -1,0 +1,251 @@
+package files
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+// profile is what the rows of a table look like, going by the later half of a
+// sample. A header is a row near the top that does not look like them.
+type profile struct {
+	sample []record
+	input  jobs.Input
+	shapes []string // Of each column's cells; "" for text.
+	typed  int      // Columns that have a shape.
+	width  int      // The most common number of cells.
+	widest int
+	extent int // The last column with a cell that is not empty.
+	filled int // Cells that are not empty, in a typical row.
+}
+
+func newProfile(sample []record, input jobs.Input) *profile {
+	p := &profile{sample: sample, input: input}
+	body := sample[len(sample)/2:]
+	widths := map[int]int{}
+	var filled []int
+	for _, r := range body {
+		n := len(r.cells)
+		if widths[n]++; widths[n] > widths[p.width] || widths[n] == widths[p.width] && n > p.width {
+			p.width = n
+		}
+		p.extent, filled = max(p.extent, extent(r.cells)), append(filled, countFilled(r.cells))
+	}
+	for _, r := range sample {
+		p.widest = max(p.widest, len(r.cells))
+	}
+	slices.Sort(filled)
+	p.filled, p.extent = filled[len(filled)/2], min(p.extent, p.width)
+	p.shapes = make([]string, p.width)
+	for j := range p.shapes {
+		counts, values := map[string]int{}, 0
+		for _, r := range body {
+			if j >= len(r.cells) || spelling(r.cells[j]) != 0 {
+				continue
+			}
+			s := shape(r.cells[j])
+			counts[s]++
+			if values++; s != "" && (p.shapes[j] == "" || counts[s] > counts[p.shapes[j]]) {
+				p.shapes[j] = s
+			}
+		}
+		if p.shapes[j] != "" && 2*counts[p.shapes[j]] >= values {
+			p.typed++
+		} else {
+			p.shapes[j] = ""
+		}
+	}
+	return p
+}
+
+var colorCell = regexp.MustCompile(`^#[0-9a-fA-F]{6}$`)
+
+// shape names the kind of value in a cell, and is "" for text.
+func shape(cell string) string {
+	switch class := classify(cell); {
+	case class == classNumber:
+		if n, _ := parseNumber(cell); !n.money && n.unit != "" {
+			return "number in " + n.unit
+		}
+		return classNames[class]
+	case class == classBoolean && len(cell) == 1: // As likely a name, such as y.
+		return ""
+	case class != classText:
+		return classNames[class]
+	case colorCell.MatchString(cell):
+		return "color"
+	}
+	return ""
+}
+
+// comparison is how a row differs from the profile.
+type comparison struct {
+	filled        int
+	fits, misfits int // Of its cells in columns that have a shape.
+	score         int // How much it looks like a list of names.
+}
+
+func (p *profile) compare(cells []string) (c comparison) {
+	names := map[string]bool{}
+	for j, cell := range cells {
+		if cell == "" {
+			continue
+		}
+		c.filled++
+		if j < p.width && p.shapes[j] != "" {
+			switch s := shape(cell); {
+			case spelling(cell) != 0:
+				continue
+			case s == p.shapes[j], s == classNames[classNumber] && strings.HasPrefix(p.shapes[j], s):
+				c.fits++
+				continue
+			}
+			c.misfits++
+		}
+		names[cell] = true
+		c.score++
+	}
+	c.score += len(names)
+	return c
+}
+
+// spans reports whether a row is wide enough to name the columns.
+func (p *profile) spans(cells []string) bool {
+	filled := countFilled(cells)
+	return 2*filled > p.filled || cells[0] == "" && filled == p.filled-1
+}
+
+// findHeader gives the header's place in the sample, or -1, and the first row's.
+func (p *profile) findHeader() (header, first int) {
+	if p.typed == 0 {
+		return p.findHeaderOfText()
+	}
+	header, first = -1, -1
+	best := 0
+	for i := p.afterDetails(); i < min(len(p.sample), maxPreamble); i++ {
+		cells := p.sample[i].cells
+		c := p.compare(cells)
+		named := c.misfits > 0 && (c.fits == 0 || p.input != jobs.InputEdges)
+		if !named && header < 0 && first < 0 && p.isNumbering(i) {
+			return i, i + 1
+		}
+		switch {
+		case named && p.spans(cells) && c.score > best && (header < 0 || !p.isUnits(cells)):
+			header, best = i, c.score
+		case !named && first < 0 && (c.fits > 0 || len(cells) == p.width):
+			first = i
+		}
+		if !named && c.fits > 0 && c.filled >= p.filled {
+			break
+		}
+	}
+	if header < 0 {
+		return -1, max(first, 0)
+	}
+	return header, header + 1
+}
+
+// afterDetails finds a full header below an empty line, when all that is above
+// could be a title or details such as "Rows,43". In a narrow table those are
+// otherwise hard to tell from a header or a row.
+func (p *profile) afterDetails() int {
+	const most = 12
+	for i := 1; i < min(len(p.sample)-1, most); i++ {
+		above, c := p.compare(p.sample[i-1].cells), p.compare(p.sample[i].cells)
+		if above.fits > 0 && (above.filled > 2 || above.fits == above.filled) {
+			break
+		}
+		if p.sample[i].line > p.sample[i-1].line+1 && c.misfits == p.typed && c.score >= 2*p.filled {
+			return i
+		}
+	}
+	return 0
+}
+
+// isNumbering reports whether row i numbers the columns, as in 0,1,2 or
+// country,2019,2020, where the rows below do nothing of the kind.
+func (p *profile) isNumbering(i int) bool {
+	start, count := p.run(p.sample[i].cells)
+	if count < 2 || i+1 == len(p.sample) || p.input == jobs.InputEdges {
+		return false
+	}
+	if _, next := p.run(p.sample[i+1].cells); next > 0 {
+		return false
+	}
+	corner := p.sample[i].cells[0] == ""
+	if p.input == jobs.InputMatrix {
+		return corner
+	}
+	const long, year = 5, 1900
+	whole := slices.ContainsFunc(p.sample[i+1:], func(r record) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return plainNumber(cell).digitsOnly })
+	})
+	return corner && start <= 1 || count >= long || year <= start && start < year+200 || start == 0 && !whole
+}
+
+// run gives the start and length of the consecutive integers that fill a row's
+// columns of numbers, or a length of 0.
+func (p *profile) run(cells []string) (start, count int) {
+	for j, cell := range cells[:min(len(cells), p.width)] {
+		if p.shapes[j] == "" || j == 0 && cell == "" {
+			continue
+		}
+		n, err := strconv.Atoi(cell)
+		if count == 0 {
+			start = n
+		}
+		if err != nil || n != start+count {
+			return 0, 0
+		}
+		count++
+	}
+	return start, count
+}
+
+var edgeNames = regexp.MustCompile(`(?i)^(source|target|from|to|src|dst|node)`)
+
+// findHeaderOfText takes the first full row for the header, unless its cells
+// come again as values.
+func (p *profile) findHeaderOfText() (header, first int) {
+	first = max(0, slices.IndexFunc(p.sample, func(r record) bool {
+		filled := countFilled(r.cells)
+		return filled >= p.filled || r.cells[0] == "" && filled == p.filled-1
+	}))
+	cells, again := p.sample[first].cells, 0
+	for j, cell := range cells {
+		if cell != "" && slices.ContainsFunc(p.sample[first+1:], func(r record) bool {
+			return j < len(r.cells) && r.cells[j] == cell && (p.width == 1 || !slices.Equal(r.cells, cells)) ||
+				p.input == jobs.InputEdges && slices.Contains(r.cells, cell)
+		}) {
+			again++
+		}
+	}
+	if 2*again > len(cells) || p.input == jobs.InputEdges && again > 0 && !edgeNames.MatchString(cells[0]) {
+		return -1, first
+	}
+	return first, first + 1
+}
+
+// isUnits reports whether a row gives the units of the columns of numbers.
+func (p *profile) isUnits(cells []string) bool {
+	c, units := p.compare(cells), 0
+	for j, cell := range cells[:min(len(cells), p.width)] {
+		bracketed := strings.HasPrefix(cell, "(") || strings.HasPrefix(cell, "[")
+		if p.shapes[j] != "" && cell != "" && (bracketed || isUnit(cell) || isCurrency(cell)) {
+			units++
+		}
+	}
+	return c.fits == 0 && 2*units > c.misfits
+}
+
+// namesRows reports whether no two rows from first on start with the same cell.
+func (p *profile) namesRows(first int) bool {
+	seen := map[string]bool{}
+	for _, r := range p.sample[first:] {
+		seen[r.cells[0]] = true
+	}
+	return len(seen) == len(p.sample)-first
+}

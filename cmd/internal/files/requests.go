@@ -1,0 +1,145 @@
+package files
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+// use is what a job does with a column.
+type use int
+
+const (
+	used use = iota
+	unused
+	asKey
+)
+
+// request is what the job asks of a column.
+type request struct {
+	use              use
+	graph            bool
+	wanted           class
+	forced, expected bool // --types or the model wants that class.
+	wantsFractions   bool
+	verbatim         bool // Its texts are compared letter by letter.
+}
+
+// nameColumns sets f.columns, leaving out those with neither a name nor a cell.
+func (f *File) nameColumns(tallies []tally) []*typing {
+	var names []string
+	for at, t := range tallies {
+		name := ""
+		if at < len(f.layout.names) {
+			name = strings.Join(strings.Fields(normalize(f.layout.names[at])), " ")
+		}
+		if name != "" || t.values > 0 || t.spelled > spelledEmpty {
+			names = append(names, name)
+			f.columns = append(f.columns, column{at: at, spellings: spelledAny, missing: f.options.missing})
+		}
+	}
+	stored := storage.ColumnNames(names)
+	for i, name := range names {
+		if name != "" && stored[i] != name && f.options.Input != jobs.InputMatrix {
+			f.notice("column %d is named %q, since its own name is taken or too long", f.columns[i].at+1, stored[i])
+		}
+	}
+	if f.options.Expect != nil {
+		f.matchModel(stored)
+	}
+	typings := make([]*typing, len(f.columns))
+	for i := range f.columns {
+		c := &f.columns[i]
+		c.Name = stored[i]
+		typings[i] = &typing{column: c, tally: &tallies[c.at], request: f.request(c.Name)}
+		c.lenient = typings[i].forced
+	}
+	f.markNodes(typings)
+	return typings
+}
+
+// matchModel gives the model's name to a column that spells it another way, as
+// "Body Mass" does body_mass.
+func (f *File) matchModel(names []string) {
+	wanted := slices.Clone(f.options.Key)
+	for _, c := range f.options.Expect {
+		wanted = append(wanted, c.Name)
+	}
+	present, spare := map[string]bool{}, map[string][]int{}
+	for i, name := range names {
+		if present[name] = true; !slices.Contains(wanted, name) {
+			spare[letters(name)] = append(spare[letters(name)], i)
+		}
+	}
+	for _, name := range wanted {
+		if key := letters(name); !present[name] && key != "" && len(spare[key]) == 1 {
+			names[spare[key][0]], present[name] = name, true
+			delete(spare, key)
+		}
+	}
+}
+
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, fold(name))
+}
+
+var (
+	classOfKind = map[table.Kind]class{
+		table.Integer: classNumber, table.Number: classNumber, table.Boolean: classBoolean, table.Time: classDate,
+		table.Vector: classArray, table.Text: classText, table.Bytes: classText, table.Other: classText,
+	}
+	classOfType = map[features.Type]class{
+		features.Number: classNumber, features.Date: classDate, features.Array: classArray, features.Embedding: classArray,
+		features.Color: classText, features.Text: classText, features.Set: classText, features.Image: classText,
+		features.Category: classText,
+	}
+)
+
+func (f *File) request(name string) (r request) {
+	o := &f.options
+	r.graph = o.Input == jobs.InputEdges || o.Input == jobs.InputMatrix
+	if i := slices.IndexFunc(o.Expect, func(c table.Column) bool { return c.Name == name }); i >= 0 {
+		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
+		return r
+	}
+	if t := features.Type(o.Types[name]); slices.Contains(slices.Collect(maps.Keys(classOfType)), t) {
+		r.wanted, r.forced, r.verbatim = classOfType[t], true, t == features.Text
+		return r
+	}
+	switch {
+	case slices.Contains(o.Key, name):
+		r.use = asKey
+	case o.Expect != nil, slices.Contains(o.Exclude, name), len(o.Columns) > 0 && !slices.Contains(o.Columns, name):
+		r.use = unused
+	}
+	return r
+}
+
+// markNodes marks the columns that name a graph's nodes as keys, so that any
+// text in them is a name.
+func (f *File) markNodes(typings []*typing) {
+	inUse := slices.DeleteFunc(slices.Clone(typings), func(t *typing) bool { return t.use == unused })
+	switch f.options.Input {
+	case jobs.InputMatrix:
+		if len(inUse) > f.rows && len(f.options.Key) == 0 {
+			inUse[0].use = asKey
+		}
+	case jobs.InputEdges:
+		order := f.options.Columns
+		slices.SortStableFunc(inUse, func(a, b *typing) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+		for _, t := range inUse[:min(2, len(inUse))] {
+			t.use = asKey
+		}
+	}
+}

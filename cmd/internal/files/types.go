@@ -1,0 +1,297 @@
+package files
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+// typing is a column on its way to a type.
+type typing struct {
+	*column
+	*tally
+	request
+	class class
+}
+
+// chooseTypes gives each column a type, or refuses the file where a guess
+// could silently change the result.
+func (f *File) chooseTypes(tallies []tally) error {
+	typings := f.nameColumns(tallies)
+	for _, t := range typings {
+		if err := f.chooseClass(t); err != nil {
+			return err
+		}
+	}
+	if f.options.Input == jobs.InputEdges {
+		unifyEnds(typings)
+	}
+	// What one column shows of the file's habits settles the others.
+	var decimal, dateOrder evidence
+	var spelled spellings
+	for _, t := range typings {
+		for way := range 2 {
+			if t.class == classNumber {
+				decimal.only[way].count += t.tally.decimal.only[way].count
+			} else if t.class == classDate {
+				dateOrder.only[way].count += t.tally.dateOrder.only[way].count
+			}
+		}
+		if t.class != classText {
+			spelled |= t.spelled
+		}
+	}
+	for _, t := range typings {
+		var err error
+		switch t.class {
+		case classNumber:
+			err = f.typeNumbers(t, decimal)
+		case classDate:
+			err = f.typeDates(t, dateOrder)
+		case classClock:
+			t.Type = storage.TypeTime
+		case classArray:
+			t.Type = storage.TypeVector
+		case classBoolean:
+			t.Type = storage.TypeBoolean
+		}
+		switch {
+		case err != nil && t.use != unused:
+			return err
+		case err != nil, t.class == classText:
+			f.typeText(t, spelled)
+		case t.errors.count > 0 && t.use != unused:
+			f.notice("column %q has %s, read as missing", t.Name, f.show(t.errors, "spreadsheet error"))
+		}
+	}
+	return nil
+}
+
+// show describes cells, as in `2 texts, such as "x" on line 7`.
+func (f *File) show(w witness, what string) string {
+	if w.count == 1 {
+		return fmt.Sprintf("1 %s, %q on %s %d", what, w.cell, f.unit, w.line)
+	}
+	return fmt.Sprintf("%d %ss, such as %q on %s %d", w.count, what, w.cell, f.unit, w.line)
+}
+
+// refuseCell reports a fault in the first of some cells.
+func (f *File) refuseCell(t *typing, w witness, format string, args ...any) error {
+	return jobs.Refuse("%s, %s %d, column %d (%s): %q %s", f.label, f.unit, w.line, t.at+1, t.Name, w.cell, fmt.Sprintf(format, args...))
+}
+
+// strays gives the cells that are not of a class.
+func (t *typing) strays(class class) witness {
+	var strays witness
+	for other, w := range t.classes {
+		if other != int(class) && (other != int(classNumber) || !t.fromNumbers) {
+			strays = earliest(strays, w)
+		}
+	}
+	if class == classNumber {
+		_, others := t.tally.unit()
+		strays = earliest(strays, others)
+	}
+	return strays
+}
+
+// chooseClass decides what a column holds, and what becomes of the cells that differ.
+func (f *File) chooseClass(t *typing) error {
+	if t.class = t.wanted; t.forced || t.expected {
+		return f.imposeClass(t)
+	}
+	t.class = classText
+	for class := range classText {
+		if n := t.classes[class].count; n > 0 && (t.class == classText || n > t.classes[t.class].count) {
+			t.class = class
+		}
+	}
+	strays, name := t.strays(t.class), classNames[t.class]
+	const codes = 20
+	switch {
+	case t.class == classText:
+	case t.use == asKey && (strays.count > 0 || t.spelled > spelledEmpty || t.class == classBoolean || len(t.units) > 0):
+		t.class = classText
+	case strays.count == 0:
+		f.keepCodes(t)
+	case t.use == unused, t.class == classBoolean, 5*strays.count > 4*t.values:
+		t.class = classText
+	case 2*strays.count > t.values, // Mostly something else.
+		strays.count > codes && 100*strays.count > t.values && (len(t.texts) > codes || len(t.units) > 1),          // Such as 113803 and PC 17599.
+		t.class == classNumber && len(t.numbers) <= maxNumbers && strays.count >= 3 && 20*strays.count >= t.values: // Such as 1, 2 and 3+.
+		f.notice("column %q is read as text, since beside its %ss it has %s%s", t.Name, name, f.show(strays, "other value"), t.otherwise("; ", t.class))
+		t.class = classText
+	default:
+		return f.refuseStray(t, strays, "like the rest of the column")
+	}
+	return nil
+}
+
+// otherwise names the flag that makes a column's strays missing values, if there is one.
+func (t *typing) otherwise(before string, wanted class) string {
+	word := map[class]string{classNumber: "number", classDate: "date", classArray: "array"}[wanted]
+	if word == "" || t.expected || t.graph {
+		return ""
+	}
+	return fmt.Sprintf("%s--types %s reads such values as missing", before, shellWord(t.Name+"="+word))
+}
+
+func (f *File) refuseStray(t *typing, strays witness, as string) error {
+	remedies := fmt.Sprintf("correct it, or give --missing %s or --skip-lines %d", shellWord(strays.cell), strays.line)
+	if strays.line == f.layout.first && !f.layout.everyRow {
+		remedies += fmt.Sprintf(", or --header %d if the column names are here", strays.line)
+	}
+	if !t.expected && !t.graph {
+		remedies += t.otherwise("; ", t.class) + "; --types " + shellWord(t.Name+"=category") + " reads the column as categories"
+	}
+	what := "a " + classNames[t.class]
+	if t.class == classArray {
+		what = "an " + classNames[t.class]
+	} else if t.class == classNumber && classify(strays.cell) == classNumber {
+		what = "in the same unit"
+	}
+	return f.refuseCell(t, strays, "is not %s %s: %s", what, as, remedies)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_=.,/+-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// imposeClass gives a column the class that --types or the model asks for.
+func (f *File) imposeClass(t *typing) error {
+	switch {
+	case t.class == classText:
+		return nil
+	case t.class == classDate && t.classes[classClock].count > t.classes[classDate].count:
+		t.class = classClock
+	case t.class == classNumber && t.values > 0 && t.classes[classBoolean].count == t.values:
+		t.class = classBoolean
+	case t.class == classDate && t.classes[classNumber].count > 0 && t.allNumbers(isDateNumber):
+		t.fromNumbers = true
+		f.notice("the numbers in column %q are read as dates, either as 20240131 or as a spreadsheet's count of days", t.Name)
+	case t.class == classBoolean:
+		t.fromNumbers = t.allNumbers(func(cell string) bool { return cell == "0" || cell == "1" })
+	}
+	strays := t.strays(t.class)
+	switch {
+	case strays.count == 0:
+	case t.expected:
+		return f.refuseStray(t, strays, "as the model expects")
+	case strays.count == t.values:
+		return f.refuseCell(t, strays, "is no %s, and neither is any other cell of the column: give --types another type for it", classNames[t.class])
+	default:
+		f.notice("column %q has %s, read as missing", t.Name, f.show(strays, "value of another kind"))
+	}
+	return nil
+}
+
+func (t *tally) allNumbers(are func(string) bool) bool {
+	return !slices.ContainsFunc(t.numbers, func(cell string) bool { return !are(cell) })
+}
+
+func isDateNumber(cell string) bool {
+	n, _ := parseNumber(cell)
+	_, ok := dateOfNumber(cell, n.value[point])
+	return ok
+}
+
+// keepCodes reads digits as text where a number would lose some of them.
+func (f *File) keepCodes(t *typing) {
+	if t.class != classNumber || t.digitsOnly < t.values {
+		return
+	}
+	padded := t.padded.count > 1 || t.padded.count == 1 && (t.widths[0] == t.widths[1] || t.use == asKey || storage.IsKeyName(t.Name))
+	if !padded && !t.long {
+		return
+	}
+	t.class = classText
+	if t.use == used && !storage.IsKeyName(t.Name) {
+		f.notice("column %q is read as text, to keep every digit of its codes; --types %s reads it as numbers", t.Name, shellWord(t.Name+"=number"))
+	}
+}
+
+// unifyEnds gives both ends of the edges one type.
+func unifyEnds(typings []*typing) {
+	ends := slices.DeleteFunc(slices.Clone(typings), func(t *typing) bool { return t.use != asKey })
+	if slices.ContainsFunc(ends, func(t *typing) bool { return t.class != classNumber || t.digitsOnly < t.values && t.fractional[point] }) {
+		for _, t := range ends {
+			t.class = classText
+		}
+	}
+}
+
+// settle chooses between two ways to read a column: by the flag, by its own
+// cells, then by the other columns. wrong is its cells that do not fit.
+func settle(flag choice, own, file evidence) (c choice, wrong witness) {
+	switch first, second := own.only[0].count, own.only[1].count; {
+	case flag.known:
+		c = flag
+	case first+second > 0:
+		c = choice{known: true}
+		if second > first {
+			c.way = 1
+		}
+	case own.either.count == 0, file.only[1].count == 0 && file.only[0].count > 0:
+		c = choice{0, true}
+	case file.only[0].count == 0 && file.only[1].count > 0:
+		c = choice{1, true}
+	}
+	return c, own.only[1-c.way]
+}
+
+func (f *File) typeNumbers(t *typing, file evidence) error {
+	own := t.tally.decimal
+	c, wrong := settle(f.options.decimal, own, file)
+	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
+	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
+		n, _ := parseNumber(own.either.cell)
+		return f.refuseCell(t, own.either, "may be %g or %g: give --decimal point or --decimal comma", n.value[point], n.value[comma])
+	}
+	marks := [...]string{point: "point", comma: "comma"}
+	if wrong.count > 0 && !t.forced {
+		if f.options.decimal.known {
+			return f.refuseCell(t, wrong, "is not a number with a decimal %s: correct it, or change --decimal", marks[c.way])
+		}
+		return f.refuseCell(t, wrong, "has a decimal %s, but %q on %s %d has a decimal %s: correct one of them%s",
+			marks[1-c.way], own.only[c.way].cell, f.unit, own.only[c.way].line, marks[c.way], t.otherwise("; ", classNumber))
+	} else if wrong.count > 0 {
+		f.notice("column %q has %s, read as missing", t.Name, f.show(wrong, "number without a decimal "+marks[c.way]))
+	}
+	t.way, t.native = c.way, f.native
+	t.column.unit, _ = t.tally.unit()
+	t.bareFits = t.column.unit == "" || t.units[t.column.unit].money
+	if t.Type = storage.TypeInteger; t.fractional[c.way] || t.long || t.wantsFractions {
+		t.Type = storage.TypeNumber
+	}
+	return nil
+}
+
+func (f *File) typeDates(t *typing, file evidence) error {
+	own := t.tally.dateOrder
+	c, wrong := settle(f.options.dateOrder, own, file)
+	switch {
+	case !c.known:
+		m, _ := parseMoment(own.either.cell)
+		const layout = "2 January 2006"
+		return f.refuseCell(t, own.either, "may be %s or %s: give --date-order dmy or --date-order mdy",
+			m.value[dayFirst].Format(layout), m.value[monthFirst].Format(layout))
+	case wrong.count > 0 && f.options.dateOrder.known:
+		return f.refuseCell(t, wrong, "is not a date in the order that --date-order gives: correct it, or change --date-order")
+	case wrong.count > 0:
+		return f.refuseCell(t, wrong, "has its day and month in another order than %q on %s %d: correct one of them",
+			own.only[c.way].cell, f.unit, own.only[c.way].line)
+	}
+	if t.way, t.Type = c.way, storage.TypeDate; t.clock || t.fromNumbers && t.fractional[point] {
+		t.Type = storage.TypeTimestamp
+	}
+	return nil
+}

@@ -1,0 +1,227 @@
+package files
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/suggest"
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+var rawCells = excelize.Options{RawCellValue: true}
+
+func (f *File) openWorkbook(ctx context.Context, c content) (err error) {
+	defer func() {
+		if _, panicked := errors.AsType[*parallel.PanicError](err); panicked {
+			err = f.notWorkbook(errors.New("its parts do not fit together"))
+		}
+	}()
+	defer parallel.Recover(&err)
+	archive, err := zip.NewReader(c.reader(), c.size)
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	room := uint64(c.maxExpanded())
+	for _, part := range archive.File {
+		if part.UncompressedSize64 > room {
+			return f.tooExpanded(c.maxExpanded())
+		}
+		room -= part.UncompressedSize64
+	}
+	book, err := excelize.OpenReader(c.reader(), excelize.Options{UnzipSizeLimit: c.maxExpanded(), ShortDatePattern: "yyyy-mm-dd"})
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	defer book.Close()
+	f.unit = "row"
+	sheet, err := f.chooseSheet(book)
+	if err != nil {
+		return err
+	}
+	return f.spool(func(add func(int, []string) error) error { return f.readSheet(ctx, book, sheet, add) })
+}
+
+func (f *File) notWorkbook(err error) error {
+	return jobs.Refuse("%s is a zip file but not a sound xlsx workbook (%v): save its table as xlsx or CSV", f.label, err)
+}
+
+// chooseSheet takes the sheet that --sheet names, or else the only visible one
+// with a table. A sheet of one column beside a wider one is taken for notes.
+func (f *File) chooseSheet(book *excelize.File) (string, error) {
+	sheets := book.GetSheetList()
+	if len(sheets) == 0 {
+		return "", f.notWorkbook(errors.New("it has no sheet"))
+	}
+	if name := f.options.sheet; name != "" {
+		if i := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, name) }); i >= 0 {
+			return sheets[i], nil
+		}
+		if n, _ := strconv.Atoi(name); 1 <= n && n <= len(sheets) {
+			return sheets[n-1], nil
+		}
+		return "", jobs.Refuse("%s has no sheet %q%s: give --sheet one of %q", f.label, name, suggest.Hint(name, sheets), sheets)
+	}
+	if len(sheets) == 1 {
+		return sheets[0], nil
+	}
+	var filled, tables []string
+	for _, sheet := range sheets {
+		if visible, _ := book.GetSheetVisible(sheet); !visible {
+			continue
+		}
+		rows, wideRows := measureSheet(book, sheet)
+		if rows > 0 {
+			filled = append(filled, sheet)
+		}
+		if wideRows > 1 {
+			tables = append(tables, sheet)
+		}
+	}
+	switch {
+	case len(filled) == 0:
+		return sheets[0], nil
+	case len(filled) == 1:
+		return filled[0], nil
+	case len(tables) == 1:
+		f.notice("reading the sheet %q; --sheet names another", tables[0])
+		return tables[0], nil
+	}
+	return "", jobs.Refuse("%s has several sheets with data, %q: choose one, as in --sheet %q", f.label, filled, filled[0])
+}
+
+// measureSheet counts, of a sheet's first rows, those with a cell and those with several.
+func measureSheet(book *excelize.File, sheet string) (filled, wide int) {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return 0, 0 // A chart.
+	}
+	defer rows.Close()
+	for filled < sampleRows && rows.Next() {
+		cells, _ := rows.Columns(rawCells)
+		n := countFilled(cells)
+		filled, wide = filled+min(n, 1), wide+min(n/2, 1)
+	}
+	return filled, wide
+}
+
+// readSheet gives cells as they are stored, since what a sheet shows is
+// rounded. Only the format tells a date, a boolean or a padded code from a
+// number, and formatting is slow: so it is looked at in the first rows and
+// wherever a column has its first number, and taken to hold from there on.
+func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string, add func(int, []string) error) error {
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	from1904 := properties.Date1904 != nil && *properties.Date1904
+	stored, err := book.Rows(sheet)
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	defer stored.Close()
+	formatted, err := book.Rows(sheet)
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	defer formatted.Close()
+	formats := map[int]cellFormat{}
+	for row, formattedRow := 1, 0; stored.Next(); row++ {
+		cells, err := stored.Columns(rawCells)
+		if err != nil {
+			return f.notWorkbook(err)
+		}
+		var shown []string
+		for i, cell := range cells {
+			if !plainNumber(cell).ok {
+				continue
+			}
+			if _, seen := formats[i]; !seen || row <= sampleRows {
+				for ; formattedRow < row && formatted.Next(); formattedRow++ {
+					if formattedRow == row-1 {
+						shown, _ = formatted.Columns()
+					}
+				}
+				if i < len(shown) {
+					formats[i] = formatOf(cell, shown[i])
+				}
+			}
+			cells[i] = formats[i].apply(cell, from1904)
+		}
+		if len(cells) > 0 {
+			if err := errors.Join(ctx.Err(), add(row, cells)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := stored.Error(); err != nil {
+		return f.notWorkbook(err)
+	}
+	return nil
+}
+
+// cellFormat is what a stored number stands for.
+type cellFormat struct {
+	date, clock, boolean bool
+	digits               int // Padded with zeros to so many.
+}
+
+var (
+	shownDate  = regexp.MustCompile(`(?i)\d[-/]\d|\d\.\d+\.\d|\d[年月]|(^|[^a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
+	shownClock = regexp.MustCompile(`^\d+:\d\d`)
+	shownCode  = regexp.MustCompile(`^0\d+$`)
+	// Fractions, and numbers such as 555-123-4567, which only look like dates.
+	shownOther = regexp.MustCompile(`^-?(\d* +)\d+/\d+ *$|\d{3}-\d{4}$|\d{3}-\d\d-\d{4}$`)
+)
+
+func formatOf(stored, shown string) cellFormat {
+	switch {
+	case shown == stored, shownOther.MatchString(shown):
+		return cellFormat{}
+	case shown == "TRUE", shown == "FALSE":
+		return cellFormat{boolean: true}
+	case shownCode.MatchString(shown):
+		return cellFormat{digits: len(shown)}
+	}
+	return cellFormat{date: shownDate.MatchString(shown), clock: shownClock.MatchString(shown)}
+}
+
+func (c cellFormat) apply(cell string, from1904 bool) string {
+	switch {
+	case c.boolean && (cell == "0" || cell == "1"):
+		return strings.ToUpper(strconv.FormatBool(cell == "1"))
+	case c.digits > len(cell) && plainNumber(cell).digitsOnly:
+		return strings.Repeat("0", c.digits-len(cell)) + cell
+	case !c.date && !c.clock:
+		return cell
+	}
+	days, _ := strconv.ParseFloat(cell, 64)
+	t, ok := serialTime(days, from1904)
+	switch {
+	case !ok, c.clock && !c.date && days >= 1: // A duration stays a number of days.
+		return cell
+	case !c.date:
+		return t.Format(time.TimeOnly)
+	case t.Equal(t.Truncate(24 * time.Hour)):
+		return t.Format(time.DateOnly)
+	}
+	return t.Format(time.DateTime)
+}
+
+// serialTime converts a spreadsheet's count of days.
+func serialTime(days float64, from1904 bool) (time.Time, bool) {
+	const year10000 = 2958466
+	if !(0 <= days && days < year10000) {
+		return time.Time{}, false
+	}
+	t, err := excelize.ExcelDateToTime(days, from1904)
+	return t.Round(time.Second), err == nil
+}
