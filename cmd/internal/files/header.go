@@ -168,16 +168,16 @@ func (p *profile) afterDetails() int {
 // isNumbering reports whether row i numbers the columns, as in 0,1,2 or
 // country,2019,2020, where the rows below do nothing of the kind.
 func (p *profile) isNumbering(i int) bool {
+	corner := p.sample[i].cells[0] == ""
+	if p.input == jobs.InputMatrix {
+		return corner
+	}
 	start, count := p.run(p.sample[i].cells)
 	if count < 2 || i+1 == len(p.sample) || p.input == jobs.InputEdges {
 		return false
 	}
 	if _, next := p.run(p.sample[i+1].cells); next > 0 {
 		return false
-	}
-	corner := p.sample[i].cells[0] == ""
-	if p.input == jobs.InputMatrix {
-		return corner
 	}
 	const long, year = 5, 1900
 	whole := slices.ContainsFunc(p.sample[i+1:], func(r record) bool {

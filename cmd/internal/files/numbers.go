@@ -116,6 +116,9 @@ func parseNumber(cell string) (n number, ok bool) {
 			end = i + 1
 		}
 	}
+	if strings.HasPrefix(cell[end:], ".") && plainNumber(cell).ok { // As in 5. and 5.e3.
+		end++
+	}
 	after := skipExponent(cell, end)
 	negative, ok := n.readAffixes(cell[:start], cell[after:])
 	if !ok {

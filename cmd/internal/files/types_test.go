@@ -61,7 +61,7 @@ func TestColumnsAreTyped(t *testing.T) {
 			content: `{"a":{"b":1.234},"v":[1,2],"ok":true}` + "\n" + `{"late":"x"}` + "\n{}",
 			table:   "a.b:float8|v:_float8|ok:bool|late:text / 1.234|[1 2]|true|NULL / NULL|NULL|NULL|x / NULL|NULL|NULL|NULL",
 		},
-		"JSON rows": {content: "[1,7]\n[3,4]\n", table: "column_1:int8|column_2:int8 / 1|7 / 3|4"},
+		"JSON rows": {content: "[[1,7],\n[3,4]]\n", table: "column_1:int8|column_2:int8 / 1|7 / 3|4"},
 	})
 }
 
