@@ -1,0 +1,161 @@
+package storage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/storage/source"
+)
+
+// A table has at most 1,600 columns, and a row must fit in a page even after
+// its long values are moved out, which 300 columns of any type do. Well before
+// that, one value for many columns is far quicker to write and to read.
+const (
+	maxUnpacked  = 100 // An import with more columns has most of them packed.
+	firstColumns = 16  // These never are, since a key is usually among them.
+)
+
+// ImportRows copies rows into a new table, numbered in [table.RowNumber], and
+// returns the table's name for a job's source.
+func (s *Store) ImportRows(ctx context.Context, rows Import) (string, error) {
+	return s.importTable(ctx, rows.Name, rows.Origin, func(tx pgx.Tx, relation string) error {
+		w := &RowWriter{columns: rows.Columns}
+		if _, err := tx.Conn().PgConn().Exec(ctx, w.define(relation, rows.Key)).ReadAll(); err != nil {
+			return err
+		}
+		reader, writer := io.Pipe()
+		written := make(chan error, 1)
+		go func() {
+			var err error
+			defer func() {
+				writer.CloseWithError(err)
+				written <- err
+			}()
+			defer parallel.Recover(&err)
+			err = w.copyTo(writer, rows.Write)
+		}()
+		// FREEZE saves the first reader from writing every page again.
+		_, err := tx.Conn().PgConn().CopyFrom(ctx, reader, `COPY `+relation+` FROM STDIN (FORMAT binary, FREEZE)`)
+		reader.Close()
+		if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
+			return writeErr
+		}
+		return err
+	})
+}
+
+// define chooses the columns to pack, and returns SQL that creates the table.
+func (w *RowWriter) define(relation string, key []string) string {
+	wanted := make([]string, len(w.columns))
+	for i, c := range w.columns {
+		wanted[i] = c.Name
+	}
+	w.packed = make([]bool, len(w.columns))
+	packing := source.Packing{Version: source.PackingVersion}
+	var fields []string
+	var after strings.Builder
+	add := func(name string, t ImportType) {
+		name = pgx.Identifier{name}.Sanitize()
+		fields = append(fields, name+" pg_catalog."+string(t))
+		if t == TypeVector || t == TypeBytes {
+			// Compressing costs more than all the rest, and saves little on such values.
+			fmt.Fprintf(&after, `ALTER TABLE %s ALTER %s SET STORAGE EXTERNAL;`, relation, name)
+		}
+	}
+	add(table.RowNumber, TypeInteger)
+	for i, name := range ColumnNames(wanted) {
+		t := w.columns[i].Type
+		mayBeKey := i < firstColumns || slices.Contains(key, name) || len(fields) < maxUnpacked && t != TypeNumber && IsKeyName(name)
+		if w.packed[i] = len(w.columns) > maxUnpacked && !mayBeKey; w.packed[i] {
+			packing.Columns = append(packing.Columns, source.Packed{Name: name, Type: string(t), Place: i + 1})
+		} else {
+			add(name, t)
+		}
+	}
+	if len(packing.Columns) > 0 {
+		add(source.PackedColumn, TypeBytes)
+		comment, _ := json.Marshal(packing) // Strings and integers cannot fail.
+		fmt.Fprintf(&after, `COMMENT ON COLUMN %s.%s IS %s;`, relation, source.PackedColumn, source.Literal(string(comment)))
+	}
+	w.fields = len(fields)
+	return `CREATE TABLE ` + relation + ` (` + strings.Join(fields, ", ") + `);` + after.String()
+}
+
+// queryEnd is a semicolon, with any comments, at the end of a query.
+var queryEnd = regexp.MustCompile(`(;(\s|--[^\n']*)*)+$`)
+
+// ImportQuery runs a query with the caller's own rights and copies its rows
+// into a new table, as [Store.ImportRows] does.
+func (s *Store) ImportQuery(ctx context.Context, query string) (string, error) {
+	query = strings.TrimSpace(queryEnd.ReplaceAllString(query, ""))
+	return s.importTable(ctx, "query", "query "+query, func(tx pgx.Tx, relation string) error {
+		conn := tx.Conn().PgConn()
+		// Parsing it alone shows that it is one whole statement, so it cannot
+		// reach out of the parentheses that it is put in.
+		described, err := conn.Prepare(ctx, "", query, nil)
+		if err != nil {
+			return refuseQuery(err)
+		}
+		if len(described.Fields) == 0 || len(described.ParamOIDs) > 0 {
+			return jobs.Refuse("the query must return columns and take no parameters: give a SELECT")
+		}
+		names := make([]string, len(described.Fields))
+		for i, field := range described.Fields {
+			if field.Name != "?column?" {
+				names[i] = field.Name
+			}
+		}
+		names = ColumnNames(names)
+		for i, name := range names {
+			names[i] = pgx.Identifier{name}.Sanitize()
+		}
+		sql := fmt.Sprintf("CREATE TABLE %s (%s, %s) AS SELECT pg_catalog.row_number() OVER (), * FROM (\n%s\n) q",
+			relation, table.RowNumber, strings.Join(names, ", "), query)
+		_, err = conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()
+		return refuseQuery(err)
+	})
+}
+
+// refuseQuery blames the query for an error, unless the server or the connection is at fault.
+func refuseQuery(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !ok, slices.Contains([]string{"08", "40", "53", "57", "58", "XX"}, e.Code[:2]), strings.Contains(e.Message, "fiedler_imports"):
+		return err
+	case strings.HasPrefix(e.Code, "54"):
+		return jobs.Refuse("the query's rows cannot be stored (%s): select fewer columns, or gather them with ARRAY[...]", e.Message)
+	case e.Hint != "":
+		return jobs.Refuse("the query failed: %s. %s", e.Message, e.Hint)
+	}
+	return jobs.Refuse("the query failed: %s", e.Message)
+}
+
+// importTable has fill create a table, and hands that to the workers, all or nothing.
+func (s *Store) importTable(ctx context.Context, name, origin string, fill func(tx pgx.Tx, relation string) error) (string, error) {
+	relation := newImport()
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := fill(tx, relation.Sanitize()); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `ALTER TABLE `+relation.Sanitize()+` ADD PRIMARY KEY (`+table.RowNumber+`)`); err != nil {
+			return err
+		}
+		return registerImport(ctx, tx, relation, name, origin)
+	})
+	if err != nil {
+		return "", explain(err)
+	}
+	return relation.Sanitize(), nil
+}
