@@ -1,14 +1,19 @@
 // Package neighbors finds the nearest rows to a row, under any distance.
+//
+// [Build] chooses one of two searches. Distances between coordinates are
+// computed in float32 on vector instructions, over the few k-means cells
+// around a query. All others, and rows that float32 cannot tell apart, are
+// searched by walking a graph. Both are exact where that is cheap, and
+// otherwise miss a few neighbours in a hundred.
+//
+// No answer depends on the number of threads or on the other rows of a batch.
 package neighbors
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
+	"errors"
 	"math"
 	"slices"
-
-	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
 // Rows is spectral.Rows.
@@ -19,9 +24,11 @@ type Rows interface {
 
 // Config says how to build an index.
 type Config struct {
-	Metric  Metric
-	Seed    uint64
-	Precise bool // No projection or approximation; distances are those of Metric.Distance.
+	Metric Metric
+	Seed   uint64
+	// Precise keeps the rows in float64 and never projects them. Self then
+	// misses nothing, and all distances are those of [Metric.Distance].
+	Precise bool
 }
 
 // Lists holds K neighbours for each of some rows, nearest first, ties by index.
@@ -29,158 +36,200 @@ type Lists struct {
 	K        int
 	Index    []int32   // -1 throughout for a row that holds a NaN or an infinity, or has the wrong length.
 	Distance []float64 // In the metric's own units. Always finite.
-	// Residual is nil unless the index projects its rows. Then it has, for each
-	// row, its distance from its own projection, which Distance leaves out.
-	Residual []float64
 }
 
-// Link joins two indexed rows.
-type Link struct {
-	From, To int32
-	Distance float64
+func (l *Lists) resize(rows int) {
+	l.Index, l.Distance = resized(l.Index, rows*l.K), resized(l.Distance, rows*l.K)
+}
+
+func (l Lists) row(i int) ([]int32, []float64) {
+	return l.Index[i*l.K:][:l.K], l.Distance[i*l.K:][:l.K]
+}
+
+func (l Lists) setUnusable(i int) {
+	index, distance := l.row(i)
+	for j := range index {
+		index[j], distance[j] = -1, 0
+	}
+}
+
+// set fills row i with the first candidates, leaving out the one called skip.
+func (l Lists) set(i int, sorted []candidate, skip int32) {
+	index, distance := l.row(i)
+	j := 0
+	for _, c := range sorted {
+		if c.id != skip && j < l.K {
+			index[j], distance[j] = c.id, c.distance
+			j++
+		}
+	}
+}
+
+// candidate is an indexed row and its distance from a query.
+type candidate struct {
+	distance float64
+	id       int32
+	visited  bool // Its links have been followed.
+}
+
+func (c candidate) before(other candidate) bool {
+	return c.distance < other.distance || c.distance == other.distance && c.id < other.id
+}
+
+func sortCandidates(list []candidate) {
+	slices.SortFunc(list, func(a, b candidate) int {
+		if a.before(b) {
+			return -1
+		}
+		return 1
+	})
+}
+
+// engine is a way to search. Its methods are those of [Index], with k in range.
+type engine interface {
+	between(i, j int32) float64
+	order() []int32
+	grain() int
+	self(ctx context.Context, out Lists) error
+	searcher(k int) func(rows Rows, lo, hi int, out Lists)
+	// outsiders returns a maker of functions, one for each goroutine, that
+	// find about the nearest row outside a row's group. There must be one.
+	outsiders(group []int32) func() func(from int32) int32
+	encode(e *encoder)
 }
 
 // Index is a searchable copy of some rows. It is safe for concurrent use.
 type Index struct {
-	metric  Metric
-	columns int
-	rows    [][]float64
+	shape
+	engine engine
 }
 
-// Build indexes rows, which are finite, distinct and in random order.
-func Build(_ context.Context, rows Rows, c Config) (*Index, error) {
-	n, columns := rows.Dims()
-	x := &Index{metric: c.Metric, columns: columns}
-	buf := make([]float64, columns)
-	for i := range n {
-		x.rows = append(x.rows, slices.Clone(rows.Row(i, buf)))
+// maxColumns, with edge, keeps sums of squares finite.
+const maxColumns = 1 << 22
+
+// shape is what an index was built from.
+type shape struct {
+	metric        Metric
+	rows, columns int
+	precise       bool
+}
+
+// usable reports whether a row can be compared with the indexed ones.
+func (s shape) usable(row []float64) bool {
+	return (len(row) == s.columns || s.ragged()) &&
+		!slices.ContainsFunc(row, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
+
+// ragged reports whether rows may differ in length.
+func (s shape) ragged() bool { return s.metric.Func != nil || s.metric.Name == edit }
+
+func (s shape) validate() error {
+	switch {
+	case s.rows < 1 || s.rows > math.MaxInt32/2:
+		return errors.New("a neighbour index holds from one to a billion rows")
+	case s.columns > maxColumns:
+		return errors.New("a neighbour index holds rows of up to four million columns")
+	case s.metric.Func == nil && !slices.Contains(names, s.metric.Name):
+		return errors.New("distance " + s.metric.Name + " is unknown")
+	case s.columns == 0 && !s.ragged():
+		return errors.New("only the edit distance compares rows of varying length")
+	case s.metric.Func == nil && s.metric.Name == haversine && s.columns != 2:
+		return errors.New("distance haversine needs two columns, latitude and longitude")
+	}
+	return nil
+}
+
+// Build indexes rows, which must be finite.
+//
+// Unless c.Precise is set, many wide rows under a Euclidean, cosine or
+// correlation distance are replaced by their leading principal components and
+// their distance from those. Distances then come out somewhat short.
+func Build(ctx context.Context, rows Rows, c Config) (*Index, error) {
+	x := &Index{shape: shape{metric: c.Metric, precise: c.Precise}}
+	x.rows, x.columns = rows.Dims()
+	if err := x.validate(); err != nil {
+		return nil, err
+	}
+	if c.Metric.geometric() {
+		v, err := buildVectors(ctx, x.shape, rows, c.Seed)
+		if x.engine = v; err == nil {
+			return x, nil
+		} else if !errors.Is(err, errBlurred) {
+			return nil, err
+		}
+	}
+	var err error
+	if x.engine, err = buildNetwork(ctx, x.shape, rows, c.Seed); err != nil {
+		return nil, err
 	}
 	return x, nil
 }
 
 // Len is the number of indexed rows.
-func (x *Index) Len() int { return len(x.rows) }
+func (x *Index) Len() int { return x.rows }
 
 // Between is the distance between two indexed rows.
-func (x *Index) Between(i, j int) float64 { return x.metric.Distance(x.rows[i], x.rows[j]) }
+func (x *Index) Between(i, j int) float64 { return x.engine.between(int32(i), int32(j)) }
 
 // Order lists the indexed rows so that near ones tend to be close in the list.
-func (x *Index) Order() []int32 {
-	order := make([]int32, x.Len())
-	for i := range order {
-		order[i] = int32(i)
-	}
-	return order
-}
+func (x *Index) Order() []int32 { return x.engine.order() }
 
-func (x *Index) nearest(row []float64, skip int, l Lists, at int) {
-	index, distance := l.Index[at*l.K:][:0], l.Distance[at*l.K:][:0]
-	for j, other := range x.rows {
-		d := x.metric.Distance(row, other)
-		if j == skip || l.K == 0 || len(index) == l.K && d >= distance[l.K-1] {
-			continue
-		}
-		p := min(len(index), l.K-1)
-		index, distance = index[:p+1], distance[:p+1]
-		for ; p > 0 && distance[p-1] > d; p-- {
-			index[p], distance[p] = index[p-1], distance[p-1]
-		}
-		index[p], distance[p] = int32(j), d
-	}
-}
-
-func newLists(n, k int) Lists {
-	return Lists{K: k, Index: make([]int32, n*k), Distance: make([]float64, n*k)}
-}
+// Grain is how many rows to give Search at a time: enough to be efficient, and
+// few enough to take milliseconds.
+func (x *Index) Grain() int { return x.engine.grain() }
 
 // Self finds each indexed row's k nearest others. k is lowered to Len-1.
 func (x *Index) Self(ctx context.Context, k int) (Lists, error) {
-	l := newLists(x.Len(), min(k, x.Len()-1))
-	return l, parallel.For(ctx, x.Len(), 16, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			x.nearest(x.rows[i], i, l, i)
-		}
-	})
+	out := Lists{K: min(k, x.rows-1)}
+	if out.K <= 0 {
+		return Lists{}, ctx.Err()
+	}
+	out.resize(x.rows)
+	return out, x.engine.self(ctx, out)
 }
 
 // Searcher answers queries on one goroutine.
 type Searcher struct {
-	x *Index
-	k int
+	search func(rows Rows, lo, hi int, out Lists)
+	out    Lists
 }
 
-// NewSearcher returns a searcher for k neighbours. k is lowered to Len.
-func (x *Index) NewSearcher(k int) *Searcher { return &Searcher{x, min(k, x.Len())} }
+// NewSearcher returns a searcher for k neighbours. k is brought between 1 and Len.
+func (x *Index) NewSearcher(k int) *Searcher {
+	k = max(1, min(k, x.rows))
+	return &Searcher{x.engine.searcher(k), Lists{K: k}}
+}
 
-// Grain is how many rows to give Search at a time: enough to be efficient, and
-// few enough to take milliseconds.
-func (x *Index) Grain() int { return 256 }
-
-// Search finds the neighbours of rows lo to hi-1. The lists are valid until the next call.
+// Search finds the neighbours of rows lo to hi-1. One that equals an indexed
+// row finds it at distance 0. The lists are valid until the next call.
 func (s *Searcher) Search(rows Rows, lo, hi int) Lists {
-	l := newLists(hi-lo, s.k)
-	_, columns := rows.Dims()
-	buf := make([]float64, columns)
-	for i := lo; i < hi; i++ {
-		row := rows.Row(i, buf)
-		if s.x.columns > 0 && len(row) != s.x.columns || slices.ContainsFunc(row, func(v float64) bool { return math.IsNaN(v - v) }) {
-			for j := range s.k {
-				l.Index[(i-lo)*s.k+j] = -1
-			}
-			continue
-		}
-		s.x.nearest(row, -1, l, i-lo)
-	}
-	return l
+	s.out.resize(hi - lo)
+	s.search(rows, lo, hi, s.out)
+	return s.out
 }
 
-// Bridges returns count-1 links that join the components, numbered from 0, by their closest pairs.
-func (x *Index) Bridges(ctx context.Context, component []int32, count int) ([]Link, error) {
-	var links []Link
-	joined := make([]bool, count)
-	best := make([]Link, x.Len())
-	for j := range best {
-		best[j].Distance = math.Inf(1)
+// resized returns n values with any contents, in s if they fit.
+func resized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
 	}
-	for c := int32(0); len(links) < count-1 && ctx.Err() == nil; {
-		joined[c] = true
-		next := Link{Distance: math.Inf(1)}
-		for j := range x.rows {
-			if joined[component[j]] {
-				continue
-			}
-			for i := range x.rows {
-				if component[i] == c && x.Between(i, j) < best[j].Distance {
-					best[j] = Link{int32(i), int32(j), x.Between(i, j)}
-				}
-			}
-			if best[j].Distance < next.Distance {
-				next = best[j]
-			}
-		}
-		links, c = append(links, next), component[next.To]
-	}
-	return links, ctx.Err()
+	return s[:n]
 }
 
-type stored struct {
-	Name    string
-	Columns int
-	Rows    [][]float64
-}
-
-// MarshalBinary encodes the index.
-func (x *Index) MarshalBinary() ([]byte, error) {
-	var b bytes.Buffer
-	err := gob.NewEncoder(&b).Encode(stored{x.metric.Name, x.columns, x.rows})
-	return b.Bytes(), err
-}
-
-// Unmarshal decodes an index. distance is the Metric.Func it was built with, or nil.
-func Unmarshal(data []byte, distance func(a, b []float64) float64) (*Index, error) {
-	var s stored
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
-		return nil, err
+// sequence returns 0 to n-1.
+func sequence(n int) []int32 {
+	s := make([]int32, n)
+	for i := range s {
+		s[i] = int32(i)
 	}
-	return &Index{Metric{s.Name, distance}, s.Columns, s.Rows}, nil
+	return s
+}
+
+// spaced returns up to count numbers spread evenly over 0 to n-1.
+func spaced(n, count int) []int32 {
+	s := make([]int32, min(n, count))
+	for i := range s {
+		s[i] = int32(int64(i) * int64(n) / int64(len(s)))
+	}
+	return s
 }

@@ -3,7 +3,10 @@ package neighbors
 import (
 	"math"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
 // The names of the metrics.
@@ -18,6 +21,8 @@ const (
 	haversine   = "haversine"
 	edit        = "edit"
 )
+
+var names = []string{"", euclidean, manhattan, chebyshev, cosine, correlation, hamming, jaccard, haversine, edit}
 
 // earthRadius is the mean radius of the Earth in kilometres.
 const earthRadius = 6371.0088
@@ -35,32 +40,58 @@ type Metric struct {
 // negative. Under cosine and correlation, a row with no direction is at 0 from
 // another such row and at 1 from the rest; under Jaccard, two empty sets are equal.
 func (m Metric) Distance(a, b []float64) float64 {
-	d := m.measure(a, b)
+	if m.spherical() {
+		n := m.Columns(len(a))
+		room := make([]float64, 2*n)
+		a, b = m.Embed(room[:n], a), m.Embed(room[n:], b)
+	}
+	return m.embeddedDistance(a, b)
+}
+
+// embeddedDistance is Distance for rows that went through Embed.
+func (m Metric) embeddedDistance(a, b []float64) float64 {
+	var d float64
+	switch {
+	case m.Func != nil:
+		d = m.Func(a, b)
+	case m.Name == hamming:
+		d = hammingDistance(a, b)
+	case m.Name == jaccard:
+		d = jaccardDistance(a, b)
+	case m.Name == edit:
+		d = editDistance(a, b)
+	default:
+		d = m.FromChord(m.chord(a, b))
+	}
 	if !(d <= math.MaxFloat64) {
 		return math.MaxFloat64
 	}
 	return max(d, 0)
 }
 
-func (m Metric) measure(a, b []float64) float64 {
-	if m.Func != nil {
-		return m.Func(a, b)
+// geometric reports whether the metric depends only on the differences between coordinates.
+func (m Metric) geometric() bool {
+	return m.Func == nil && m.Name != hamming && m.Name != jaccard && m.Name != edit
+}
+
+// op is the kernel for a geometric metric.
+func (m Metric) op() kernel.Op {
+	switch m.Name {
+	case manhattan:
+		return kernel.Sum
+	case chebyshev:
+		return kernel.Max
 	}
+	return kernel.Squares
+}
+
+// chord is the length of the way between two embedded rows, under a geometric metric.
+func (m Metric) chord(a, b []float64) float64 {
 	switch m.Name {
 	case manhattan:
 		return floats.Distance(a, b, 1)
 	case chebyshev:
 		return floats.Distance(a, b, math.Inf(1))
-	case cosine, correlation, haversine:
-		n := m.Columns(len(a))
-		u := make([]float64, 2*n)
-		return m.FromChord(straightLine(m.Embed(u[:n], a), m.Embed(u[n:], b)))
-	case hamming:
-		return hammingDistance(a, b)
-	case jaccard:
-		return jaccardDistance(a, b)
-	case edit:
-		return editDistance(a, b)
 	}
 	return straightLine(a, b)
 }
@@ -95,7 +126,6 @@ func (m Metric) Embed(dst, row []float64) []float64 {
 	// Rows with no direction share an axis of their own, the last.
 	dst[len(row)] = 0
 	if !direction(dst[:len(row)], row, m.Name == correlation) {
-		clear(dst)
 		dst[len(row)] = 1
 	}
 	return dst
@@ -112,24 +142,28 @@ func (m Metric) FromChord(chord float64) float64 {
 	return min(2, chord*chord/2)
 }
 
-// direction scales row to length 1, less its mean if centered, and reports whether it could.
+// direction scales row to length 1, less its mean if centered. If nothing is
+// left to scale, it leaves zeros and returns false. A NaN or an infinity stays one.
 func direction(dst, row []float64, centered bool) bool {
-	copy(dst, row)
-	for range 2 {
+	from := row
+	for retried := false; ; retried = true {
 		if centered {
-			floats.AddConst(-dst[0], dst) // Makes a constant row exactly zero.
-			floats.AddConst(-floats.Sum(dst)/float64(len(dst)), dst)
+			f64.AddScalar(dst, from, -from[0]) // Makes a constant row exactly zero.
+			f64.AddScalar(dst, dst, -f64.Mean(dst))
+			from = dst
 		}
-		if squares := floats.Dot(dst, dst); squares > 1e-280 && squares < 1e280 {
-			floats.Scale(1/math.Sqrt(squares), dst)
+		if squares := f64.SumOfSquares(from); squares > 1e-280 && squares < 1e280 {
+			f64.Scale(dst, from, 1/math.Sqrt(squares))
 			return true
+		} else if retried {
+			return squares != 0
 		}
 		_, exponent := math.Frexp(floats.Norm(row, math.Inf(1)))
 		for i, v := range row {
 			dst[i] = math.Ldexp(v, -exponent)
 		}
+		from = dst
 	}
-	return false
 }
 
 func straightLine(a, b []float64) float64 {
@@ -165,22 +199,4 @@ func jaccardDistance(a, b []float64) float64 {
 		}
 	}
 	return float64(differ) / float64(max(either, 1))
-}
-
-func editDistance(a, b []float64) float64 {
-	costs := make([]int, len(b)+1)
-	for j := range costs {
-		costs[j] = j
-	}
-	for i, x := range a {
-		diagonal := costs[0]
-		costs[0] = i + 1
-		for j, y := range b {
-			if x != y {
-				diagonal = 1 + min(diagonal, costs[j], costs[j+1])
-			}
-			diagonal, costs[j+1] = costs[j+1], diagonal
-		}
-	}
-	return float64(costs[len(b)])
 }

@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package kernel
+
+// The level is always portable here, so these are never called.
+
+func tileVector(Op, *float32, *float32, *int32, int, *float32, int, int)     {}
+func offerVector(int, *uint64, int, *int32, int, *float32, int, *int32, int) {}
+func leastVector(*float32, int) int                                          { return 0 }
+func belowVector(*int32, *float32, int, float32) int                         { return 0 }
+func narrowVector(*float32, *float64, *float64, int, float64) float64        { return 0 }

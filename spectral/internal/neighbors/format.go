@@ -1,0 +1,208 @@
+package neighbors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
+)
+
+const formatVersion = 1
+
+// MarshalBinary encodes the index in a versioned format that is the same on every CPU.
+func (x *Index) MarshalBinary() ([]byte, error) {
+	var e encoder
+	e.number(formatVersion)
+	e.number(len(x.metric.Name))
+	put(&e, []byte(x.metric.Name)...)
+	e.flag(x.metric.Func != nil)
+	e.flag(x.precise)
+	e.number(x.rows)
+	e.number(x.columns)
+	_, walked := x.engine.(*network)
+	e.flag(walked)
+	x.engine.encode(&e)
+	return e.data, nil
+}
+
+// Unmarshal decodes an index. distance is the Metric.Func it was built with, or nil.
+func Unmarshal(data []byte, distance func(a, b []float64) float64) (*Index, error) {
+	d, x := &decoder{data: data}, &Index{}
+	version := d.number(math.MaxInt32)
+	if d.require(version > 0) && version > formatVersion {
+		return nil, fmt.Errorf("the neighbour index has format %d, and this release reads up to %d: upgrade to use it", version, formatVersion)
+	}
+	x.metric.Name = string(take[byte](d, d.count(), 1))
+	if d.flag() {
+		if x.metric.Func = distance; distance == nil {
+			return nil, errors.New("the neighbour index was built with the caller's own distance function, and needs it again")
+		}
+	}
+	x.precise, x.rows, x.columns = d.flag(), d.count(), d.number(maxColumns)
+	if walked := d.flag(); d.require(x.validate() == nil) && walked {
+		x.engine = decodeNetwork(d, x.shape)
+	} else if d.require(x.metric.geometric()) {
+		x.engine = decodeVectors(d, x.shape)
+	}
+	if !d.require(len(d.data) == 0) {
+		return nil, errors.New("the neighbour index is damaged")
+	}
+	return x, nil
+}
+
+func (v *vectors) encode(e *encoder) {
+	f := v.frame
+	put(e, f.center...)
+	put(e, f.scale, v.plan.reach)
+	e.number(v.plan.reads)
+	e.number(f.components)
+	put(e, f.basis.Unpack(f.components)...)
+	e.number(len(v.list))
+	put(e, v.centers.Unpack(len(v.list))...)
+	e.ids(v.home)
+	if v.exact != nil {
+		put(e, v.exact.values...)
+	} else {
+		put(e, v.gather(nil, sequence(f.rows))...)
+	}
+}
+
+func decodeVectors(d *decoder, s shape) *vectors {
+	f := &frame{shape: s, center: d.finite(s.metric.Columns(s.columns))}
+	numbers := d.finite(2)
+	if d.failed {
+		return nil
+	}
+	v := &vectors{frame: f, plan: plan{numbers[1], d.number(2 * s.rows)}}
+	f.scale, f.components = numbers[0], d.number(2*components)
+	d.require(f.scale >= 0x1p-1020 && f.scale <= 0x1p1020 && v.plan.reach >= 0 && v.plan.reach <= fullReach)
+	if f.components > 0 && d.require(f.components%kernel.Lanes == 0 && !s.precise) {
+		f.basis = kernel.Pack(bounded[float32](d, f.components, len(f.center), 2), len(f.center))
+	}
+	count := d.number(s.rows)
+	centers, home := bounded[float32](d, count, f.dims(), edge), d.ids(s.rows, count)
+	var points []float32
+	if s.precise {
+		if v.exact = decodeEvenTable(d, s); d.failed {
+			return nil
+		}
+		points = make([]float32, len(v.exact.values))
+		for i := range s.rows {
+			f.narrow(points[i*f.dims():], v.exact.row(int32(i)))
+		}
+	} else {
+		points = bounded[float32](d, s.rows, f.dims(), edge)
+	}
+	if d.failed {
+		return nil
+	}
+	var err error
+	v.cells, err = newCells(context.Background(), s.metric.op(), f.dims(), centers, points, home)
+	d.require(err == nil)
+	return v
+}
+
+func (t *table) encode(e *encoder) {
+	if t.metric.Func != nil {
+		e.lengths(t.start)
+	}
+	put(e, t.values...)
+}
+
+// decodeEvenTable reads a table whose rows all have the same length.
+func decodeEvenTable(d *decoder, s shape) *table {
+	t, width := &table{metric: s.metric}, s.metric.Columns(s.columns)
+	t.values = bounded(d, s.rows, width, math.MaxFloat64)
+	for i := range s.rows + 1 {
+		t.start = append(t.start, i*width)
+	}
+	return t
+}
+
+func (a alphabet) encode(e *encoder) {
+	e.number(len(a))
+	put(e, a...)
+}
+
+func decodeAlphabet(d *decoder) alphabet {
+	a := d.finite(d.count())
+	d.require(slices.IsSorted(a))
+	return a
+}
+
+func (t *texts) encode(e *encoder) {
+	t.alphabet.encode(e)
+	e.lengths(t.start)
+	e.ids(t.values)
+}
+
+func (b *bitRows) encode(e *encoder) {
+	for _, a := range b.alphabets {
+		a.encode(e)
+	}
+	put(e, b.words...)
+}
+
+func decodeItems(d *decoder, s shape) items {
+	switch {
+	case s.metric.Func != nil:
+		start, total := d.lengths(s.rows)
+		return &table{ragged[float64]{d.finite(total), start}, s.metric}
+	case s.metric.geometric():
+		return decodeEvenTable(d, s)
+	case s.metric.Name == edit:
+		a := decodeAlphabet(d)
+		start, total := d.lengths(s.rows)
+		return &texts{ragged[int32]{d.ids(total, len(a)+1), start}, a}
+	}
+	b := &bitRows{columns: s.columns}
+	for s.metric.Name == hamming && len(b.alphabets) < s.columns && !d.failed {
+		b.alphabets = append(b.alphabets, decodeAlphabet(d))
+	}
+	b.countPlanes()
+	b.words = take[uint64](d, s.rows, b.width())
+	return b
+}
+
+func (g *network) encode(e *encoder) {
+	g.items.encode(e)
+	e.ids(g.added)
+	e.number(len(g.layers))
+	for _, layer := range g.layers {
+		e.number(len(layer))
+		for i := range layer {
+			e.number(int(layer[i].count))
+			e.ids(layer[i].list())
+		}
+	}
+}
+
+func decodeNetwork(d *decoder, s shape) *network {
+	items, added := decodeItems(d, s), d.ids(s.rows, s.rows)
+	if d.failed || !d.require(slices.Equal(slices.Sorted(slices.Values(added)), sequence(s.rows))) {
+		return nil
+	}
+	g := newNetwork(s, items, added)
+	size := 0
+	for range d.number(16) {
+		smaller := size
+		if size = d.number(s.rows); !d.require(size > smaller && size <= len(d.data)) {
+			return nil
+		}
+		layer := make([]links, size)
+		for i := range layer {
+			l := &layer[i]
+			l.count = int32(d.number(maxLinks))
+			for j := range l.list() {
+				l.to[j] = int32(d.number(s.rows - 1))
+				d.require(int(g.rank[l.to[j]]) < size)
+			}
+		}
+		g.layers = append(g.layers, layer)
+	}
+	d.require(size == 0 || size == s.rows)
+	return g
+}

@@ -1,0 +1,155 @@
+package neighbors
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tphakala/simd/f32"
+	"github.com/tphakala/simd/f64"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
+)
+
+const (
+	components = 128 // Doubled if they keep less than keptEnough of the variance.
+	keptEnough = 0.6
+)
+
+// worthProjecting reports whether rows are so many and wide that searching them whole is slow.
+func (f *frame) worthProjecting() bool {
+	return !f.precise && f.metric.op() == kernel.Squares &&
+		len(f.center) > components*3/2 && f.rows > 1024 && f.rows*len(f.center) > 1<<21
+}
+
+// fitBasis finds the leading principal subspace of a sample by subspace
+// iteration. It need not converge: any subspace that keeps about as much of
+// the variance keeps the neighbours as well.
+//
+// See Halko, Martinsson and Tropp, "Finding Structure with Randomness", SIAM
+// Review 53(2), 2011. doi:10.1137/090771806
+func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
+	width := len(f.center)
+	sample, err := f.placeAll(ctx, chosen{rows, spaced(f.rows, max(1024, min(4096, 1<<23/width)))})
+	if err != nil {
+		return err
+	}
+	total := tame(sample, width)
+	s := subspace{width: width, sample: sample, columns: transposed(sample, width)}
+	for _, count := range []int{components, 2 * components} {
+		for len(s.basis) < count*width {
+			s.basis = append(s.basis, r.Float32()-0.5)
+		}
+		kept, err := s.improve(ctx)
+		if err != nil {
+			return err
+		}
+		if kept >= keptEnough*total || width <= 3*count {
+			break
+		}
+	}
+	if _, err := s.improve(ctx); err != nil {
+		return err
+	}
+	f.components, f.basis = len(s.basis)/width, kernel.Pack(s.basis, width)
+	return nil
+}
+
+// tame shortens far rows, which would drown the rest in rounding error, and returns the sum of squares.
+func tame(sample []float32, width int) float64 {
+	var lengths []float64
+	for row := range slices.Chunk(sample, width) {
+		lengths = append(lengths, math.Sqrt(float64(f32.SumOfSquares(row))))
+	}
+	longest, total := 16*max(1, median(slices.Clone(lengths))), 0.0
+	for i, length := range lengths {
+		if row := sample[i*width:][:width]; length > longest {
+			f32.Scale(row, row, float32(longest/length))
+			length = longest
+		}
+		total += length * length
+	}
+	return total
+}
+
+// subspace is the state of the iteration. Each matrix is a run of vectors.
+type subspace struct {
+	width           int
+	sample, columns []float32 // X and its transpose.
+	basis           []float32 // V.
+}
+
+// improve replaces V by an orthonormal basis of V XᵀX, twice, and returns the
+// sum of squares that V kept before the second time.
+func (s *subspace) improve(ctx context.Context) (kept float64, err error) {
+	count := len(s.basis) / s.width
+	for range 2 {
+		scores, err := products(ctx, s.sample, s.basis, s.width)
+		if err != nil {
+			return 0, err
+		}
+		kept = float64(f32.SumOfSquares(scores))
+		next, err := products(ctx, s.columns, transposed(scores, count), len(scores)/count)
+		if err != nil {
+			return 0, err
+		}
+		s.basis = transposed(next, count)
+		if err := orthonormalize(ctx, s.basis, s.width); err != nil {
+			return 0, err
+		}
+	}
+	return kept, nil
+}
+
+// products returns a row for each vector of a, with its product with each of b, which fill whole blocks.
+func products(ctx context.Context, a, b []float32, dims int) ([]float32, error) {
+	blocks, which := kernel.Pack(b, dims), sequence(len(a)/dims)
+	out := make([]float32, len(which)*blocks.Len())
+	return out, parallel.For(ctx, len(which), 16, func(lo, hi int) {
+		blocks.Compare(kernel.Dot, out[lo*blocks.Len():], a, which[lo:hi])
+	})
+}
+
+func transposed(m []float32, width int) []float32 {
+	const band = 16 // Rows at a time: a cache line of the result.
+	out, height := make([]float32, len(m)), len(m)/width
+	for lo := 0; lo < height; lo += band {
+		for j := range width {
+			line := out[j*height+lo:][:min(band, height-lo)]
+			for i := range line {
+				line[i] = m[(lo+i)*width+j]
+			}
+		}
+	}
+	return out
+}
+
+// orthonormalize is Gram-Schmidt in float64. A vector that depends on earlier ones becomes zero.
+func orthonormalize(ctx context.Context, vectors []float32, width int) error {
+	var done [][]float64
+	for vector := range slices.Chunk(vectors, width) {
+		v := make([]float64, width)
+		for j, value := range vector {
+			v[j] = float64(value)
+		}
+		before := f64.SumOfSquares(v)
+		for _, u := range done {
+			f64.AddScaled(v, -f64.DotProduct(u, v), u)
+		}
+		if after := f64.SumOfSquares(v); after > 1e-18*before {
+			f64.Scale(v, v, 1/math.Sqrt(after))
+			done = append(done, v)
+		} else {
+			clear(v)
+		}
+		for j, value := range v {
+			vector[j] = float32(value)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

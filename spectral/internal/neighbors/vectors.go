@@ -1,0 +1,211 @@
+package neighbors
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
+)
+
+// vectors is the engine for distances between coordinates.
+type vectors struct {
+	*cells
+	frame *frame
+	plan  plan   // For Search.
+	exact *table // Only if precise.
+}
+
+var errBlurred = errors.New("float32 cannot tell near rows apart")
+
+func buildVectors(ctx context.Context, s shape, rows Rows, seed uint64) (*vectors, error) {
+	r := rand.New(rand.NewPCG(seed, 1))
+	v := &vectors{frame: newFrame(s, rows)}
+	if v.frame.worthProjecting() {
+		if err := v.frame.fitBasis(ctx, rows, r); err != nil {
+			return nil, err
+		}
+	}
+	points, err := v.frame.placeAll(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	if v.cells, err = buildCells(ctx, s.metric.op(), v.frame.dims(), points, r); err != nil {
+		return nil, err
+	}
+	v.plan, err = v.choosePlan(ctx, goal{k: 8, recall: 0.96, most: v.readLimit(), cheap: max(512, 1<<14/(v.dims+8))})
+	if err != nil {
+		return nil, err
+	}
+	if v.blurred(rows) {
+		return nil, errBlurred
+	}
+	if s.precise {
+		v.exact, err = newTable(ctx, s, rows)
+	}
+	return v, err
+}
+
+// readLimit keeps searches from reading everything when rows are noise in many
+// dimensions, where the nearest rows are hardly nearer than the rest.
+func (v *vectors) readLimit() int { return int(32 * math.Sqrt(float64(len(v.home)))) }
+
+// blurred reports whether rounding has merged the neighbourhoods of many rows,
+// as it does in a tight group that lies very far from the others.
+func (v *vectors) blurred(rows Rows) bool {
+	f, s := v.frame, v.newScanner()
+	sample, k := spaced(f.rows, 128), min(5, f.rows)
+	points := v.gather(nil, sample)
+	s.search(points, k, 0)
+	embed := func(id int32) []float64 {
+		return f.metric.Embed(make([]float64, len(f.center)), rows.Row(int(id), make([]float64, f.columns)))
+	}
+	count := 0
+	for q, id := range sample {
+		last, size := s.nearest.List(q)[k-1], norm(points[q*v.dims:][:v.dims])
+		if seen := v.length(last.Distance()); seen <= size*0x1p-21 &&
+			f.metric.chord(embed(id), embed(last.ID()))*f.scale > 2*seen+size*0x1p-46 {
+			count++
+		}
+	}
+	return count > len(sample)/50
+}
+
+func norm(point []float32) float64 { return math.Sqrt(float64(f32.SumOfSquares(point))) }
+
+// distance turns a length between points into the metric's units.
+func (v *vectors) distance(length float64) float64 {
+	return v.frame.metric.FromChord(min(length/v.frame.scale, math.MaxFloat64))
+}
+
+func (v *vectors) between(i, j int32) float64 {
+	if v.exact != nil {
+		return v.exact.distance(v.exact.row(i), j)
+	}
+	return v.distance(v.length(v.points.Between(v.op, int(v.slot[i]), int(v.slot[j]))))
+}
+
+func (v *vectors) grain() int { return grainFor(v.plan.reads, v.dims) }
+
+// write fills row i of out from keys, leaving out the one called skip.
+func (v *vectors) write(out Lists, i int, keys []kernel.Key, skip int32) {
+	index, distance := out.row(i)
+	unit, j := 1/v.frame.scale, 0
+	for _, key := range keys {
+		if key.ID() != skip && j < len(index) {
+			index[j], distance[j] = key.ID(), v.length(key.Distance())*unit
+			j++
+		}
+	}
+	if v.frame.metric.spherical() || distance[j-1] > math.MaxFloat64 {
+		for j, chord := range distance {
+			distance[j] = v.frame.metric.FromChord(min(chord, math.MaxFloat64))
+		}
+	}
+}
+
+func (v *vectors) self(ctx context.Context, out Lists) error {
+	if v.exact != nil {
+		return v.preciseSelf(ctx, out)
+	}
+	n := len(v.home)
+	p, err := v.choosePlan(ctx, goal{k: out.K, recall: 0.98, most: max(20000, v.readLimit()), cheap: 1 << 30 / n / (v.dims + 8)})
+	if err != nil {
+		return err
+	}
+	return v.searchIndexed(ctx, v.order(), out.K+1, p, func() func(int32, []float32, []kernel.Key) {
+		var spare *scanner
+		return func(id int32, point []float32, keys []kernel.Key) {
+			if v.remote(keys[1:]) {
+				spare = v.approach(spare, point, keys[1:])
+			}
+			v.write(out, int(id), keys, id)
+		}
+	})
+}
+
+// searchIndexed finds the k nearest points to some indexed ones. Each goroutine calls newTake once.
+func (v *vectors) searchIndexed(ctx context.Context, ids []int32, k int, p plan,
+	newTake func() func(id int32, point []float32, keys []kernel.Key),
+) error {
+	grain := min(grainFor(p.reads, v.dims), max(4, 1<<14/k))
+	return parallel.ForEach(ctx, len(ids), grain, func() func(lo, hi int) {
+		s, take := v.newScanner(), newTake()
+		var points []float32
+		return func(lo, hi int) {
+			points = v.gather(points, ids[lo:hi])
+			s.search(points, k, p.reach)
+			for q, id := range ids[lo:hi] {
+				take(id, points[q*v.dims:][:v.dims], s.nearest.List(q))
+			}
+		}
+	})
+}
+
+func (v *vectors) searcher(k int) func(Rows, int, int, Lists) {
+	p, s := v.frame.newPlacer(), v.newScanner()
+	var points []float32
+	var found []candidate
+	var spare *scanner
+	return func(rows Rows, lo, hi int, out Lists) {
+		points = resized(points, (hi-lo)*v.dims)
+		p.place(points, rows, lo, hi)
+		s.search(points, k, v.plan.reach)
+		for q := range hi - lo {
+			if len(p.unusable) > 0 && p.unusable[0] == q {
+				p.unusable = p.unusable[1:]
+				out.setUnusable(q)
+				continue
+			}
+			keys := s.nearest.List(q)
+			if v.remote(keys) {
+				spare = v.approach(spare, points[q*v.dims:][:v.dims], keys)
+			}
+			if v.exact == nil {
+				v.write(out, q, keys, -1)
+				continue
+			}
+			found = v.remeasure(found, v.frame.metric.Embed(p.embedded, rows.Row(lo+q, p.row)), keys)
+			out.set(q, found, -1)
+		}
+	}
+}
+
+// remeasure ranks the points that a search found by their float64 distance from an embedded row.
+func (v *vectors) remeasure(dst []candidate, row []float64, keys []kernel.Key) []candidate {
+	dst = dst[:0]
+	for _, key := range keys {
+		dst = append(dst, candidate{distance: v.exact.distance(row, key.ID()), id: key.ID()})
+	}
+	sortCandidates(dst)
+	return dst
+}
+
+// preciseSelf searches in float32 for a few rows more than it needs, and again
+// for many more wherever a row left out might belong after all.
+func (v *vectors) preciseSelf(ctx context.Context, out Lists) error {
+	n, pending := len(v.home), v.order()
+	settled := make([]bool, n)
+	for k := out.K + 2; len(pending) > 0; k *= 6 {
+		err := v.searchIndexed(ctx, pending, min(k, n), v.fullPlan(), func() func(int32, []float32, []kernel.Key) {
+			var found []candidate
+			return func(id int32, point []float32, keys []kernel.Key) {
+				found = v.remeasure(found, v.exact.row(id), keys)
+				out.set(int(id), found, id)
+				rounded := 0x1p-22*math.Sqrt(float64(v.dims))*norm(point) + 1e-18
+				others := v.length(keys[len(keys)-1].Distance())*(1-v.rounding()) - rounded
+				settled[id] = k >= n || out.Distance[(int(id)+1)*out.K-1] < v.distance(max(0, others))
+			}
+		})
+		if err != nil {
+			return err
+		}
+		pending = slices.DeleteFunc(pending, func(id int32) bool { return settled[id] })
+	}
+	return nil
+}
