@@ -52,7 +52,8 @@ type Parameters struct {
 	Distance        Distance  `json:"distance,omitempty"`
 	Laplacian       Laplacian `json:"laplacian,omitempty"`
 	Neighbors       int       `json:"neighbors,omitempty"`
-	DensityPower    float64   `json:"density_power,omitempty"` // How much Auto weakens links in sparse regions.
+	DensityPower    float64   `json:"density_power,omitempty"`       // How much Auto weakens links in sparse regions.
+	Gaussian        bool      `json:"gaussian_boundaries,omitempty"` // Auto redrew the boundaries between bell-shaped clusters.
 	Radius          float64   `json:"radius,omitempty"`
 	MinSimilarity   float64   `json:"min_similarity,omitempty"`
 	Representatives int       `json:"representatives"` // Nodes in the graph.
@@ -64,6 +65,7 @@ type Parameters struct {
 type Quality struct {
 	NormalizedCut float64 `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
 	Eigengap      float64 `json:"eigengap"`       // λ(k+1) - λ(k).
+	Separation    float64 `json:"separation"`     // How many times less than expected the leakiest cluster leaks: under 4 is weak.
 	Residual      float64 `json:"residual"`       // Largest error of an eigenpair.
 	Components    int     `json:"components"`     // Connected parts of the graph, before any are joined.
 	Weak          bool    `json:"weak"`           // The clusters are poorly separated; a notice says so.

@@ -6,14 +6,19 @@ type Edge struct {
 	Weight   float64
 }
 
-// FromEdges builds a graph from edges given in either direction. Weights of
+// FromEdges builds a graph from lists of edges given in either direction. Weights of
 // repeated edges add up. Loops and weights that are not positive are dropped.
-func FromEdges(nodes int, edges []Edge) *Graph {
+func FromEdges(nodes int, lists ...[]Edge) *Graph { return build(nodes, 0, lists...) }
+
+// build keeps the edges whose weight is above floor.
+func build(nodes int, floor float64, lists ...[]Edge) *Graph {
 	start := make([]int, nodes+2)
-	for _, e := range edges {
-		if e.From != e.To && e.Weight > 0 {
-			start[e.From+2]++
-			start[e.To+2]++
+	for _, edges := range lists {
+		for _, e := range edges {
+			if e.From != e.To && e.Weight > floor {
+				start[e.From+2]++
+				start[e.To+2]++
+			}
 		}
 	}
 	for i := 2; i < len(start); i++ {
@@ -24,10 +29,12 @@ func FromEdges(nodes int, edges []Edge) *Graph {
 		g.Target[start[from+1]], g.Weight[start[from+1]] = to, w
 		start[from+1]++
 	}
-	for _, e := range edges {
-		if e.From != e.To && e.Weight > 0 {
-			put(e.From, e.To, e.Weight)
-			put(e.To, e.From, e.Weight)
+	for _, edges := range lists {
+		for _, e := range edges {
+			if e.From != e.To && e.Weight > floor {
+				put(e.From, e.To, e.Weight)
+				put(e.To, e.From, e.Weight)
+			}
 		}
 	}
 	g.mergeRepeats()
@@ -54,4 +61,23 @@ func (g *Graph) mergeRepeats() {
 	}
 	g.Start[g.Nodes()] = size
 	g.Target, g.Weight = g.Target[:size], g.Weight[:size]
+}
+
+// Subgraph keeps the listed nodes, which it numbers in that order, and the edges among them.
+func (g *Graph) Subgraph(nodes []int32) *Graph {
+	after := make([]int32, g.Nodes()) // One past each kept node's new number.
+	for i, node := range nodes {
+		after[node] = int32(i + 1)
+	}
+	sub := &Graph{Start: make([]int, 1, len(nodes)+1)}
+	for _, node := range nodes {
+		targets, weights := g.Row(int(node))
+		for e, j := range targets {
+			if after[j] > 0 {
+				sub.Target, sub.Weight = append(sub.Target, after[j]-1), append(sub.Weight, weights[e])
+			}
+		}
+		sub.Start = append(sub.Start, len(sub.Target))
+	}
+	return sub
 }

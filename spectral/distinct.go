@@ -1,0 +1,99 @@
+package spectral
+
+import (
+	"context"
+	"math"
+	"unsafe"
+
+	"github.com/zeebo/xxh3"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+)
+
+// unusable stands in for the hash of a row that holds a NaN or an infinity.
+const unusable = math.MaxUint64
+
+func hashRow(row []float64) uint64 {
+	if sum := floats.Sum(row); sum-sum != 0 { // Not finite, unless the sum overflowed.
+		for _, x := range row {
+			if x-x != 0 {
+				return unusable
+			}
+		}
+	}
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(row))), 8*len(row)) //nolint:gosec // A read-only view.
+	return min(xxh3.Hash(bytes), unusable-1)
+}
+
+// eachRow calls visit with every row, on all cores.
+func eachRow(ctx context.Context, rows Rows, visit func(i int, row []float64)) error {
+	n, columns := rows.Dims()
+	return parallel.ForEach(ctx, n, max(16, 16384/(columns+1)), func() func(lo, hi int) {
+		buf := make([]float64, columns)
+		return func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				visit(i, rows.Row(i, buf))
+			}
+		}
+	})
+}
+
+// representatives are distinct, usable rows in order of hash, which makes all
+// that follows independent of the order in which they were given.
+type representatives struct {
+	row    []int // Each one's place among the given rows.
+	copies []float64
+	total  float64 // Usable rows given, with their copies.
+	all    bool    // No distinct row was left out.
+}
+
+// pick chooses up to limit representatives. A nil copies means one of each row.
+func pick(ctx context.Context, rows Rows, copies []float64, limit int) (representatives, error) {
+	n, _ := rows.Dims()
+	hashes := make([]uint64, n)
+	if err := eachRow(ctx, rows, func(i int, row []float64) { hashes[i] = hashRow(row) }); err != nil {
+		return representatives{}, err
+	}
+	// Hashes are uniform, so a first try can skip all but the lowest. It falls
+	// short only when many rows are copies.
+	share := 1.1*float64(limit)/float64(n) + 100/float64(n)
+	if share < 0.9 {
+		if r := lowest(hashes, copies, limit, uint64(share*math.MaxUint64)); !r.all {
+			return r, nil
+		}
+	}
+	return lowest(hashes, copies, limit, unusable), nil
+}
+
+func lowest(hashes []uint64, copies []float64, limit int, ceiling uint64) representatives {
+	var r representatives
+	var rows []hashed
+	for i, hash := range hashes {
+		if hash != unusable {
+			r.total += copiesAt(copies, i)
+		}
+		if hash < ceiling {
+			rows = append(rows, hashed{hash, i})
+		}
+	}
+	sortByHash(rows)
+	for i, row := range rows {
+		if i == 0 || row.hash != rows[i-1].hash {
+			if len(r.row) == limit {
+				return r
+			}
+			r.row, r.copies = append(r.row, row.index), append(r.copies, 0)
+		}
+		r.copies[len(r.copies)-1] += copiesAt(copies, row.index)
+	}
+	r.all = true
+	return r
+}
+
+func copiesAt(copies []float64, i int) float64 {
+	if copies == nil {
+		return 1
+	}
+	return copies[i]
+}

@@ -1,0 +1,94 @@
+package spectral
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+)
+
+// A model is stored as this line, a line of JSON, the index, and then three
+// little-endian arrays with a 4-byte value for each indexed row.
+const modelFormat = "fiedler spectral model 1\n"
+
+type modelHeader struct {
+	settings
+	Rows int `json:"rows"`
+}
+
+// MarshalBinary encodes the model in a versioned format that does not depend on the machine.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	header, err := json.Marshal(modelHeader{m.settings, len(m.labels)})
+	if err != nil {
+		return nil, err
+	}
+	index, err := m.index.MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(slices.Concat([]byte(modelFormat), header, []byte("\n"), index))
+	err = errors.Join(
+		binary.Write(data, binary.LittleEndian, m.labels),
+		binary.Write(data, binary.LittleEndian, m.confidence),
+		binary.Write(data, binary.LittleEndian, m.remoteness),
+	)
+	return data.Bytes(), err
+}
+
+// UnmarshalBinary decodes what [Model.MarshalBinary] wrote.
+func (m *Model) UnmarshalBinary(data []byte) error {
+	decoded, err := decodeModel(data, m.distance)
+	if err != nil {
+		return fmt.Errorf("reading a spectral model: %w", err)
+	}
+	*m = *decoded
+	return nil
+}
+
+var errDamaged = errors.New("it is damaged")
+
+func decodeModel(data []byte, distance func(a, b []float64) float64) (*Model, error) {
+	data, ok := bytes.CutPrefix(data, []byte(modelFormat))
+	if !ok {
+		return nil, errors.New("it is not a model, or a newer release wrote it")
+	}
+	line, data, _ := bytes.Cut(data, []byte("\n"))
+	var header modelHeader
+	if err := json.Unmarshal(line, &header); err != nil {
+		return nil, err
+	}
+	n := header.Rows
+	if n < 1 || n > len(data)/12 {
+		return nil, errDamaged
+	}
+	index, err := neighbors.Unmarshal(data[:len(data)-12*n], distance)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{
+		settings: header.settings, distance: distance, index: index,
+		labels: make([]int32, n), confidence: make([]float32, n), remoteness: make([]float32, n),
+	}
+	arrays := bytes.NewReader(data[len(data)-12*n:])
+	err = errors.Join(
+		binary.Read(arrays, binary.LittleEndian, m.labels),
+		binary.Read(arrays, binary.LittleEndian, m.confidence),
+		binary.Read(arrays, binary.LittleEndian, m.remoteness),
+	)
+	if err != nil || !m.consistent() {
+		return nil, errDamaged
+	}
+	return m, nil
+}
+
+func (m *Model) consistent() bool {
+	return m.index.Len() == len(m.labels) && len(m.Limits) == m.K() && m.Voters >= 1 && m.Columns >= 0 &&
+		(m.Scales == nil || len(m.Scales) == m.Columns) &&
+		slices.Min(m.labels) >= 0 && int(slices.Max(m.labels)) < m.K() &&
+		slices.Min(m.Limits) > 0 && slices.Min(m.remoteness) >= 0 &&
+		slices.Min(m.confidence) >= 0 && slices.Max(m.confidence) <= 1
+}

@@ -1,0 +1,185 @@
+// Package affinity turns lists of neighbours into weighted graphs.
+package affinity
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+)
+
+// Recipe describes a shared-neighbour graph. With r a row's distance to its
+// last neighbour, two neighbours at distance d are linked with the weight
+//
+//	(share of their neighbours that they have in common)³
+//	× min(1, median r / max(rᵢ, rⱼ))^Density
+//	× exp(-Falloff d² / rᵢrⱼ).
+//
+// The first factor weakens links across a gap, the second links through sparse
+// regions, and the third lets the very nearest rows follow a thin curve.
+type Recipe struct {
+	Neighbors int
+	Density   int
+	Falloff   float64
+}
+
+const (
+	bridgeWeight = 1e-3 // Of a link between components, relative to the degrees of its ends.
+	leastFactor  = 1e-9 // Keeps the weights of very remote rows within the solver's range.
+)
+
+// Bridger joins components by their closest pairs, as neighbors.Index.Bridges does.
+type Bridger func(ctx context.Context, component []int32, count int) ([]neighbors.Link, error)
+
+// Shared builds a recipe's graph, and counts its components before it joins
+// them with weak links, the weaker the longer. Each row stands for copies rows.
+func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe Recipe, bridge Bridger) (*graph.Graph, int, error) {
+	n, k := len(copies), min(recipe.Neighbors, lists.K)
+	if k == 0 {
+		return graph.FromEdges(n, nil), n, nil
+	}
+	near := neighborhoods{lists: lists, k: k, copies: copies}
+	radius, spacing := near.radii()
+	median := weightedMedian(spacing, copies)
+	density := make([]float64, n)
+	for i, s := range spacing {
+		density[i] = max(leastFactor, power(min(1, median/s), recipe.Density))
+	}
+
+	edges := make([]graph.Edge, n*k)
+	err := parallel.ForEach(ctx, n, 512, func() func(lo, hi int) {
+		mark := make([]uint8, n)
+		return func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				near.share(i, mark, func(rank, j int, shared float64) {
+					w := shared * shared * shared * min(density[i], density[j]) * math.Sqrt(copies[i]*copies[j])
+					if recipe.Falloff > 0 {
+						d := lists.Distance[i*lists.K+rank]
+						w *= math.Exp(-recipe.Falloff * min(d/radius[i]*(d/radius[j]), 1.5))
+					}
+					edges[i*k+rank] = graph.Edge{From: int32(i), To: int32(j), Weight: w}
+				})
+			}
+		}
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	g := graph.FromEdges(n, edges)
+	component, count := g.Components()
+	if count == 1 || bridge == nil {
+		return g, count, nil
+	}
+	links, err := bridge(ctx, component, count)
+	if err != nil {
+		return nil, 0, err
+	}
+	degrees := g.Degrees()
+	bridges := make([]graph.Edge, len(links))
+	for i, link := range links {
+		w := bridgeWeight * max(leastFactor, power(min(1, median/link.Distance), 2)) * min(degrees[link.From], degrees[link.To])
+		bridges[i] = graph.Edge{From: link.From, To: link.To, Weight: w}
+	}
+	return graph.FromEdges(n, edges, bridges), count, nil
+}
+
+// neighborhoods are the first k of each row's neighbours.
+type neighborhoods struct {
+	lists  neighbors.Lists
+	k      int
+	copies []float64
+}
+
+func (h neighborhoods) of(i int) []int32 { return h.lists.Index[i*h.lists.K:][:h.k] }
+
+// share reports how much of row i's neighbourhood, itself included, each of its
+// neighbours has too. A mutual pair is reported from its lower row only.
+// mark is all zeros before and after.
+func (h neighborhoods) share(i int, mark []uint8, report func(rank, j int, shared float64)) {
+	mine := h.of(i)
+	for _, j := range mine {
+		mark[j] = 1
+	}
+	for rank, j := range mine {
+		theirs := h.of(int(j))
+		mutual := slices.Contains(theirs, int32(i))
+		if mutual && int(j) < i {
+			continue
+		}
+		common := 1 // Row j itself.
+		if mutual {
+			common++
+		}
+		for _, t := range theirs {
+			common += int(mark[t])
+		}
+		report(rank, int(j), float64(common)/float64(h.k+1))
+	}
+	for _, j := range mine {
+		mark[j] = 0
+	}
+}
+
+// radii gives each row's distance to its last neighbour, and its spacing: what
+// that distance would be if the copies around it were spread out.
+func (h neighborhoods) radii() (radius, spacing []float64) {
+	n := len(h.copies)
+	radius = make([]float64, n)
+	for i := range radius {
+		radius[i] = max(h.lists.Distance[i*h.lists.K+h.k-1], math.SmallestNonzeroFloat64)
+	}
+	if slices.Max(h.copies) == 1 {
+		return radius, radius
+	}
+	spacing = make([]float64, n)
+	exponent := -1 / h.dimension()
+	for i := range spacing {
+		rows := h.copies[i]
+		for _, j := range h.of(i) {
+			rows += h.copies[j]
+		}
+		spacing[i] = radius[i] * math.Pow(rows/float64(h.k+1), exponent)
+	}
+	return radius, spacing
+}
+
+// dimension estimates the dimension that the rows fill, from how fast the
+// distance to a neighbour grows with its rank.
+func (h neighborhoods) dimension() float64 {
+	last := h.lists.K
+	half := (last + 1) / 2
+	var growth float64
+	for i := range h.copies {
+		d := h.lists.Distance[i*last:]
+		if d[half-1] > 0 {
+			growth += min(1, math.Log(d[last-1]/d[half-1]))
+		}
+	}
+	if growth == 0 {
+		return math.Inf(1)
+	}
+	return max(1, math.Log(float64(last)/float64(half))*float64(len(h.copies))/growth)
+}
+
+// weightedMedian takes the median of evenly spaced values, which is close enough.
+func weightedMedian(values, weights []float64) float64 {
+	var x, w []float64
+	for i := 0; i < len(values); i += 1 + len(values)/4096 {
+		x, w = append(x, values[i]), append(w, weights[i])
+	}
+	stat.SortWeighted(x, w)
+	return stat.Quantile(0.5, stat.Empirical, x, w)
+}
+
+func power(x float64, n int) float64 {
+	result := 1.0
+	for range n {
+		result *= x
+	}
+	return result
+}

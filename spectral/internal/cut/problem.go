@@ -1,0 +1,127 @@
+// Package cut divides a graph by its eigenvectors, and says how good a division
+// is and how many clusters the graph has.
+package cut
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
+	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
+	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
+)
+
+// Problem is a graph and the eigenproblem (D - A) v = λ M v on it.
+// It keeps what it has solved, so it is not safe for concurrent use.
+type Problem struct {
+	Graph  *graph.Graph
+	Rows   []float64 // How many rows each node stands for.
+	Volume []float64 // Each node's degree, with any links among its own rows.
+
+	Unnormalized bool // M is Rows, not Volume.
+	UnitRows     bool // Scale the rows of the embedding to length 1.
+	Starts       int  // Runs of k-means besides the one seeded by pivoted QR.
+	Tolerance    float64
+	Seed         uint64
+
+	Pairs *eigen.Pairs // Set by Solve.
+}
+
+// Solve finds at least count eigenpairs, or as many as there are nodes.
+func (p *Problem) Solve(ctx context.Context, count int) error {
+	count = min(count, p.Graph.Nodes())
+	if p.Pairs != nil && len(p.Pairs.Values) >= count {
+		return nil
+	}
+	return p.solve(ctx, count)
+}
+
+// Sharpen solves again, from the pairs at hand, to a tighter tolerance.
+func (p *Problem) Sharpen(ctx context.Context, count int, tolerance float64) error {
+	p.Tolerance = tolerance
+	return p.solve(ctx, min(count, p.Graph.Nodes()))
+}
+
+func (p *Problem) solve(ctx context.Context, count int) (err error) {
+	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Start: p.Pairs, Seed: p.Seed})
+	return err
+}
+
+// Mass is the diagonal of M.
+func (p *Problem) Mass() []float64 {
+	if p.Unnormalized {
+		return p.Rows
+	}
+	mass := make([]float64, len(p.Volume))
+	for i, volume := range p.Volume {
+		mass[i] = volume
+		if volume == 0 {
+			mass[i] = 1 // A node with no edge is a component, whatever its mass.
+		}
+	}
+	return mass
+}
+
+// embedding returns the first columns of the eigenvectors as k-means sees them.
+func (p *Problem) embedding(ctx context.Context, columns int) (*mat.Dense, error) {
+	n := p.Graph.Nodes()
+	points := mat.NewDense(n, columns, nil)
+	return points, parallel.For(ctx, n, 4096, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := points.RawRowView(i)
+			copy(row, p.Pairs.Vectors.RawRowView(i))
+			if length := math.Sqrt(floats.Dot(row, row)); p.UnitRows && length > 0 {
+				floats.Scale(1/length, row)
+			}
+		}
+	})
+}
+
+// split is the textbook step: k-means on the first k eigenvectors.
+func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error) {
+	n := p.Graph.Nodes()
+	if err := p.Solve(ctx, k+1); err != nil || k == 1 {
+		return make([]int32, n), err
+	}
+	seeds, err := kmeans.Pivots(ctx, p.Pairs.Vectors.Slice(0, n, 0, k).(*mat.Dense), p.Mass(), k)
+	if err != nil {
+		return nil, err
+	}
+	points, err := p.embedding(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	result, err := kmeans.Cluster(ctx, points, p.Rows, k, kmeans.Options{Seeds: seeds, Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
+	if err != nil {
+		return nil, err
+	}
+	return result.Labels, nil
+}
+
+// width is √λ(k+1), which is about the share of their links that k clusters
+// would lose if they were cut from a body with no neck in it.
+func (p *Problem) width(k int) float64 {
+	if k >= len(p.Pairs.Values) {
+		return 1
+	}
+	value := p.Pairs.Values[k]
+	if p.Unnormalized {
+		value *= floats.Sum(p.Rows) / max(floats.Sum(p.Volume), math.SmallestNonzeroFloat64)
+	}
+	return math.Sqrt(max(0, value))
+}
+
+// On poses the same problem on some of the nodes, which no edge leaves.
+func (p *Problem) On(nodes []int32) *Problem {
+	part := *p
+	part.Graph, part.Pairs = p.Graph.Subgraph(nodes), nil
+	part.Rows, part.Volume = make([]float64, len(nodes)), make([]float64, len(nodes))
+	for i, node := range nodes {
+		part.Rows[i], part.Volume[i] = p.Rows[node], p.Volume[node]
+	}
+	return &part
+}

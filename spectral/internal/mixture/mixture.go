@@ -1,0 +1,206 @@
+// Package mixture fits Gaussians to clusters that have already been found.
+// Where clusters overlap, a graph draws their boundary from the few rows along
+// it. If they are bell-shaped, all their rows can draw it, and draw it better.
+package mixture
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+)
+
+const (
+	maxIterations = 40
+	converged     = 2e-4 // The gain in likelihood, per row, at which to stop.
+	rivals        = 4    // The components that compete for a row.
+	grain         = 2048
+)
+
+// Fit is a fitted mixture.
+type Fit struct {
+	Labels     []int32 // Each row's most likely component.
+	Likelihood float64 // The mean logarithm of the density at the rows.
+	Penalty    float64 // Per row, for the number of parameters: that of Schwarz's criterion.
+}
+
+// Refine runs expectation-maximisation from labels, 0 to k-1. It gives up, and
+// returns nil, if a component is lost or the likelihood stays out of reach of goal.
+func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []int32, k int, goal float64) (*Fit, error) {
+	n, columns := points.Dims()
+	m := &mixture{
+		points: points, copies: copies, total: floats.Sum(copies), components: make([]gaussian, k),
+		labels: slices.Clone(labels), near: make([][rivals]int32, n),
+	}
+	for i, c := range labels {
+		copy(m.components[c].mean[:], points.RawRowView(i)) // Any member serves as the origin.
+	}
+	sums := make([]moments, k)
+	for i, c := range labels {
+		m.count(sums, i, c, 1)
+	}
+	likelihood := math.Inf(-1)
+	for iteration := range maxIterations {
+		if !m.maximize(sums) {
+			return nil, nil
+		}
+		before := likelihood
+		var err error
+		if sums, likelihood, err = m.expect(ctx, iteration == 0); err != nil {
+			return nil, err
+		}
+		gain := likelihood - before
+		if !(likelihood+20*max(gain, 0) >= goal) {
+			return nil, nil
+		}
+		if gain < converged {
+			break
+		}
+	}
+	if likelihood < goal || len(slices.Compact(slices.Sorted(slices.Values(m.labels)))) < k {
+		return nil, nil
+	}
+	parameters := float64(k*(columns+1)*(columns+2)/2 - 1)
+	return &Fit{Labels: m.labels, Likelihood: likelihood, Penalty: parameters / 2 * math.Log(m.total) / m.total}, nil
+}
+
+type mixture struct {
+	points     *mat.Dense
+	copies     []float64
+	total      float64
+	components []gaussian
+	labels     []int32
+	near       [][rivals]int32 // The components that were likeliest for each row at the start.
+}
+
+func (m *mixture) count(sums []moments, i int, c int32, share float64) {
+	var offset vector
+	row := m.points.RawRowView(i)
+	for a, x := range row {
+		offset[a] = x - m.components[c].mean[a]
+	}
+	sums[c].add(offset[:len(row)], share*m.copies[i])
+}
+
+// maximize fits each component to its rows, and to a few made-up rows with the
+// covariance of all, which keeps a small component from collapsing.
+func (m *mixture) maximize(sums []moments) bool {
+	_, columns := m.points.Dims()
+	var pooled matrix
+	for c := range sums {
+		for a := range columns {
+			for b := range a + 1 {
+				pooled[a][b] += sums[c].scatter(a, b) / m.total
+			}
+		}
+	}
+	prior := float64(columns + 1)
+	for c := range sums {
+		s, g := &sums[c], &m.components[c]
+		var covariance matrix
+		for a := range columns {
+			g.mean[a] += s.sum[a] / s.rows
+			for b := range a + 1 {
+				covariance[a][b] = (s.scatter(a, b) + prior*pooled[a][b]) / (s.rows + prior)
+			}
+		}
+		if !g.factor(&covariance, s.rows/m.total, columns) {
+			return false
+		}
+	}
+	return true
+}
+
+// expect shares each row among its rivals.
+func (m *mixture) expect(ctx context.Context, first bool) (sums []moments, likelihood float64, err error) {
+	n, columns := m.points.Dims()
+	k := len(m.components)
+	parts := make([][]moments, (n+grain-1)/grain)
+	likelihoods := make([]float64, len(parts))
+	err = parallel.For(ctx, n, grain, func(lo, hi int) {
+		part, sum := make([]moments, k), 0.0
+		for i := lo; i < hi; i++ {
+			if first {
+				m.chooseRivals(i)
+			}
+			sum += m.copies[i] * m.share(part, i)
+		}
+		parts[lo/grain], likelihoods[lo/grain] = part, sum
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, part := range parts[1:] {
+		for c := range part {
+			parts[0][c].merge(&part[c], columns)
+		}
+	}
+	return parts[0], floats.Sum(likelihoods) / m.total, nil
+}
+
+func (m *mixture) chooseRivals(i int) {
+	row, near := m.points.RawRowView(i), &m.near[i]
+	var best [rivals]float64
+	for c := range m.components {
+		density := m.components[c].logDensity(row)
+		at := min(c, rivals)
+		for ; at > 0 && density > best[at-1]; at-- {
+			if at < rivals {
+				best[at], near[at] = best[at-1], near[at-1]
+			}
+		}
+		if at < rivals {
+			best[at], near[at] = density, int32(c)
+		}
+	}
+}
+
+// share adds row i to the sums and returns the logarithm of its density.
+func (m *mixture) share(sums []moments, i int) float64 {
+	row, near := m.points.RawRowView(i), m.near[i][:min(rivals, len(sums))]
+	var shares [rivals]float64
+	for r, c := range near {
+		shares[r] = m.components[c].logDensity(row)
+	}
+	winner := floats.MaxIdx(shares[:len(near)])
+	m.labels[i] = near[winner]
+	top, total := shares[winner], 0.0
+	for r := range near {
+		if shares[r] -= top; shares[r] > -12 {
+			shares[r] = math.Exp(shares[r])
+			total += shares[r]
+		}
+	}
+	for r, c := range near {
+		if shares[r] > 0 {
+			m.count(sums, i, c, shares[r]/total)
+		}
+	}
+	return top + math.Log(total)
+}
+
+// Ceiling estimates the likelihood that the rows have under their true density,
+// from the distances to their neighbours. No mixture can do much better, and
+// one that comes close describes them well.
+//
+// See Kozachenko and Leonenko, Problemy Peredachi Informatsii 23(2), 1987.
+func Ceiling(lists neighbors.Lists, copies []float64, columns int) float64 {
+	k, d := min(4, lists.K), float64(columns)
+	logGamma, _ := math.Lgamma(d/2 + 1)
+	var sum float64
+	for i, own := range copies {
+		var rows float64
+		for _, j := range lists.Index[i*lists.K:][:k] {
+			rows += copies[j]
+		}
+		sum += own * (math.Log(rows/float64(k)) - d*math.Log(lists.Distance[i*lists.K+k-1]))
+	}
+	total := floats.Sum(copies)
+	return sum/total + mathext.Digamma(float64(k)) - math.Log(total) - (d/2*math.Log(math.Pi) - logGamma)
+}

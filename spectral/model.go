@@ -1,0 +1,169 @@
+package spectral
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+)
+
+// Model classifies rows by a vote of the nearest rows that it was fitted on.
+// It is safe for concurrent use.
+type Model struct {
+	settings
+	distance func(a, b []float64) float64 // The caller's own, or nil.
+	index    *neighbors.Index
+
+	// For each indexed row:
+	labels     []int32 // From 0.
+	confidence []float32
+	remoteness []float32
+}
+
+// settings is the part of a model that does not grow with its rows.
+type settings struct {
+	Parameters Parameters    `json:"parameters"`
+	Falloff    float64       `json:"falloff,omitempty"` // Of Auto's graph.
+	Columns    int           `json:"columns"`
+	Scales     []ColumnScale `json:"scales,omitempty"`
+	Voters     int           `json:"voters"`
+	Limits     []float64     `json:"limits"` // By cluster: the distance beyond which a row is an outlier.
+}
+
+// K is the number of clusters.
+func (m *Model) K() int { return m.Parameters.K }
+
+// Classify assigns each row of a matrix to a cluster.
+func (m *Model) Classify(ctx context.Context, data mat.Matrix) (Assignments, error) {
+	return m.ClassifyRows(ctx, Matrix(data))
+}
+
+// ClassifyRows is [Model.Classify] for any [Rows].
+func (m *Model) ClassifyRows(ctx context.Context, rows Rows) (a Assignments, err error) {
+	defer parallel.Recover(&err)
+	n, _ := rows.Dims()
+	a = newAssignments(n)
+	return a, m.classify(ctx, rows, a, nil, nil)
+}
+
+func newAssignments(n int) Assignments {
+	return Assignments{Labels: make([]int, n), Confidence: make([]float32, n), Outlier: make([]bool, n), Remoteness: make([]float32, n)}
+}
+
+// classify fills in a for the rows listed in only, or for all when that is nil.
+func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []int, progress *progress) error {
+	rows, err := m.prepare(rows)
+	if err != nil {
+		return err
+	}
+	if m.Parameters.Method == KMeans {
+		rows = embeddedRows{rows, m.metric()}
+	}
+	if only != nil {
+		rows = chosenRows{rows, only}
+	}
+	n, _ := rows.Dims()
+	return parallel.ForEach(ctx, n, m.index.Grain(), func() func(lo, hi int) {
+		searcher := m.index.NewSearcher(m.Voters)
+		return func(lo, hi int) {
+			lists := searcher.Search(rows, lo, hi)
+			for i := range hi - lo {
+				at := lo + i
+				if only != nil {
+					at = only[at]
+				}
+				m.assign(a, at, lists, i)
+			}
+			progress.advance(float64(hi-lo) / float64(n))
+		}
+	})
+}
+
+// prepare checks the width of rows and scales them.
+func (m *Model) prepare(rows Rows) (Rows, error) {
+	if n, columns := rows.Dims(); n > 0 && columns != m.Columns && m.Parameters.Distance != Edit {
+		return nil, inputErrorf("the rows have %d columns but the model was fitted on %d: give the same columns in the same order", columns, m.Columns)
+	}
+	return scaled(rows, m.Scales), nil
+}
+
+func (m *Model) metric() neighbors.Metric {
+	return neighbors.Metric{Name: string(m.Parameters.Distance), Func: m.distance}
+}
+
+// assign sets a's row at from row i of the lists.
+func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
+	index, distance := lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K]
+	switch nearest := index[0]; {
+	case nearest < 0:
+	case distance[0] == 0 && (lists.Residual == nil || lists.Residual[i] <= m.Limits[m.labels[nearest]] || m.remoteness[nearest] > 1):
+		m.recall(a, at, int(nearest))
+	default:
+		label, share := vote(m.labels, index, distance)
+		remoteness := withResidual(lists, i, distance[0]) / m.Limits[label]
+		a.set(at, label, share, max(float32(min(remoteness, math.MaxFloat32)), m.remoteness[nearest]))
+	}
+}
+
+// recall gives a's row at what was found for indexed row i.
+func (m *Model) recall(a Assignments, at, i int) {
+	a.set(at, m.labels[i], m.confidence[i], m.remoteness[i])
+}
+
+func (a Assignments) set(at int, label int32, share, remoteness float32) {
+	a.Labels[at], a.Confidence[at], a.Remoteness[at] = int(label)+1, share, remoteness
+	if remoteness > 1 {
+		a.Outlier[at] = true
+		a.Confidence[at] = share / remoteness / remoteness
+	}
+}
+
+// vote weighs neighbours by their inverse squared distance, and returns the
+// winning label and its share of the weight.
+func vote(labels, index []int32, distance []float64) (winner int32, share float32) {
+	winner = labels[index[0]]
+	best := support(labels, index, distance, winner)
+	for _, j := range index[1:] {
+		if best >= 0.5 {
+			break
+		}
+		if s := support(labels, index, distance, labels[j]); s > best {
+			winner, best = labels[j], s
+		}
+	}
+	return winner, float32(best)
+}
+
+// support is the share of the neighbours' vote that goes to a label.
+func support(labels, index []int32, distance []float64, label int32) float64 {
+	unanimous := true
+	for _, j := range index {
+		unanimous = unanimous && labels[j] == label
+	}
+	if unanimous {
+		return 1
+	}
+	var won, total float64
+	for rank, j := range index {
+		weight := 1.0
+		if distance[rank] > 0 {
+			weight = distance[0] / distance[rank]
+		}
+		total += weight * weight
+		if labels[j] == label {
+			won += weight * weight
+		}
+	}
+	return won / total
+}
+
+// withResidual adds back the part of row i that a projection left out.
+func withResidual(lists neighbors.Lists, i int, distance float64) float64 {
+	if lists.Residual == nil {
+		return distance
+	}
+	return math.Hypot(distance, lists.Residual[i])
+}

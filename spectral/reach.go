@@ -1,0 +1,98 @@
+package spectral
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+)
+
+// An outlier is a row much further from its neighbours than the rows of its
+// cluster are from theirs. Few neighbours find a lone row; many find a handful
+// of rows that are only near each other.
+const (
+	fewNeighbors    = 8
+	manyNeighbors   = 30
+	looseRemoteness = 2 // What a row of a speck gets at least.
+)
+
+// newModel makes a classifier of the labelled nodes of a space.
+func newModel(s *space, d cut.Division) *Model {
+	_, columns := s.rows.Dims()
+	m := &Model{index: s.index, labels: inIndexOrder(s, d.Labels)}
+	m.Voters = 10
+	if columns > 0 && columns <= 3 && s.config.Metric.Func == nil {
+		m.Voters = 5 // In few dimensions the nearest rows have nearly all the say.
+	}
+	members := make([][]int, d.K)
+	confidence, remoteness := make([]float32, s.nodes()), make([]float32, s.nodes())
+	for node, c := range d.Labels {
+		members[c] = append(members[c], node)
+		confidence[node] = ownSupport(s, d.Labels, node, m.Voters)
+		if d.Loose != nil && d.Loose[node] {
+			remoteness[node] = looseRemoteness
+		}
+	}
+	for _, nodes := range members {
+		measure(s, nodes, manyNeighbors, remoteness)
+		m.Limits = append(m.Limits, measure(s, nodes, fewNeighbors, remoteness))
+	}
+	m.confidence, m.remoteness = inIndexOrder(s, confidence), inIndexOrder(s, remoteness)
+	return m
+}
+
+// ownSupport is the vote for a node's own label. Each of its copies votes as
+// strongly as its nearest neighbour.
+func ownSupport(s *space, labels []int32, node, voters int) float32 {
+	k := min(voters, s.lists.K)
+	if k == 0 {
+		return 1
+	}
+	index, distance := s.lists.Index[node*s.lists.K:][:k], s.lists.Distance[node*s.lists.K:][:k]
+	share := support(labels, index, distance, labels[node])
+	if share == 1 {
+		return 1
+	}
+	var others float64
+	for _, d := range distance {
+		others += distance[0] / d * (distance[0] / d)
+	}
+	return float32((share*others + s.copies[node]) / (others + s.copies[node]))
+}
+
+// measure finds the limit on the distance to the count-th neighbour in one
+// cluster, and raises the remoteness of its nodes to match.
+func measure(s *space, nodes []int, count int, remoteness []float32) (limit float64) {
+	lists := s.lists
+	if lists.K == 0 {
+		return math.SmallestNonzeroFloat64 // All rows are equal, so any other is an outlier.
+	}
+	if len(nodes) == 1 {
+		return max(lists.Distance[nodes[0]*lists.K]/2, math.SmallestNonzeroFloat64)
+	}
+	count = max(1, min(count, lists.K, len(nodes)/4))
+	var reaches []float64
+	for i := 0; i < len(nodes); i += 1 + len(nodes)/4096 {
+		reaches = append(reaches, withResidual(lists, nodes[i], lists.Distance[nodes[i]*lists.K+count-1]))
+	}
+	limit = outlierLimit(reaches)
+	for _, node := range nodes {
+		reach, rows := 0.0, s.copies[node]-1
+		for at := node * lists.K; rows < float64(count); at++ {
+			reach, rows = lists.Distance[at], rows+s.copies[lists.Index[at]]
+		}
+		remoteness[node] = max(remoteness[node], float32(min(withResidual(lists, node, reach)/limit, math.MaxFloat32)))
+	}
+	return limit
+}
+
+// outlierLimit is as far beyond the 99th percentile as that is beyond the
+// median, which suits the long tail of few dimensions and the short one of
+// many. It sorts its argument.
+func outlierLimit(distances []float64) float64 {
+	slices.Sort(distances)
+	quantile := func(p float64) float64 { return distances[int(p*float64(len(distances)-1))] }
+	top := min(quantile(0.99), 3*quantile(0.9)) // Outliers may be more than one in a hundred.
+	margin := 1.15 + 3/float64(len(distances))  // A few rows say little about the next.
+	return min(max(2*top-quantile(0.5), margin*top, math.SmallestNonzeroFloat64), math.MaxFloat64)
+}

@@ -1,0 +1,128 @@
+package spectral
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+)
+
+const (
+	leastEigenvalues = 10
+	plotColumns      = 8
+)
+
+// solution is a divided graph, before it is described to the caller.
+type solution struct {
+	cut.Division
+	problem    *cut.Problem // On all the nodes, and solved.
+	separation float64
+	linked     bool // Copies of a row are linked to each other with weight 1.
+	falloff    float64
+	summary    Summary // Has what only the method knows.
+}
+
+func eigenvalueCount(k int) int { return max(leastEigenvalues, k+1) }
+
+// result describes the solution, and numbers its clusters by size.
+func (s *solution) result(ctx context.Context) (*Result, error) {
+	p := s.problem
+	bySize(s.Labels, p.Rows, s.K)
+	r := &Result{Summary: s.summary, Embedded: make([]int, len(s.Labels))}
+	r.K, r.Eigenvalues = s.K, s.eigenvalues()
+	r.Parameters.K, r.Parameters.Representatives, r.Parameters.Edges = s.K, len(s.Labels), s.edges()
+	r.Quality.NormalizedCut = p.Groups(s.Labels, s.K).NormalizedCut()
+	r.Quality.Residual = p.Pairs.Residual
+	if s.K < len(r.Eigenvalues) {
+		r.Quality.Eigengap = r.Eigenvalues[s.K] - r.Eigenvalues[s.K-1]
+	}
+	if s.K > 1 {
+		r.Quality.Separation = s.separation
+		r.Quality.Weak = s.separation < cut.Faint
+	}
+	if r.Quality.Weak {
+		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: some boundary between them runs through "+
+			"rows as dense as those around it. Try another k or other columns before you rely on them.", s.K))
+	}
+
+	// The first eigenvector of a connected graph is constant, and shows nothing.
+	n, columns := p.Pairs.Vectors.Dims()
+	first := 0
+	if columns > 1 && p.Pairs.Values[1] > 0 {
+		first = 1
+	}
+	r.Embedding = mat.DenseCopyOf(p.Pairs.Vectors.Slice(0, n, first, min(columns, first+plotColumns)))
+	r.Embedding.Scale(math.Sqrt(floats.Sum(p.Mass())), r.Embedding)
+	for i := range r.Embedded {
+		r.Embedded[i] = i
+	}
+	return r, ctx.Err()
+}
+
+// eigenvalues are those of the graph in which every copy of a row is a node.
+// To the solved ones it adds those of vectors that only tell copies apart.
+func (s *solution) eigenvalues() []float64 {
+	p, count := s.problem, max(eigenvalueCount(s.K), len(s.summary.Candidates)+2)
+	values := slices.Clone(p.Pairs.Values)
+	complete := len(values) == len(p.Rows)
+	if !complete {
+		count = min(count, len(values))
+	}
+	last := values[len(values)-1]
+	for i, copies := range p.Rows {
+		degree := p.Volume[i] / copies
+		if s.linked {
+			degree++
+		}
+		value := degree
+		if !p.Unnormalized && degree > 0 {
+			value /= p.Volume[i] / copies
+		}
+		for range min(int(copies)-1, count) {
+			if complete || value < last {
+				values = append(values, value)
+			}
+		}
+	}
+	slices.Sort(values)
+	return values[:min(count, len(values))]
+}
+
+func (s *solution) edges() int {
+	p := s.problem
+	if !s.linked {
+		return len(p.Graph.Target) / 2
+	}
+	var ends float64
+	for i, copies := range p.Rows {
+		ends += copies * (copies - 1)
+		targets, _ := p.Graph.Row(i)
+		for _, j := range targets {
+			ends += copies * p.Rows[j]
+		}
+	}
+	return int(ends / 2)
+}
+
+// bySize renumbers labels, largest cluster first, and returns each old label's new one.
+func bySize(labels []int32, copies []float64, k int) []int32 {
+	sizes := make([]float64, k)
+	for i, c := range labels {
+		sizes[c] -= copies[i]
+	}
+	order := make([]int, k)
+	floats.ArgsortStable(sizes, order)
+	number := make([]int32, k)
+	for rank, c := range order {
+		number[c] = int32(rank)
+	}
+	for i, c := range labels {
+		labels[i] = number[c]
+	}
+	return number
+}

@@ -1,0 +1,130 @@
+package spectral
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+)
+
+// space holds the rows of a graph and their neighbours. Nodes are numbered so
+// that near ones are close in memory, which the eigensolver's speed rests on.
+type space struct {
+	rows   Rows // All that were given, scaled.
+	config neighbors.Config
+	index  *neighbors.Index
+	order  []int32 // Each node's number in the index.
+	node   []int32 // The reverse.
+	row    []int   // Each node's place in rows.
+	copies []float64
+	lists  neighbors.Lists // By node.
+}
+
+// newSpace indexes the rows listed in row, which are in order of hash, and
+// finds count neighbours of each. Rows at distance 0 become one node.
+func newSpace(ctx context.Context, rows Rows, row []int, copies []float64, config neighbors.Config, count int) (*space, error) {
+	index, err := neighbors.Build(ctx, chosenRows{rows, row}, config)
+	if err != nil {
+		return nil, err
+	}
+	s := &space{rows: rows, config: config, index: index, order: index.Order(), node: make([]int32, len(row))}
+	for node, i := range s.order {
+		s.node[i] = int32(node)
+		s.row, s.copies = append(s.row, row[i]), append(s.copies, copies[i])
+	}
+	if err := s.search(ctx, count); err != nil {
+		return nil, err
+	}
+	if fewer, merged := s.withoutTwins(); len(fewer) < len(row) {
+		return newSpace(ctx, rows, fewer, merged, config, count)
+	}
+	return s, nil
+}
+
+func (s *space) nodes() int { return len(s.row) }
+
+// search replaces the lists with ones of count neighbours.
+func (s *space) search(ctx context.Context, count int) error {
+	found, err := s.index.Self(ctx, count)
+	if err != nil {
+		return err
+	}
+	k := found.K
+	s.lists = neighbors.Lists{
+		K: k, Index: make([]int32, len(found.Index)), Distance: make([]float64, len(found.Index)),
+		Residual: slices.Clone(found.Residual),
+	}
+	return parallel.For(ctx, s.nodes(), 1+32768/(k+1), func(lo, hi int) {
+		for node := lo; node < hi; node++ {
+			i := int(s.order[node])
+			copy(s.lists.Distance[node*k:], found.Distance[i*k:][:k])
+			for rank, j := range found.Index[i*k:][:k] {
+				s.lists.Index[node*k+rank] = s.node[j]
+			}
+			if found.Residual != nil {
+				s.lists.Residual[node] = found.Residual[i]
+			}
+		}
+	})
+}
+
+// withoutTwins lists the rows again, in order of hash, but for those that the
+// distance cannot tell from an earlier one, such as a multiple under Cosine.
+func (s *space) withoutTwins() (row []int, copies []float64) {
+	place := make([]int, s.nodes())
+	for i, node := range s.node {
+		if at := int(node) * s.lists.K; s.lists.K > 0 && s.lists.Distance[at] == 0 && int(s.order[s.lists.Index[at]]) < i {
+			place[i] = place[s.order[s.lists.Index[at]]]
+			copies[place[i]] += s.copies[node]
+			continue
+		}
+		place[i] = len(row)
+		row, copies = append(row, s.row[node]), append(copies, s.copies[node])
+	}
+	return row, copies
+}
+
+// prefix keeps the first rows in order of hash, which are a fair sample of all.
+func (s *space) prefix(ctx context.Context, nodes, count int) (*space, error) {
+	row, copies := s.withoutTwins()
+	return newSpace(ctx, s.rows, row[:nodes], copies[:nodes], s.config, count)
+}
+
+// bridges joins groups of nodes by their closest pairs.
+func (s *space) bridges(ctx context.Context, group []int32, count int) ([]neighbors.Link, error) {
+	links, err := s.index.Bridges(ctx, inIndexOrder(s, group), count)
+	for i, link := range links {
+		links[i] = neighbors.Link{From: s.node[link.From], To: s.node[link.To], Distance: s.length(link.Distance)}
+	}
+	return links, err
+}
+
+// lengths are the lists with distances that add up along a line, which cosine
+// and correlation, being squares, do not.
+func (s *space) lengths() neighbors.Lists {
+	lists := s.lists
+	if s.length(4) != 4 {
+		lists.Distance = make([]float64, len(lists.Index))
+		for i, d := range s.lists.Distance {
+			lists.Distance[i] = s.length(d)
+		}
+	}
+	return lists
+}
+
+func (s *space) length(distance float64) float64 {
+	if name := Distance(s.config.Metric.Name); name == Cosine || name == Correlation {
+		return math.Sqrt(distance)
+	}
+	return distance
+}
+
+func inIndexOrder[T any](s *space, byNode []T) []T {
+	values := make([]T, len(byNode))
+	for i, node := range s.node {
+		values[i] = byNode[node]
+	}
+	return values
+}
