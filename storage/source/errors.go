@@ -1,14 +1,17 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
@@ -46,8 +49,6 @@ func (r *relation) explain(err error) error {
 		return err
 	}
 	switch {
-	case r.oid == 0 && (e.Code == undefinedTable || e.Code == invalidSchemaName):
-		return jobs.Refuse("%s does not exist: check the name, or create it and run the job again", r.label)
 	case r.oid == 0 && e.Code == wrongObjectType:
 		return jobs.Refuse("%s is not a table or a view: name one that is", r.label)
 	case e.Code == insufficientPrivilege:
@@ -60,6 +61,15 @@ func (r *relation) explain(err error) error {
 		}
 	}
 	return fmt.Errorf("read %s: %w", r.label, err)
+}
+
+// missing refuses a name that nothing has. Any role may list the names that it suggests.
+func (r *relation) missing(ctx context.Context) error {
+	rows, _ := r.pool.Query(ctx, `
+		SELECT pg_catalog.concat(nspname, '.', relname) FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+		WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND NOT relispartition AND nspname !~ '^(pg_|fiedler|information_schema$)'`)
+	names, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // Without them there is only no hint.
+	return jobs.Refuse("%s does not exist%s: check the name, or create it and run the job again", r.label, suggest.Hint(r.label, names))
 }
 
 // explainJoin is explain for a source that is opened on another's snapshot.

@@ -102,6 +102,8 @@ func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, erro
 		switch {
 		case config.Snapshot != "":
 			return nil, r.explainJoin(err)
+		case r.oid == 0 && (code(err) == undefinedTable || code(err) == invalidSchemaName):
+			return nil, r.missing(ctx)
 		case !errors.Is(err, errReplaced) || attempt == openAttempts:
 			return nil, r.explain(err)
 		}
@@ -183,6 +185,10 @@ func (r *relation) begin(ctx context.Context, db beginner) (pgx.Tx, error) {
 	if r.snapshot != "" {
 		sql = settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET TRANSACTION READ ONLY;
 			SET TRANSACTION SNAPSHOT %s;`, joinTimeout.Milliseconds(), Literal(r.snapshot))
+	}
+	var major int
+	if _, err := fmt.Sscanf(tx.Conn().PgConn().ParameterStatus("server_version"), "%d", &major); err == nil && major >= 17 {
+		sql += `SET LOCAL transaction_timeout = 0;`
 	}
 	if r.lockable {
 		sql += `LOCK TABLE ` + r.name + ` IN ACCESS SHARE MODE`
