@@ -7,7 +7,6 @@ import (
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
-	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
 // leastPart is the share of the largest component's rows that another needs to
@@ -102,8 +101,7 @@ func attach(ctx context.Context, labels []int32, k int, copies []float64, bridge
 		if err != nil {
 			return err
 		}
-		slices.SortStableFunc(links, func(a, b neighbors.Link) int { return cmp.Compare(a.Distance, b.Distance) })
-		for _, link := range links {
+		for _, link := range links { // Shortest first.
 			if a, b := find(labels[link.From]), find(labels[link.To]); int(max(a, b)) >= k {
 				into[max(a, b)] = min(a, b)
 			}

@@ -99,11 +99,11 @@ func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
 	index, distance := lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K]
 	switch nearest := index[0]; {
 	case nearest < 0:
-	case distance[0] == 0 && (lists.Residual == nil || lists.Residual[i] <= m.Limits[m.labels[nearest]] || m.remoteness[nearest] > 1):
+	case distance[0] == 0:
 		m.recall(a, at, int(nearest))
 	default:
 		label, share := vote(m.labels, index, distance)
-		remoteness := withResidual(lists, i, distance[0]) / m.Limits[label]
+		remoteness := distance[0] / m.Limits[label]
 		a.set(at, label, share, max(float32(min(remoteness, math.MaxFloat32)), m.remoteness[nearest]))
 	}
 }
@@ -158,12 +158,4 @@ func support(labels, index []int32, distance []float64, label int32) float64 {
 		}
 	}
 	return won / total
-}
-
-// withResidual adds back the part of row i that a projection left out.
-func withResidual(lists neighbors.Lists, i int, distance float64) float64 {
-	if lists.Residual == nil {
-		return distance
-	}
-	return math.Hypot(distance, lists.Residual[i])
 }

@@ -73,7 +73,7 @@ func measure(s *space, nodes []int, count int, remoteness []float32) (limit floa
 	count = max(1, min(count, lists.K, len(nodes)/4))
 	var reaches []float64
 	for i := 0; i < len(nodes); i += 1 + len(nodes)/4096 {
-		reaches = append(reaches, withResidual(lists, nodes[i], lists.Distance[nodes[i]*lists.K+count-1]))
+		reaches = append(reaches, lists.Distance[nodes[i]*lists.K+count-1])
 	}
 	limit = outlierLimit(reaches)
 	for _, node := range nodes {
@@ -81,7 +81,7 @@ func measure(s *space, nodes []int, count int, remoteness []float32) (limit floa
 		for at := node * lists.K; rows < float64(count); at++ {
 			reach, rows = lists.Distance[at], rows+s.copies[lists.Index[at]]
 		}
-		remoteness[node] = max(remoteness[node], float32(min(withResidual(lists, node, reach)/limit, math.MaxFloat32)))
+		remoteness[node] = max(remoteness[node], float32(min(reach/limit, math.MaxFloat32)))
 	}
 	return limit
 }

@@ -3,7 +3,6 @@ package spectral
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
@@ -52,19 +51,13 @@ func (s *space) search(ctx context.Context, count int) error {
 		return err
 	}
 	k := found.K
-	s.lists = neighbors.Lists{
-		K: k, Index: make([]int32, len(found.Index)), Distance: make([]float64, len(found.Index)),
-		Residual: slices.Clone(found.Residual),
-	}
+	s.lists = neighbors.Lists{K: k, Index: make([]int32, len(found.Index)), Distance: make([]float64, len(found.Index))}
 	return parallel.For(ctx, s.nodes(), 1+32768/(k+1), func(lo, hi int) {
 		for node := lo; node < hi; node++ {
 			i := int(s.order[node])
 			copy(s.lists.Distance[node*k:], found.Distance[i*k:][:k])
 			for rank, j := range found.Index[i*k:][:k] {
 				s.lists.Index[node*k+rank] = s.node[j]
-			}
-			if found.Residual != nil {
-				s.lists.Residual[node] = found.Residual[i]
 			}
 		}
 	})
