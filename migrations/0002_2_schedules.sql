@@ -1,0 +1,210 @@
+CREATE TABLE fiedler_private.schedule (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE,
+    owner regrole NOT NULL,
+    cron text NOT NULL,
+    time_zone text NOT NULL,
+    kind text NOT NULL,
+    model text NOT NULL,
+    relation name[] NOT NULL,
+    result text NOT NULL,
+    options jsonb NOT NULL,
+    queue text NOT NULL,
+    timeout interval,
+    next_run_at timestamptz, -- NULL while paused.
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    -- Copied from its jobs, which retention may remove between two ticks.
+    last_job bigint,
+    last_run_at timestamptz,
+    last_state text,
+    last_error text,
+    last_success_at timestamptz
+);
+CREATE INDEX schedule_due ON fiedler_private.schedule (next_run_at);
+
+-- No foreign key: jobs outlive their schedule. fire_time is NULL for a run by hand.
+ALTER TABLE fiedler_private.job ADD schedule_id bigint, ADD fire_time timestamptz;
+CREATE UNIQUE INDEX job_tick ON fiedler_private.job (schedule_id, fire_time) WHERE schedule_id IS NOT NULL;
+
+CREATE VIEW fiedler.schedules WITH (security_barrier) AS
+SELECT s.name, s.cron, s.time_zone, s.kind, s.model, format('%I.%I', s.relation[1], s.relation[2]) AS source,
+    s.options, s.queue, s.timeout, s.owner::text AS owner, s.next_run_at IS NULL AS paused, s.next_run_at,
+    s.last_run_at, s.last_job, coalesce(j.state, s.last_state) AS last_state, s.last_error, s.last_success_at, s.created_at
+FROM fiedler_private.schedule s LEFT JOIN fiedler_private.job j ON j.id = s.last_job
+WHERE pg_has_role(s.owner, 'USAGE') OR EXISTS (SELECT FROM fiedler_private.sees_all);
+
+-- A version that is held back is no success: somebody should look at it.
+CREATE FUNCTION fiedler_private.record_run() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE fiedler_private.schedule
+    SET last_state = NEW.state,
+        last_error = CASE NEW.state WHEN 'succeeded' THEN 'held back: ' || NEW.held_back ELSE NEW.error END,
+        last_success_at = CASE WHEN NEW.state = 'succeeded' AND NEW.held_back IS NULL THEN NEW.finished_at ELSE last_success_at END
+    WHERE id = NEW.schedule_id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER record_run AFTER INSERT OR UPDATE OF state ON fiedler_private.job
+FOR EACH ROW WHEN (NEW.schedule_id IS NOT NULL AND NEW.state NOT IN ('queued', 'running'))
+EXECUTE FUNCTION fiedler_private.record_run();
+
+CREATE FUNCTION fiedler_private.add_schedule(name text, cron text, kind text, model text, relation name[], options jsonb,
+                                             time_zone text, queue text, timeout interval) RETURNS timestamptz
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    -- Postgres also takes any string that looks like a POSIX rule, such as FOO7.
+    zone text := CASE WHEN coalesce(time_zone, 'UTC') = 'UTC' THEN 'UTC'
+        ELSE (SELECT z.name FROM pg_timezone_names z WHERE lower(z.name) = lower(time_zone) LIMIT 1) END;
+    tick timestamptz;
+    trial bigint;
+    j fiedler_private.job;
+    s fiedler_private.schedule;
+BEGIN
+    PERFORM fiedler_private.check_name('schedule', name);
+    IF zone IS NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = format(
+            'the time zone "%s" is unknown: give a name from pg_timezone_names, such as UTC or Europe/Paris', time_zone);
+    ELSIF relation[1] = 'fiedler_imports' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'a copy of a file or a query never changes: schedule a table or a view';
+    ELSIF options ? 'idempotency_key' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'a schedule makes a new job at each tick: leave the idempotency key out';
+    END IF;
+    tick := fiedler.next_tick(coalesce(cron, ''), zone, clock_timestamp());
+
+    -- A submission that is taken back applies every check and default of a real one.
+    BEGIN
+        trial := fiedler_private.submit(fiedler_private.caller(), kind, model, relation, options, queue, timeout, NULL);
+        SELECT * INTO j FROM fiedler_private.job WHERE id = trial;
+        RAISE SQLSTATE 'FI000';
+    EXCEPTION WHEN SQLSTATE 'FI000' THEN
+    END;
+
+    INSERT INTO fiedler_private.schedule (name, owner, cron, time_zone, kind, model, relation, result, options, queue, timeout, next_run_at)
+    VALUES (name, j.owner, cron, zone, j.kind, j.model, j.relation, j.result, j.options, j.queue, j.timeout, tick)
+    ON CONFLICT DO NOTHING;
+    -- Adding the same schedule again changes nothing, so that a deploy script can run twice.
+    SELECT * INTO s FROM fiedler_private.schedule e WHERE e.name = name;
+    IF NOT fiedler_private.acts_for(fiedler_private.caller(), s.owner) THEN
+        RAISE insufficient_privilege USING MESSAGE = format('permission denied: schedule "%s" belongs to another role: choose another name', name);
+    ELSIF (s.cron, s.time_zone, s.kind, s.model, s.relation, s.options, s.queue, s.timeout)
+        IS DISTINCT FROM (cron, zone, j.kind, j.model, j.relation, j.options, j.queue, j.timeout) THEN
+        RAISE duplicate_object USING MESSAGE = format(
+            'schedule "%s" already exists with other settings: remove it first, or choose another name', name);
+    END IF;
+    RETURN s.next_run_at;
+END $$;
+
+-- schedule returns the time of the first run.
+CREATE FUNCTION fiedler.schedule(name text, cron text, kind text, model text, source text, options jsonb DEFAULT '{}',
+                                 time_zone text DEFAULT 'UTC', queue text DEFAULT NULL, timeout interval DEFAULT NULL) RETURNS timestamptz
+LANGUAGE sql
+RETURN fiedler_private.add_schedule(name, cron, kind, model, fiedler_private.resolve(source), options, time_zone, queue, timeout);
+
+-- own_schedule locks a schedule that the caller may manage.
+CREATE FUNCTION fiedler_private.own_schedule(name text) RETURNS fiedler_private.schedule
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule;
+BEGIN
+    SELECT * INTO s FROM fiedler_private.schedule WHERE schedule.name = own_schedule.name FOR UPDATE;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING TABLE = 'schedule', MESSAGE = format('there is no schedule "%s"', name);
+    ELSIF NOT fiedler_private.acts_for(fiedler_private.caller(), s.owner) THEN
+        RAISE insufficient_privilege USING MESSAGE = format('permission denied: schedule "%s" belongs to another role', name);
+    END IF;
+    RETURN s;
+END $$;
+
+CREATE FUNCTION fiedler.pause_schedule(name text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule := fiedler_private.own_schedule(name);
+BEGIN
+    UPDATE fiedler_private.schedule SET next_run_at = NULL WHERE id = s.id;
+END $$;
+
+-- resume_schedule does not make up for the ticks that fell in the pause.
+CREATE FUNCTION fiedler.resume_schedule(name text) RETURNS timestamptz
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule := fiedler_private.own_schedule(name);
+    tick timestamptz := coalesce(s.next_run_at, fiedler.next_tick(s.cron, s.time_zone, clock_timestamp()));
+BEGIN
+    UPDATE fiedler_private.schedule SET next_run_at = tick WHERE id = s.id;
+    RETURN tick;
+END $$;
+
+CREATE FUNCTION fiedler.remove_schedule(name text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule := fiedler_private.own_schedule(name);
+BEGIN
+    DELETE FROM fiedler_private.schedule WHERE id = s.id;
+END $$;
+
+-- start_run makes the job of a schedule that is locked. What would be refused
+-- at submission becomes a failed job, where the schedule's owner can see it.
+CREATE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    made bigint;
+BEGIN
+    UPDATE fiedler_private.schedule SET last_run_at = clock_timestamp(), last_state = NULL, last_error = NULL WHERE id = s.id;
+    BEGIN
+        made := fiedler_private.submit(s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, NULL);
+        UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick WHERE id = made;
+    EXCEPTION WHEN OTHERS THEN
+        INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, state, error, finished_at, schedule_id, fire_time)
+        VALUES (s.kind, s.model, s.owner, s.relation, format('%I.%I', s.relation[1], s.relation[2]), s.result, s.options, s.queue,
+                'failed', SQLERRM, clock_timestamp(), s.id, tick)
+        RETURNING id INTO made;
+    END;
+    UPDATE fiedler_private.schedule SET last_job = made WHERE id = s.id;
+    RETURN made;
+END $$;
+
+-- run_schedule runs a schedule now, even a paused one, and returns the job. A
+-- run that is still queued will read the source as it is now, so it serves.
+CREATE FUNCTION fiedler.run_schedule(name text) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule := fiedler_private.own_schedule(name);
+    state text := (SELECT state FROM fiedler_private.job WHERE id = s.last_job);
+BEGIN
+    IF state = 'queued' THEN
+        RETURN s.last_job;
+    ELSIF state = 'running' THEN
+        RAISE object_in_use USING MESSAGE = format(
+            'schedule "%s" is running now, as job %s: wait for that job, or cancel it', name, s.last_job);
+    END IF;
+    RETURN fiedler_private.start_run(s, NULL);
+END $$;
+
+-- fire_schedules makes a job for each schedule that is due at the given time.
+-- One whose last run has not ended stays due. All the ticks that a schedule has
+-- missed make one job, since they would all read the same rows.
+CREATE FUNCTION fiedler_private.fire_schedules(at timestamptz) RETURNS TABLE (schedule text, job bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule;
+BEGIN
+    FOR s IN SELECT * FROM fiedler_private.schedule d
+             WHERE d.next_run_at <= at AND (d.last_job IS NULL OR d.last_state IS NOT NULL)
+             ORDER BY d.next_run_at, d.id LIMIT 50 FOR UPDATE SKIP LOCKED LOOP
+        UPDATE fiedler_private.schedule SET next_run_at = fiedler.next_tick(s.cron, s.time_zone, at) WHERE id = s.id;
+        -- Only a clock that was set back brings a tick round again.
+        CONTINUE WHEN EXISTS (SELECT FROM fiedler_private.job j WHERE (j.schedule_id, j.fire_time) = (s.id, s.next_run_at));
+        schedule := s.name;
+        job := fiedler_private.start_run(s, s.next_run_at);
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+INSERT INTO fiedler_private.privilege
+SELECT "right", "grant" FROM unnest('{read,submit,work}'::text[]) "right",
+    unnest(ARRAY['SELECT ON fiedler.schedules', 'EXECUTE ON FUNCTION fiedler.next_tick']) "grant";
+INSERT INTO fiedler_private.privilege VALUES
+    ('submit', 'EXECUTE ON FUNCTION fiedler.schedule, fiedler_private.add_schedule, fiedler.pause_schedule, '
+               'fiedler.resume_schedule, fiedler.remove_schedule, fiedler.run_schedule'),
+    ('work', 'EXECUTE ON FUNCTION fiedler_private.fire_schedules');

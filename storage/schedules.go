@@ -1,0 +1,117 @@
+package storage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/fiedlerdb/fiedler/internal/suggest"
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+// ScheduleSpec says what a schedule runs, and when.
+type ScheduleSpec struct {
+	Name     string          `json:"name"`
+	Cron     string          `json:"cron"`
+	TimeZone string          `json:"time_zone"` // Empty means UTC.
+	Kind     jobs.Kind       `json:"kind"`
+	Model    string          `json:"model"`   // For a cluster job, empty means the source's name.
+	Source   string          `json:"source"`  // A table or a view.
+	Options  json.RawMessage `json:"options"` // Those of the kind of job, which validates them.
+	Queue    string          `json:"queue"`   // Empty means "default".
+	Timeout  time.Duration   `json:"-"`       // Zero means none.
+}
+
+// Schedule is a row of fiedler.schedules.
+type Schedule struct {
+	ScheduleSpec
+	Owner         string     `json:"owner"`
+	Paused        bool       `json:"paused"`
+	NextRunAt     *time.Time `json:"next_run_at"` // Nil while it is paused.
+	LastRunAt     *time.Time `json:"last_run_at"`
+	LastJob       int64      `json:"last_job,omitempty"`
+	LastState     jobs.State `json:"last_state,omitempty"`
+	LastError     string     `json:"last_error,omitempty"` // Also why a version was held back.
+	LastSuccessAt *time.Time `json:"last_success_at"`
+}
+
+// AddSchedule adds a schedule and returns the time of its first run. Adding the
+// same one again changes nothing; another of that name is refused.
+func (s *Store) AddSchedule(ctx context.Context, spec ScheduleSpec) (time.Time, error) {
+	var next *time.Time // Nil if it was there already, paused.
+	err := s.pool.QueryRow(ctx, `
+		SELECT fiedler.schedule($1, $2, $3, nullif($4, ''), $5, $6::jsonb, nullif($7, ''), nullif($8, ''), nullif($9::interval, '0'))`,
+		spec.Name, spec.Cron, string(spec.Kind), spec.Model, spec.Source, spec.Options, spec.TimeZone, spec.Queue, spec.Timeout).Scan(&next)
+	if err != nil || next == nil {
+		return time.Time{}, explain(err)
+	}
+	return *next, nil
+}
+
+// Schedules lists, by name, the schedules that the connection's role may see.
+func (s *Store) Schedules(ctx context.Context) ([]Schedule, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT name, cron, time_zone, kind, model, source, options, queue, coalesce(timeout, '0'), owner, paused,
+			next_run_at, last_run_at, coalesce(last_job, 0), coalesce(last_state, ''), coalesce(last_error, ''), last_success_at
+		FROM fiedler.schedules ORDER BY name`)
+	schedules, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Schedule])
+	return schedules, explain(err)
+}
+
+// PauseSchedule stops a schedule's ticks. A job that it has made goes on.
+func (s *Store) PauseSchedule(ctx context.Context, name string) error {
+	_, err := s.pool.Exec(ctx, `SELECT fiedler.pause_schedule($1)`, name)
+	return s.explainSchedule(ctx, name, err)
+}
+
+// ResumeSchedule has a paused schedule run again from its next tick.
+func (s *Store) ResumeSchedule(ctx context.Context, name string) error {
+	_, err := s.pool.Exec(ctx, `SELECT fiedler.resume_schedule($1)`, name)
+	return s.explainSchedule(ctx, name, err)
+}
+
+// RemoveSchedule removes a schedule, and leaves its jobs and models.
+func (s *Store) RemoveSchedule(ctx context.Context, name string) error {
+	_, err := s.pool.Exec(ctx, `SELECT fiedler.remove_schedule($1)`, name)
+	return s.explainSchedule(ctx, name, err)
+}
+
+// RunSchedule runs a schedule now and returns the job, which is that of its
+// last run if that is still queued. It is refused while one is running.
+func (s *Store) RunSchedule(ctx context.Context, name string) (int64, error) {
+	var job int64
+	err := s.pool.QueryRow(ctx, `SELECT fiedler.run_schedule($1)`, name).Scan(&job)
+	return job, s.explainSchedule(ctx, name, err)
+}
+
+// ScheduleRun is a job that a schedule has made.
+type ScheduleRun struct {
+	Schedule string
+	Job      int64
+}
+
+// FireSchedules makes a job for each schedule that is due at a time, once
+// however many callers there are. The zero time means the database's clock.
+func (s *Store) FireSchedules(ctx context.Context, now time.Time) ([]ScheduleRun, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT * FROM fiedler_private.fire_schedules(coalesce($1, now()))`, zeronull.Timestamptz(now))
+	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ScheduleRun])
+	return runs, explain(err)
+}
+
+// explainSchedule is explain, with the nearest name for a schedule that does not exist.
+func (s *Store) explainSchedule(ctx context.Context, name string, err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || e.TableName != "schedule" {
+		return explain(err)
+	}
+	var names []string
+	if err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT name FROM fiedler.schedules)`).Scan(&names); err != nil {
+		return explain(err)
+	}
+	return jobs.Refuse("%s%s: fiedler schedules lists them", e.Message, suggest.Hint(name, names))
+}

@@ -1,0 +1,88 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+// WorkerState says whether a worker takes jobs.
+type WorkerState string
+
+// The states of a live worker.
+const (
+	WorkerReady    WorkerState = "ready"
+	WorkerNoRedis  WorkerState = "no redis"
+	WorkerStopping WorkerState = "stopping"
+)
+
+// Worker is a row of fiedler.workers.
+type Worker struct {
+	ID          string      `json:"worker"`
+	Host        string      `json:"host"`
+	PID         int         `json:"pid"`
+	Version     string      `json:"version"`
+	Queues      []string    `json:"queues"`
+	Concurrency int         `json:"concurrency"`
+	Memory      int64       `json:"memory"` // The most bytes that it gives one job.
+	State       WorkerState `json:"state"`
+	StartedAt   time.Time   `json:"started_at"`
+}
+
+// ReportWorker records that a worker is alive, and forgets those long dead.
+func (s *Store) ReportWorker(ctx context.Context, w Worker) error {
+	_, err := s.control.Exec(ctx, `
+		WITH dead AS (
+			DELETE FROM fiedler_private.worker WHERE id IN (
+				SELECT id FROM fiedler_private.worker WHERE seen_at < now() - interval '1 hour' AND id <> $1 FOR UPDATE SKIP LOCKED))
+		INSERT INTO fiedler_private.worker (id, host, pid, version, queues, concurrency, memory, state, started_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (id) DO UPDATE SET state = excluded.state, seen_at = now()`,
+		w.ID, w.Host, w.PID, w.Version, w.Queues, w.Concurrency, w.Memory, string(w.State), w.StartedAt)
+	return explain(err)
+}
+
+// RemoveWorker records that a worker has stopped.
+func (s *Store) RemoveWorker(ctx context.Context, id string) error {
+	_, err := s.control.Exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
+	return explain(err)
+}
+
+// Workers lists the workers that are alive.
+func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
+	rows, _ := s.control.Query(ctx, `
+		SELECT worker, host, pid, version, queues, concurrency, memory, state, started_at FROM fiedler.workers ORDER BY started_at`)
+	workers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Worker])
+	return workers, explain(err)
+}
+
+// Ping reports whether Postgres answers.
+func (s *Store) Ping(ctx context.Context) error { return s.control.Ping(ctx) }
+
+// JobStatus is what somebody who waits for a job needs to know.
+type JobStatus struct {
+	State    jobs.State
+	Stage    string
+	Progress float64
+	Queue    string
+	Served   bool // A live worker takes jobs from its queue.
+	MayWork  bool // The connection's role could run it.
+}
+
+// JobStatus reads the status of a job that the connection's role may see.
+func (s *Store) JobStatus(ctx context.Context, job int64) (JobStatus, error) {
+	rows, _ := s.control.Query(ctx, `
+		SELECT state, coalesce(stage, ''), progress::float8, queue,
+			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),
+			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')
+		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))
+	status, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[JobStatus])
+	if errors.Is(err, pgx.ErrNoRows) {
+		return status, jobs.Refuse("there is no job %d: fiedler jobs lists them", job)
+	}
+	return status, explain(err)
+}
