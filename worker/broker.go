@@ -1,0 +1,87 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
+)
+
+// The types of task. A task is only the id of a row: what happens next is
+// decided by a claim in Postgres, so a task may be lost or repeated.
+const (
+	taskJob  = "job"
+	taskPart = "part"
+)
+
+// taskTimeout keeps asynq from timing a task out, by default after 30 minutes.
+// A job has a time-out of its own.
+const taskTimeout = 365 * 24 * time.Hour
+
+// broker carries tasks between the workers of one installation.
+type broker struct {
+	redis        *redis.Client
+	client       *asynq.Client
+	installation string
+	log          *slog.Logger
+}
+
+func newBroker(client *redis.Client, installation string, log *slog.Logger) *broker {
+	return &broker{redis: client, client: asynq.NewClientFromRedisClient(client), installation: installation, log: log}
+}
+
+// name keeps apart the installations that share a Redis.
+func (b *broker) name(task, queue string) string {
+	return fmt.Sprintf("fiedler:%s:%s:%s", b.installation, task, queue)
+}
+
+// send enqueues a task under a new random id, which no archived task can block.
+func (b *broker) send(ctx context.Context, task, queue string, id int64) error {
+	_, err := b.client.EnqueueContext(ctx, asynq.NewTask(task, strconv.AppendInt(nil, id, 10)),
+		asynq.Queue(b.name(task, queue)), asynq.MaxRetry(0), asynq.Timeout(taskTimeout))
+	if err != nil {
+		return fmt.Errorf("enqueue in Redis: %w", err)
+	}
+	return nil
+}
+
+// serve calls handle with the tasks of one type, several at a time, until the
+// server is shut down, which must be before the Redis client is closed.
+//
+// handle does not get asynq's context, which ends when Redis has been away for
+// 30 s, and cannot fail: retries are counted in Postgres.
+func (b *broker) serve(task string, queues []string, concurrency int, check time.Duration, handle func(id int64)) (*asynq.Server, error) {
+	weights := make(map[string]int)
+	for _, queue := range queues {
+		weights[b.name(task, queue)] = 1
+	}
+	server := asynq.NewServerFromRedisClient(b.redis, asynq.Config{
+		Concurrency:       concurrency,
+		Queues:            weights,
+		TaskCheckInterval: check,
+		ShutdownTimeout:   time.Second,
+		Logger:            asynqLog{b.log},
+		LogLevel:          asynq.WarnLevel,
+	})
+	return server, server.Start(asynq.HandlerFunc(func(_ context.Context, t *asynq.Task) error {
+		id, err := strconv.ParseInt(string(t.Payload()), 10, 64)
+		if err == nil {
+			handle(id)
+		}
+		return err
+	}))
+}
+
+// asynqLog lowers asynq's complaints to debug level. They repeat every few
+// seconds while Redis is away, which the heartbeat reports once.
+type asynqLog struct{ log *slog.Logger }
+
+func (l asynqLog) Debug(args ...any) { l.log.Debug("asynq", "message", fmt.Sprint(args...)) }
+func (l asynqLog) Info(args ...any)  { l.Debug(args...) }
+func (l asynqLog) Warn(args ...any)  { l.Debug(args...) }
+func (l asynqLog) Error(args ...any) { l.Debug(args...) }
+func (l asynqLog) Fatal(args ...any) { l.log.Error("asynq", "message", fmt.Sprint(args...)) }

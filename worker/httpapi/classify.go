@@ -1,0 +1,148 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+const (
+	maxBody = 8 << 20
+	maxRows = 10_000
+	// maxBodies bounds the bytes of all the requests under way. Decoded JSON
+	// takes many times its size, so the others wait, unread.
+	maxBodies = 2 * maxBody
+)
+
+// classifier answers requests to classify rows.
+type classifier struct {
+	models *modelCache
+	bodies *semaphore.Weighted
+	cores  *semaphore.Weighted // Also bounds the connections to Postgres.
+}
+
+func newClassifier(store *storage.Store, memory int64) *classifier {
+	return &classifier{
+		models: newModelCache(store, memory),
+		bodies: semaphore.NewWeighted(maxBodies),
+		cores:  semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))),
+	}
+}
+
+type classifyResponse struct {
+	Model   string                 `json:"model"`
+	Version int                    `json:"version"`
+	Rows    []model.Classification `json:"rows"`
+}
+
+func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	defer cancel()
+	response, err := c.classify(ctx, w, r)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case err == nil:
+		writeJSON(w, http.StatusOK, response)
+	case tooLarge:
+		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB: send the rows in several requests, or use a classify job", maxBody>>20)
+	case errors.Is(err, storage.ErrNoModel):
+		return refuse(http.StatusNotFound, "%v", err)
+	case jobs.IsRefusal(err):
+		return refuse(http.StatusBadRequest, "%v", err)
+	case ctx.Err() != nil:
+		return refuse(http.StatusServiceUnavailable, "the request took more than %s: send fewer rows, or try again", requestTimeout)
+	}
+	return err
+}
+
+func (c *classifier) classify(ctx context.Context, w http.ResponseWriter, r *http.Request) (*classifyResponse, error) {
+	weight := r.ContentLength
+	if weight > maxBody {
+		return nil, &http.MaxBytesError{Limit: maxBody}
+	} else if weight < 0 {
+		weight = maxBody
+	}
+	if err := c.bodies.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	defer c.bodies.Release(weight)
+	records, err := readRecords(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil {
+		return nil, err
+	}
+
+	if err := c.cores.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.cores.Release(1)
+	saved, err := c.models.current(ctx, r.PathValue("model"))
+	if err != nil {
+		return nil, err
+	}
+	response := &classifyResponse{Model: saved.Name, Version: saved.Version, Rows: []model.Classification{}}
+	if len(records) > 0 {
+		response.Rows, err = saved.Model.Classify(ctx, records)
+	}
+	return response, err
+}
+
+// readRecords takes a list of rows, such a list under the name "rows", or one row.
+func readRecords(body io.Reader) ([]model.Record, error) {
+	data, err := io.ReadAll(body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, err
+	} else if err != nil {
+		return nil, jobs.Refuse("the body did not arrive whole: send it again")
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	var wrapper struct {
+		Rows json.RawMessage `json:"rows"`
+	}
+	if err := json.Unmarshal(data, &wrapper); isSyntaxError(err) {
+		return nil, jobs.Refuse(`the body is not JSON (%v): send rows such as [{"x": 1.5, "y": 2}]`, err)
+	}
+	switch {
+	case isListOfRows(wrapper.Rows):
+		data = wrapper.Rows
+	case data[0] != '[':
+		data = append(append([]byte{'['}, data...), ']')
+	}
+
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()    // A long integer may name a category.
+	_, _ = decoder.Token() // The opening bracket.
+	var records []model.Record
+	for decoder.More() {
+		if len(records) == maxRows {
+			return nil, refuse(http.StatusRequestEntityTooLarge, "there are more than %d rows: send them in several requests, or use a classify job", maxRows)
+		}
+		var record model.Record
+		if err := decoder.Decode(&record); err != nil || record == nil {
+			return nil, jobs.Refuse(`row %d is not a JSON object: give each value under its column's name, as in {"x": 1.5, "y": 2}`, len(records)+1)
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+func isSyntaxError(err error) bool {
+	_, ok := errors.AsType[*json.SyntaxError](err)
+	return ok
+}
+
+// isListOfRows tells the wrapper from a row that has a column named "rows".
+func isListOfRows(value json.RawMessage) bool {
+	rest, isList := bytes.CutPrefix(value, []byte("["))
+	rest = bytes.TrimSpace(rest)
+	return isList && (rest[0] == '{' || rest[0] == ']')
+}

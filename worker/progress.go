@@ -1,0 +1,52 @@
+package worker
+
+import (
+	"cmp"
+	"maps"
+	"sync"
+	"time"
+)
+
+// stageOpening is the stage of an attempt that has reported none yet.
+const stageOpening = "open"
+
+// progress is where an attempt is, and how long each stage has taken.
+type progress struct {
+	mu     sync.Mutex
+	stage  string
+	done   float64
+	since  time.Time
+	stages map[string]time.Duration
+}
+
+func (p *progress) set(stage string, done float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.account()
+	p.stage, p.done = stage, done
+}
+
+func (p *progress) now() (stage string, done float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return cmp.Or(p.stage, stageOpening), p.done
+}
+
+// spent returns the time of each stage so far.
+func (p *progress) spent() map[string]time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.account()
+	return maps.Clone(p.stages)
+}
+
+// account puts the time since it was last called down to the current stage.
+func (p *progress) account() {
+	now := time.Now()
+	if p.stage == "" {
+		p.stages = make(map[string]time.Duration)
+	} else {
+		p.stages[p.stage] += now.Sub(p.since)
+	}
+	p.since = now
+}

@@ -1,0 +1,31 @@
+package worker
+
+import (
+	"context"
+	"time"
+)
+
+// rescue takes jobs away from workers that have died or frozen.
+func (w *worker) rescue(ctx context.Context) error {
+	queued, failed, err := w.store.Rescue(ctx)
+	for _, job := range queued {
+		w.Logger.Warn("job lost its worker, and is queued again", "job", job)
+	}
+	for _, job := range failed {
+		w.Logger.Error("job lost its worker too often, and has failed", "job", job)
+	}
+	if rescued := len(queued) + len(failed); rescued > 0 {
+		w.metrics.rescues.Add(float64(rescued))
+		w.sweep.send()
+	}
+	return err
+}
+
+// fireSchedules goes by the database's clock, on which all workers agree.
+func (w *worker) fireSchedules(ctx context.Context) error {
+	runs, err := w.store.FireSchedules(ctx, time.Time{})
+	for _, run := range runs {
+		w.Logger.Info("schedule made a job", "schedule", run.Schedule, "job", run.Job)
+	}
+	return err
+}

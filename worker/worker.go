@@ -1,0 +1,173 @@
+// Package worker runs jobs: [Run] serves queues until it is stopped, and
+// [Await] sees one job to its end.
+//
+// Postgres is the only truth. A dispatcher hands queued jobs to asynq, whose
+// handler claims the job's row and works under a lease on it. Redis may lose or
+// repeat any task, and a worker may die or freeze at any point: a dispatch that
+// nobody claims is made again, an expired lease is rescued, and only the latest
+// claim can publish.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/fiedlerdb/fiedler/storage"
+	"github.com/fiedlerdb/fiedler/worker/httpapi"
+)
+
+// worker is the state that one process's handlers and loops share.
+type worker struct {
+	Config
+	self    storage.Worker
+	store   *storage.Store
+	broker  *broker
+	metrics *metrics
+	limit   int64 // Of the process's memory.
+	room    *room
+
+	// asynq frees a handler's slot when Redis goes away, while the handler runs
+	// on. So the worker counts its own.
+	slots, partSlot slots
+	// accepting ends when the worker stops taking work, and working when the
+	// jobs that it still has must be handed back.
+	accepting, working context.Context
+
+	dispatcher dispatcher
+	sweep      signal // Wakes retention, since an attempt may have left rows behind.
+	redisUp    atomic.Bool
+}
+
+// newWorker returns a worker that accepts work until ctx ends.
+func newWorker(ctx context.Context, store *storage.Store, config Config) (w *worker, release func(), err error) {
+	config = config.withDefaults()
+	installation, err := store.Installation(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, closeRedis, err := openRedis(config.RedisURL)
+	if err != nil {
+		return nil, nil, err
+	}
+	limit := memoryLimit(config.Memory)
+	restoreHeap := limitHeap(limit)
+	host, _ := os.Hostname() // Only for display.
+	self := storage.Worker{
+		ID:   fmt.Sprintf("%s-%d-%s", cmp.Or(host, "worker"), os.Getpid(), strings.ToLower(rand.Text()[:6])),
+		Host: host, PID: os.Getpid(), Version: config.Version, StartedAt: time.Now(),
+		Queues: config.Queues, Concurrency: config.Concurrency, Memory: budgetOf(limit),
+	}
+	config.Logger = config.Logger.With("worker", self.ID)
+	w = &worker{
+		Config: config, self: self, store: store, broker: newBroker(client, installation, config.Logger),
+		metrics: newMetrics(), limit: limit, room: newRoom(self.Memory, config.Concurrency),
+		slots: make(slots, config.Concurrency), partSlot: make(slots, 1), accepting: ctx, working: ctx,
+		dispatcher: dispatcher{wake: newSignal(), expected: make(slots, config.Concurrency)}, sweep: newSignal(),
+	}
+	return w, func() { closeRedis(); restoreHeap() }, nil
+}
+
+// Run serves the configured queues until ctx ends. Running jobs then have the
+// grace time to finish, and the rest are handed back. It outlasts any outage of
+// Postgres or Redis, and returns an error only if it cannot start.
+func Run(ctx context.Context, store *storage.Store, config Config) error {
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	ctx, stopAccepting := context.WithCancel(ctx)
+	defer stopAccepting()
+	w, release, err := newWorker(ctx, store, config)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var listener net.Listener
+	if w.Listen != "" {
+		if listener, err = httpapi.Listen(w.Listen, w.Token); err != nil {
+			return err
+		}
+		defer listener.Close()
+		w.Listen = listener.Addr().String()
+	}
+	if err := w.register(ctx); err != nil {
+		return err
+	}
+	w.Logger.Info("worker started", "version", w.Version, "queues", w.Queues, "concurrency", w.Concurrency,
+		"memory", size(w.limit), "redis", w.redisAddress(), "listen", w.Listen)
+	defer w.Logger.Info("worker stopped")
+	return w.serve(listener)
+}
+
+func (w *worker) serve(listener net.Listener) error {
+	// What reports on the worker goes on until its last job has gone.
+	reporting, stopReporting := context.WithCancel(context.WithoutCancel(w.accepting))
+	working, handBack := context.WithCancel(reporting)
+	w.working = working
+	var background sync.WaitGroup
+	defer w.unregister()
+	defer background.Wait()
+	defer stopReporting()
+	defer handBack()
+
+	jobs, err := w.broker.serve(taskJob, w.Queues, w.Concurrency, w.pace.check, w.handleJob)
+	if err != nil {
+		return err
+	}
+	// One part at a time uses every core. A part lasts a second, so a slower check will do.
+	parts, err := w.broker.serve(taskPart, w.Queues, 1, 5*w.pace.check, w.handlePart)
+	if err != nil {
+		jobs.Shutdown()
+		return err
+	}
+	for _, l := range w.loops() {
+		background.Go(func() { l.run(w.accepting, w.Logger) })
+	}
+	heartbeat := loop{name: "heartbeat", period: w.pace.heartbeat, wake: newSignal(), timeout: callTimeout, step: w.beat}
+	background.Go(func() { heartbeat.run(reporting, w.Logger) })
+	if listener != nil {
+		background.Go(func() { w.serveHTTP(reporting, listener) })
+	}
+
+	<-w.accepting.Done()
+	heartbeat.wake.send()
+	w.Logger.Info("worker is stopping", "running", len(w.slots), "grace", w.Grace.String())
+	// Shutdown gives up on running handlers after a second, and they go on.
+	background.Go(jobs.Shutdown)
+	background.Go(parts.Shutdown)
+	defer time.AfterFunc(w.Grace-w.handBackTime(), handBack).Stop()
+	w.slots.takeAll()
+	w.partSlot.takeAll()
+	return nil
+}
+
+// handBackTime is the end of the grace time, which is kept for stopping the
+// jobs and queueing them again.
+func (w *worker) handBackTime() time.Duration { return min(3*time.Second, w.Grace/2) }
+
+func (w *worker) loops() []loop {
+	return []loop{
+		{name: "listen", period: w.pace.upkeep, step: w.listen},
+		{name: "dispatch", period: w.pace.poll, wake: w.dispatcher.wake, timeout: callTimeout, step: w.dispatch},
+		{name: "rescue", period: w.pace.upkeep, timeout: callTimeout, step: w.rescue},
+		{name: "schedule", period: w.pace.upkeep, timeout: callTimeout, step: w.fireSchedules},
+		{name: "retention", period: w.pace.retention, wake: w.sweep, step: w.store.Retain},
+	}
+}
+
+func (w *worker) serveHTTP(ctx context.Context, listener net.Listener) {
+	server := httpapi.Server{
+		Store: w.store, Token: w.Token, Memory: w.limit / 16, Ready: w.ready, Registry: w.registry(), Logger: w.Logger,
+	}
+	if err := server.Serve(ctx, listener); err != nil && !errors.Is(err, net.ErrClosed) {
+		w.Logger.Error("the HTTP server has stopped", "error", err)
+	}
+}
