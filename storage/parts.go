@@ -15,7 +15,7 @@ import (
 
 const (
 	// Sharing a snapshot and a model costs more than it saves on shorter work.
-	splitSeconds = 3
+	defaultSplitSeconds = 3
 	// Parts are short, so that workers end together and a lost one costs little.
 	partSeconds = 1
 	// What Postgres spends on each row that is read and written, and on each byte read.
@@ -106,7 +106,7 @@ func (k *sink) labelInParts(ctx context.Context, task jobs.Task, local jobs.Part
 func (k *sink) split(ctx context.Context, task jobs.Task) ([]source.Range, error) {
 	schema := k.source.Schema()
 	seconds := task.Seconds + float64(schema.Rows)*rowSeconds + float64(schema.Bytes)*byteSeconds
-	if task.Payload == nil || k.hooks.Spare == nil || k.hooks.Offer == nil || seconds < splitSeconds {
+	if task.Payload == nil || k.hooks.Spare == nil || k.hooks.Offer == nil || seconds < k.store.splitSeconds {
 		return nil, nil
 	}
 	workers := 1 + k.hooks.Spare(ctx)

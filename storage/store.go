@@ -42,6 +42,7 @@ type Store struct {
 	control *pgxpool.Pool // For claims and leases, which are brief and must not wait behind jobs.
 
 	foundVersion int
+	splitSeconds float64 // The least work that is split into parts.
 }
 
 // Open connects to a database and installs or migrates the schema if it needs
@@ -51,7 +52,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{}
+	s := &Store{splitSeconds: defaultSplitSeconds}
 	control := config.Copy()
 	control.MaxConns = controlConnections
 	if s.control, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), control); err != nil {
