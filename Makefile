@@ -11,7 +11,7 @@ GO_TEST = go run ./internal/testenv/withpostgres go test
 CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
 NUMERIC = ./spectral
 
-.PHONY: help build demo test lint bench quality chaos chaos-short load dist clean servers
+.PHONY: help build demo test lint bench bench-tables quality chaos chaos-short load dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -21,7 +21,11 @@ build: ## Build bin/fiedler
 
 demo: build ## Cluster the penguins through Postgres and asynq, then query the result
 	@.ci/install postgres
-	@examples/demo.sh bin/fiedler
+	@set -e; home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; chmod 711 "$$home"; \
+		export FIEDLER_HOME="$$home" FIEDLER_DATABASE_URL=; \
+		show() { printf '\n$$ fiedler %s\n\n' "$$1"; eval "bin/fiedler $$1"; }; \
+		show "cluster examples/data/penguins.csv -k 3 --exclude species"; \
+		show "sql 'SELECT cluster, count(*) AS penguins, round(avg(confidence)::numeric, 2) AS confidence FROM fiedler_results.penguins GROUP BY 1 ORDER BY 1'"
 
 test: servers ## Run the tests, against a real Postgres and Redis
 	@.ci/install cc
@@ -30,12 +34,23 @@ test: servers ## Run the tests, against a real Postgres and Redis
 	go test -race -short $(NUMERIC)
 
 lint: $(LINT) ## Run gofmt, go vet and golangci-lint on every module
-	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	@unformatted=$$(gofmt -l $$(ls -d */)); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
 	@set -e; for module in $(MODULES); do echo "lint $$module"; \
 		(cd $$module && go vet -tags chaos ./... && $(LINT) run --build-tags chaos --config $(CURDIR)/.golangci.yml ./...); done
 
 $(LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench: ## Time the fit beside scikit-learn, which it installs in .cache/
+	bench/python.sh .cache/python
+	go run ./bench fit --python .cache/python/bin/python $(ARGS)
+
+bench-tables: servers ## Time table to table beside a scikit-learn script
+	bench/python.sh .cache/python
+	go run ./bench tables --python .cache/python/bin/python $(ARGS)
+
+quality: ## Score the clusters on the benchmark suite, beside the peers
+	go run ./bench quality $(ARGS)
 
 chaos: servers ## Run 500 jobs through killed workers and servers
 	go test -tags chaos -count 1 -timeout 40m -v -run TestChaos ./worker/chaos
@@ -60,7 +75,7 @@ dist: build ## Build the release archives in dist/
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
 
 clean: ## Remove what the other targets built
-	rm -rf bin dist .tools
+	rm -rf bin dist .tools .cache
 
 servers:
 	@.ci/install postgres redis

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+type classifyCommand struct {
+	*app
+	source  source
+	options jobs.ClassifyOptions
+	job     jobFlags
+}
+
+func newClassifyCommand(a *app) *cobra.Command {
+	c := &classifyCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "classify MODEL [FILE | --table TABLE | --query SQL]",
+		Short: "Assign new rows to the clusters of a saved model",
+		Long: `Assign new rows to the clusters of a model's current version.
+
+Each row gets a cluster, a confidence from 0 to 1 and an outlier flag, in the view
+fiedler_results.MODEL_SOURCE. A second run scores only the rows that are new or changed.
+The summary says whether the rows have drifted from those that the model was fitted on.`,
+		Example: `  fiedler classify penguins new_penguins.csv --output -
+  fiedler classify segments --table signups --into signup_segments`,
+		Args: arguments("MODEL", "[FILE]"),
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0], args[1:]) },
+	}
+	c.source.add(cmd)
+	cmd.Flags().StringSliceVar(&c.options.Key, "key", nil, "`COLUMNS` that identify a row (default: the model's)")
+	cmd.Flags().StringVar(&c.options.Into, "into", "", "`NAME` of the view in fiedler_results (default MODEL_SOURCE)")
+	c.source.addReading(cmd)
+	c.job.add(cmd)
+	return cmd
+}
+
+func (c *classifyCommand) run(ctx context.Context, name string, args []string) error {
+	if err := cmp.Or(usage(c.options.Validate()), c.source.check(c.app, args, c.job)); err != nil {
+		return err
+	}
+	if c.source.table == "" {
+		if err := c.expectColumns(ctx, name); err != nil {
+			return err
+		}
+	}
+	defer c.source.close()
+	if err := c.source.open(ctx, c.app); err != nil {
+		return err
+	}
+	job, err := c.runClassify(ctx, c.source.relation, name, c.options, c.job)
+	if job == nil || err != nil {
+		return err
+	}
+	if err := c.source.writeOutput(ctx, c.store, job, false); err != nil {
+		return err
+	}
+	return c.printOutcome(ctx, job)
+}
+
+// expectColumns has a file read with the types that the model knows, and finds
+// a mistyped model before anything is copied.
+func (c *classifyCommand) expectColumns(ctx context.Context, name string) error {
+	store, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	saved, err := store.LoadModel(ctx, name, 0)
+	if err != nil {
+		return err
+	}
+	c.source.reading.Key = c.options.Key
+	if plan := saved.Model.Features; plan != nil {
+		c.source.reading.Expect = nil
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+type clusterCommand struct {
+	*app
+	source  source
+	name    string
+	options clusterFlags
+	job     jobFlags
+}
+
+func newClusterCommand(a *app) *cobra.Command {
+	c := &clusterCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "cluster [FILE | --table TABLE | --query SQL]",
+		Short: "Find the clusters of a file, a table or a query, and save them as a model",
+		Long: `Find the clusters of a file, a table or a query, and save them as a model.
+
+FILE is CSV, TSV, xlsx or JSON Lines, or a folder of images; - is standard input.
+Fiedler chooses the columns, their scaling and the number of clusters unless told.
+Each row's cluster goes to the view fiedler_results.MODEL. Clustering into the same
+model again makes a new version, whose clusters keep their ids and names.`,
+		Example: `  fiedler cluster penguins.csv --exclude species --output labelled.csv
+  fiedler cluster --table customers --name segments --max-k 8 --weights spend=2
+  fiedler cluster links.csv --input edges -k 2`,
+		Args: arguments("[FILE]"),
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	c.source.add(cmd)
+	cmd.Flags().StringVar(&c.name, "name", "", "name of the `MODEL` (default: the source's)")
+	c.options.add(cmd)
+	c.source.addReading(cmd)
+	c.job.add(cmd)
+	return cmd
+}
+
+func (c *clusterCommand) run(ctx context.Context, args []string) error {
+	options, err := c.options.parse()
+	if err != nil {
+		return err
+	}
+	if err := c.source.check(c.app, args, c.job); err != nil {
+		return err
+	}
+	reading := &c.source.reading
+	reading.Input, reading.Types = options.Input, options.Types
+	reading.Key, reading.Columns, reading.Exclude = options.Key, options.Columns, options.Exclude
+	defer c.source.close()
+	if err := c.source.open(ctx, c.app); err != nil {
+		return err
+	}
+	job, err := c.runCluster(ctx, c.source.relation, c.name, options, c.job)
+	if job == nil || err != nil {
+		return err
+	}
+	graph := options.Input == jobs.InputMatrix || options.Input == jobs.InputEdges
+	if err := c.source.writeOutput(ctx, c.store, job, graph); err != nil {
+		return err
+	}
+	return c.printOutcome(ctx, job)
+}

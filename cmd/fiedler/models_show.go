@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/spectral"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+var (
+	versionColumn = terminal.Column{Title: "version", Right: true}
+	kColumn       = terminal.Column{Title: "k", Right: true}
+)
+
+func newShowModelCommand(a *app) *cobra.Command {
+	var version int
+	cmd := &cobra.Command{
+		Use:     "show MODEL [VERSION]",
+		Short:   "Show a model's clusters, eigenvalues, quality and history",
+		Example: "  fiedler models show penguins\n  fiedler models show penguins 1 --json",
+		RunE:    a.connected(func(ctx context.Context, args []string) error { return a.showModel(ctx, args[0], version) }),
+	}
+	addVersion(cmd, &version, "to show (default: the current one)")
+	return cmd
+}
+
+func (a *app) showModel(ctx context.Context, name string, version int) error {
+	record, err := a.store.Model(ctx, name, version)
+	if err != nil {
+		return err
+	}
+	shown, outcome, out := record.Shown, record.Outcome, a.out
+	defer a.notices(outcome.Notices)
+	if a.json {
+		outcome.HeldBack = shown.HeldBack
+		return out.JSON(struct {
+			storage.VersionFacts
+			jobs.ClusterOutcome
+			Versions        []storage.VersionRecord        `json:"versions"`
+			Classifications []storage.ClassificationRecord `json:"classifications"`
+		}{shown.VersionFacts, outcome, record.Versions, record.Classifications})
+	}
+	out.Title("%s, version %d: %s in %s", name, shown.Version, terminal.Count(shown.K, "cluster"), terminal.Count(shown.Rows, "row"))
+	out.Blank()
+	printClusters(out, outcome.Clusters)
+	var facts terminal.Facts
+	facts.Add("status", versionStatus(shown))
+	facts.Add("source", shown.Source)
+	facts.Add("key", strings.Join(outcome.Key, ", "))
+	addColumns(&facts, outcome.Columns)
+	addCounts(&facts, outcome.Counts)
+	facts.Add("options", string(shown.Options))
+	facts.Add("parameters", describeParameters(outcome.Parameters))
+	if q := outcome.Quality; len(outcome.Eigenvalues) > 0 {
+		facts.Add("quality", fmt.Sprintf("normalised cut %s, eigengap %s, residual %.1g, %s",
+			terminal.Number(q.NormalizedCut), eigenvalue(q.Eigengap), q.Residual, terminal.Count(q.Components, "component")))
+	}
+	addHistory(&facts, outcome.History)
+	out.Blank()
+	out.Facts(facts)
+	printTypical(out, outcome.Clusters)
+	printEigenvalues(out, "Eigenvalues of the Laplacian", outcome.Eigenvalues[:min(len(outcome.Eigenvalues), max(10, outcome.K+3))], outcome.K)
+	printEigenvalues(out, "Eigenvalues of the matrix", outcome.MatrixEigenvalues, 0)
+	printCandidates(out, outcome.Summary)
+	printMoves(out, outcome.History)
+	printVersions(out, record)
+	return nil
+}
+
+func versionStatus(v storage.VersionRecord) string {
+	switch {
+	case v.IsCurrent:
+		return "current"
+	case v.HeldBack != "":
+		return "held back: " + v.HeldBack
+	}
+	return ""
+}
+
+func describeParameters(p spectral.Parameters) string {
+	var parts []string
+	add := func(name string, value any) {
+		if text := fmt.Sprint(value); text != "" && text != "0" {
+			parts = append(parts, name+" "+text)
+		}
+	}
+	add("method", p.Method)
+	add("distance", p.Distance)
+	add("laplacian", p.Laplacian)
+	add("neighbors", p.Neighbors)
+	add("density power", p.DensityPower)
+	add("radius", fmt.Sprintf("%.6g", p.Radius))
+	add("min similarity", p.MinSimilarity)
+	add("representatives", humanize.Comma(int64(p.Representatives)))
+	add("edges", humanize.Comma(int64(p.Edges)))
+	add("seed", p.Seed)
+	return strings.Join(parts, ", ")
+}
+
+func printTypical(out *terminal.Printer, clusters []model.Cluster) {
+	var rows [][]string
+	for _, c := range clusters {
+		for _, typical := range c.Profile.Typical[:min(len(c.Profile.Typical), 2)] {
+			var values []string
+			for _, column := range slices.Sorted(maps.Keys(typical.Values)) {
+				values = append(values, column+" "+typical.Values[column])
+			}
+			rows = append(rows, []string{fmt.Sprint(c.ID), typical.Key, strings.Join(values, ", ")})
+		}
+	}
+	printSection(out, "Typical rows", []terminal.Column{idColumn, {Title: "key"}, {Title: "values", Sparse: true}}, rows)
+}
+
+func printSection(out *terminal.Printer, title string, columns []terminal.Column, rows [][]string) {
+	if len(rows) > 0 {
+		out.Section("%s", title)
+		out.Table(columns, rows)
+	}
+}
+
+func printEigenvalues(out *terminal.Printer, title string, values []float64, k int) {
+	var rows [][]string
+	for i, value := range values {
+		row := []string{fmt.Sprint(i + 1), "0", "", ""}
+		if eigenvalue(value) != "0" {
+			row[1], row[2] = fmt.Sprintf("%.6g", value), terminal.Bar(value, slices.Max(values), 2*barWidth)
+		}
+		if i+1 == k {
+			row[3] = "← k"
+		}
+		rows = append(rows, row)
+	}
+	printSection(out, title, []terminal.Column{{Title: "rank", Right: true}, {Title: "value"}, barColumn, {}}, rows)
+}
+
+func printCandidates(out *terminal.Printer, summary spectral.Summary) {
+	var rows [][]string
+	for _, c := range summary.Candidates[:min(len(summary.Candidates), 6)] {
+		row := []string{fmt.Sprint(c.K), terminal.Number(c.Score), terminal.Bar(c.Score, summary.Candidates[0].Score, 2*barWidth), ""}
+		if c.K == summary.K {
+			row[3] = "← chosen"
+		}
+		rows = append(rows, row)
+	}
+	printSection(out, "Candidates for k", []terminal.Column{kColumn, {Title: "score", Right: true}, barColumn, {}}, rows)
+}
+
+// printMoves shows the largest flows of rows; fiedler.moves has them all.
+func printMoves(out *terminal.Printer, history *jobs.History) {
+	if history == nil {
+		return
+	}
+	name := func(id int32, none string) string {
+		if id == 0 {
+			return none
+		}
+		return fmt.Sprint(id)
+	}
+	moves := slices.SortedStableFunc(slices.Values(history.Moves), func(a, b jobs.Move) int { return cmp.Compare(b.Rows, a.Rows) })
+	var rows [][]string
+	for _, move := range moves {
+		if move.From != move.To && len(rows) < 20 {
+			rows = append(rows, []string{name(move.From, "new"), name(move.To, "gone"), humanize.Comma(move.Rows)})
+		}
+	}
+	title := "Rows that moved since the version before"
+	if history.Estimated {
+		title += " (estimated from a sample)"
+	}
+	printSection(out, title, []terminal.Column{{Title: "from", Right: true}, {Title: "to", Right: true}, rowsColumn}, rows)
+}
+
+func printVersions(out *terminal.Printer, record storage.ModelRecord) {
+	var versions, classified [][]string
+	for _, v := range record.Versions {
+		versions = append(versions, []string{fmt.Sprint(v.Version), fmt.Sprint(v.K), humanize.Comma(v.Rows), terminal.Time(v.CreatedAt), versionStatus(v)})
+	}
+	printSection(out, "Versions", []terminal.Column{versionColumn, kColumn, rowsColumn, {Title: "fitted"}, {}}, versions)
+	for _, c := range record.Classifications {
+		classified = append(classified, []string{c.Result, fmt.Sprint(c.Version), humanize.Comma(c.Rows), terminal.Time(c.UpdatedAt), c.Source})
+	}
+	printSection(out, "Classified sources", []terminal.Column{{Title: "result"}, versionColumn, rowsColumn, {Title: "updated"}, {Title: "source"}}, classified)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+type addScheduleCommand struct {
+	spec           storage.ScheduleSpec
+	classify, into string
+	options        clusterFlags
+	job            jobFlags
+}
+
+func newAddScheduleCommand(a *app) *cobra.Command {
+	c := &addScheduleCommand{}
+	cmd := &cobra.Command{
+		Use:   "add NAME --cron EXPRESSION --table TABLE [--name MODEL | --classify MODEL]",
+		Short: "Cluster or classify a table on a schedule",
+		Long: `Cluster a table on a schedule or, with --classify, classify it. Workers start the runs.
+
+A cron expression has five fields: minute, hour, day of the month, month, day of the week.`,
+		Example: `  fiedler schedules add nightly --cron '0 2 * * *' --time-zone Europe/Paris --table customers --name segments --max-k 8
+  fiedler schedules add signups --cron '*/10 * * * *' --table signups --classify segments`,
+		Args:    arguments("NAME"),
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(cmd.ValidateRequiredFlags(), c.parse(cmd)) },
+		RunE: a.connected(func(ctx context.Context, args []string) error {
+			c.spec.Name = args[0]
+			if _, err := a.store.AddSchedule(ctx, c.spec); err != nil {
+				return err
+			}
+			return a.printSchedule(ctx, args[0])
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.spec.Cron, "cron", "", "when to run, as a cron `EXPRESSION`")
+	flags.StringVar(&c.spec.TimeZone, "time-zone", "", "the `ZONE` of its times, such as Europe/Paris (default UTC)")
+	flags.StringVar(&c.spec.Source, "table", "", "the `TABLE` or view to read")
+	flags.StringVar(&c.spec.Model, "name", "", "name of the `MODEL` to cluster into (default: the table's)")
+	flags.StringVar(&c.classify, "classify", "", "classify with this `MODEL` instead")
+	flags.StringVar(&c.into, "into", "", "`NAME` of the classification's view (default MODEL_TABLE)")
+	c.options.add(cmd)
+	c.job.addQueue(cmd)
+	_ = cmd.MarkFlagRequired("cron")
+	_ = cmd.MarkFlagRequired("table")
+	return cmd
+}
+
+func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
+	c.spec.Queue, c.spec.Timeout = c.job.Queue, c.job.Timeout
+	if c.classify != "" {
+		return c.parseClassify(cmd)
+	}
+	if c.into != "" {
+		return usagef("--into names a classification: add --classify MODEL, or name the model with --name")
+	}
+	options, err := c.options.parse()
+	if err != nil {
+		return err
+	}
+	c.spec.Kind = jobs.KindCluster
+	c.spec.Options, err = json.Marshal(options)
+	return err
+}
+
+func (c *addScheduleCommand) parseClassify(cmd *cobra.Command) (err error) {
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains([]string{"cron", "time-zone", "table", "classify", "into", "key", "queue", "timeout"}, flag.Name) {
+			err = usagef("--%s is for clustering, so it does not go with --classify: remove it", flag.Name)
+		}
+	})
+	options := jobs.ClassifyOptions{Key: c.options.options.Key, Into: c.into}
+	if err := cmp.Or(err, options.Validate()); err != nil {
+		return err
+	}
+	c.spec.Kind, c.spec.Model = jobs.KindClassify, c.classify
+	c.spec.Options, err = json.Marshal(options)
+	return err
+}

@@ -1,0 +1,97 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// ResultRow is a row of a result, after some columns of its source as text.
+type ResultRow struct {
+	Cells      []string // Empty for NULL.
+	Cluster    int32    // 0 for a row that could not be used.
+	Confidence float32
+	Outlier    bool
+	Reason     string
+}
+
+// ResultReader reads the rows that one job published.
+type ResultReader struct {
+	Key []string
+
+	tx     pgx.Tx
+	view   string
+	labels string // The view's columns for a ResultRow, under the alias r.
+}
+
+// ReadResult calls read while the result is as the job left it, and fails if
+// another job has replaced it since.
+func (s *Store) ReadResult(ctx context.Context, job *JobRecord, read func(*ResultReader) error) error {
+	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		r := &ResultReader{tx: tx, view: pgx.Identifier{"fiedler_results", job.Result}.Sanitize()}
+		var writer int64
+		if err := tx.QueryRow(ctx, `SELECT key, job FROM fiedler.results WHERE result = $1`, job.Result).Scan(&r.Key, &writer); err != nil {
+			return err
+		}
+		if writer != job.ID {
+			return fmt.Errorf("job %d has replaced the result of job %d, so the output was not written: "+
+				"give jobs that run at the same time names of their own, with --name or --into", writer, job.ID)
+		}
+		names, err := r.Columns(ctx, r.view)
+		if err != nil {
+			return err
+		}
+		own := aliased("r", names[len(r.Key):]) // By position: a key may have taken one of their names.
+		r.labels = fmt.Sprintf("coalesce(%s, 0), coalesce(%s, 0), coalesce(%s, false), coalesce(%s, '')", own[0], own[2], own[3], own[4])
+		return read(r)
+	}))
+}
+
+// Columns lists the columns of a relation.
+func (r *ResultReader) Columns(ctx context.Context, relation string) (names []string, err error) {
+	err = r.tx.QueryRow(ctx, `SELECT array_agg(attname::text ORDER BY attnum) FROM pg_attribute
+		WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped`, relation).Scan(&names)
+	return names, err
+}
+
+// ByKey yields the rows in key order, with the key as their cells. A row is valid until yield returns.
+func (r *ResultReader) ByKey(ctx context.Context, yield func(*ResultRow) error) error {
+	key := aliased("r", r.Key)
+	return r.each(ctx, key, r.view+" r ORDER BY "+strings.Join(key, ", "), yield)
+}
+
+// ByImport yields a row for each one of the import that the job read, in its
+// order, with the given columns of the import as cells.
+func (r *ResultReader) ByImport(ctx context.Context, imported string, columns []string, yield func(*ResultRow) error) error {
+	from := fmt.Sprintf("%s i JOIN %s r ON (%s) = (%s) ORDER BY i.%s", imported, r.view,
+		strings.Join(aliased("i", r.Key), ", "), strings.Join(aliased("r", r.Key), ", "), table.RowNumber)
+	if slices.Equal(r.Key, []string{table.RowNumber}) && len(columns) == 0 {
+		from = r.view + " r ORDER BY r." + table.RowNumber
+	}
+	return r.each(ctx, aliased("i", columns), from, yield)
+}
+
+func (r *ResultReader) each(ctx context.Context, cells []string, from string, yield func(*ResultRow) error) error {
+	row := ResultRow{Cells: make([]string, len(cells))}
+	selected, targets := r.labels, []any{&row.Cluster, &row.Confidence, &row.Outlier, &row.Reason}
+	for i, cell := range cells {
+		selected += ", coalesce(" + cell + "::text, '')"
+		targets = append(targets, &row.Cells[i])
+	}
+	rows, _ := r.tx.Query(ctx, "SELECT "+selected+" FROM "+from)
+	_, err := pgx.ForEachRow(rows, targets, func() error { return yield(&row) })
+	return err
+}
+
+func aliased(alias string, columns []string) []string {
+	quoted := make([]string, len(columns))
+	for i, column := range columns {
+		quoted[i] = alias + "." + pgx.Identifier{column}.Sanitize()
+	}
+	return quoted
+}
