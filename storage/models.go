@@ -28,6 +28,7 @@ type SavedModel struct {
 	Source    string
 	CreatedAt time.Time
 	Model     *model.Model
+	Bytes     int // Its size when encoded.
 
 	clusterNames map[int32]string
 }
@@ -60,6 +61,7 @@ func (s *Store) loadModel(ctx context.Context, name string, version int, heldJob
 		return nil, s.explainModel(ctx, name, err)
 	}
 	if data != nil {
+		saved.Bytes = len(data)
 		saved.Model, err = decodeModel(data, saved.clusterNames)
 	}
 	return saved, err
