@@ -53,10 +53,10 @@ quality: ## Score the clusters on the benchmark suite, beside the peers
 	go run ./bench quality $(ARGS)
 
 chaos: servers ## Run 500 jobs through killed workers and servers
-	go test -tags chaos -count 1 -timeout 40m -v -run TestChaos ./worker/chaos
+	go test -tags chaos -count 1 -parallel 8 -timeout 40m -v -run TestChaos ./worker/chaos
 
 chaos-short: servers ## Run the short form of chaos
-	go test -tags chaos -count 1 -timeout 15m -v -run TestChaos -short ./worker/chaos
+	go test -tags chaos -count 1 -parallel 8 -timeout 15m -v -run TestChaos -short ./worker/chaos
 
 load: servers ## Measure the throughput and latency of workers
 	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/chaos

@@ -70,6 +70,14 @@ func (s *Store) IsServed(ctx context.Context, queue string) (served bool, err er
 	return served, explain(err)
 }
 
+// SourceExists reports whether a source, as a job would name it, is there now.
+func (s *Store) SourceExists(ctx context.Context, source string) (exists bool, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+			WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)))`, source).Scan(&exists)
+	return exists, explain(err)
+}
+
 // ResultRelation is how SQL names a result's view, quoted only where it must be.
 func (s *Store) ResultRelation(ctx context.Context, result string) (relation string, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT 'fiedler_results.' || quote_ident($1)`, result).Scan(&relation)

@@ -160,7 +160,7 @@ func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) e
 	message := failure.Message
 	if _, quoted, ok := strings.Cut(message, `"`); ok && failure.Code == "42P01" {
 		name, _, _ := strings.Cut(quoted, `"`)
-		message += s.relationHint(ctx, name)
+		message += s.RelationHint(ctx, name)
 	}
 	for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
 		if more != "" {
@@ -170,7 +170,8 @@ func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) e
 	return errors.New(message)
 }
 
-func (s *Store) relationHint(ctx context.Context, typed string) string {
+// RelationHint names the relation nearest to a mistyped one, as [suggest.Hint] does.
+func (s *Store) RelationHint(ctx context.Context, typed string) string {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT c.oid::regclass::text FROM pg_class c
 		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND has_table_privilege(c.oid, 'SELECT')

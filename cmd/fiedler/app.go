@@ -18,7 +18,7 @@ import (
 
 // app is what all commands share: the streams, the settings and the database.
 type app struct {
-	stdin          io.Reader
+	stdin          interruptible
 	stdout, stderr io.Writer
 	out            *terminal.Printer // Results.
 	log            *terminal.Printer // Progress and notices.

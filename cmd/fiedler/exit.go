@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"syscall"
 
@@ -37,7 +38,11 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // explain prints an error and returns the exit status that goes with it.
 func (a *app) explain(command *cobra.Command, err error) int {
-	if err == nil || errors.Is(err, syscall.EPIPE) { // The reader has all that it wants, as with head.
+	if err == nil {
+		return exitDone
+	}
+	// A reader such as head has all that it wants. A socket's broken pipe is no PathError.
+	if write, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(write, syscall.EPIPE) {
 		return exitDone
 	}
 	message := hidePasswords(err.Error())

@@ -63,8 +63,8 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	facts.Add("options", string(shown.Options))
 	facts.Add("parameters", describeParameters(outcome.Parameters))
 	if q := outcome.Quality; len(outcome.Eigenvalues) > 0 {
-		facts.Add("quality", fmt.Sprintf("normalised cut %s, eigengap %s, residual %.1g, %s",
-			terminal.Number(q.NormalizedCut), eigenvalue(q.Eigengap), q.Residual, terminal.Count(q.Components, "component")))
+		facts.Add("quality", fmt.Sprintf("separation %s, normalised cut %s, eigengap %s, residual %.1g, %s",
+			terminal.Number(q.Separation), terminal.Number(q.NormalizedCut), eigenvalue(q.Eigengap), q.Residual, terminal.Count(q.Components, "component")))
 	}
 	addHistory(&facts, outcome.History)
 	out.Blank()
@@ -105,6 +105,9 @@ func describeParameters(p spectral.Parameters) string {
 	add("representatives", humanize.Comma(int64(p.Representatives)))
 	add("edges", humanize.Comma(int64(p.Edges)))
 	add("seed", p.Seed)
+	if p.Gaussian {
+		parts = append(parts, "Gaussian boundaries")
+	}
 	return strings.Join(parts, ", ")
 }
 

@@ -37,6 +37,9 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 			if _, err := a.store.AddSchedule(ctx, c.spec); err != nil {
 				return err
 			}
+			if exists, err := a.store.SourceExists(ctx, c.spec.Source); err == nil && !exists {
+				a.log.Notice("there is no table %q yet%s: runs fail until there is", c.spec.Source, a.store.RelationHint(ctx, c.spec.Source))
+			}
 			return a.printSchedule(ctx, args[0])
 		}),
 	}

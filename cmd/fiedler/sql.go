@@ -41,7 +41,7 @@ With no QUERY it runs the statements on standard input or, on a terminal, opens 
 func (a *app) runSQL(ctx context.Context, args []string, csv bool) error {
 	script := strings.Join(args, "")
 	if len(args) == 0 || script == standardStream {
-		if file, ok := a.stdin.(*os.File); ok && len(args) == 0 && term.IsTerminal(int(file.Fd())) {
+		if len(args) == 0 && term.IsTerminal(int(a.stdin.file.Fd())) {
 			return a.openPsql(ctx)
 		}
 		text, err := io.ReadAll(a.stdin)
@@ -76,6 +76,6 @@ func (a *app) openPsql(ctx context.Context) error {
 	address, environment := storage.WithoutPassword(url)
 	psql := exec.Command("psql", "--dbname", address)
 	psql.Env = append(os.Environ(), environment...)
-	psql.Stdin, psql.Stdout, psql.Stderr = a.stdin, a.stdout, a.stderr
+	psql.Stdin, psql.Stdout, psql.Stderr = a.stdin.file, a.stdout, a.stderr
 	return psql.Run()
 }

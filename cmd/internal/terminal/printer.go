@@ -18,6 +18,7 @@ type Printer struct {
 	out   io.Writer
 	width int // Zero when out is not a terminal.
 	color bool
+	err   error
 }
 
 // NewPrinter returns a printer that suits out.
@@ -33,6 +34,15 @@ func NewPrinter(out io.Writer) *Printer {
 // IsTerminal reports whether a person is watching the stream.
 func (p *Printer) IsTerminal() bool { return p.width > 0 }
 
+// Err returns the first error in writing a line, such as a full disk.
+func (p *Printer) Err() error { return p.err }
+
+func (p *Printer) println(parts ...string) {
+	if p.err == nil {
+		_, p.err = fmt.Fprintln(p.out, strings.Join(parts, " "))
+	}
+}
+
 func (p *Printer) paint(color text.Color, s string) string {
 	if !p.color || s == "" {
 		return s
@@ -42,12 +52,12 @@ func (p *Printer) paint(color text.Color, s string) string {
 
 // Line prints one line.
 func (p *Printer) Line(format string, args ...any) {
-	fmt.Fprintln(p.out, Clean(fmt.Sprintf(format, args...)))
+	p.println(Clean(fmt.Sprintf(format, args...)))
 }
 
 // Title prints one line that stands out.
 func (p *Printer) Title(format string, args ...any) {
-	fmt.Fprintln(p.out, p.paint(text.Bold, Clean(fmt.Sprintf(format, args...))))
+	p.println(p.paint(text.Bold, Clean(fmt.Sprintf(format, args...))))
 }
 
 // Section prints a title after an empty line.
@@ -57,16 +67,16 @@ func (p *Printer) Section(format string, args ...any) {
 }
 
 // Blank prints an empty line.
-func (p *Printer) Blank() { fmt.Fprintln(p.out) }
+func (p *Printer) Blank() { p.println() }
 
 // Notice prints something that the user should know.
 func (p *Printer) Notice(format string, args ...any) {
-	fmt.Fprintln(p.out, p.paint(text.FgYellow, "note:"), Clean(fmt.Sprintf(format, args...)))
+	p.println(p.paint(text.FgYellow, "note:"), Clean(fmt.Sprintf(format, args...)))
 }
 
 // Error prints why a command failed.
 func (p *Printer) Error(message string) {
-	fmt.Fprintln(p.out, p.paint(text.FgRed, "fiedler:"), CleanLines(message))
+	p.println(p.paint(text.FgRed, "fiedler:"), CleanLines(message))
 }
 
 // JSON prints a value for programs.
@@ -132,7 +142,7 @@ func (p *Printer) Table(columns []Column, rows [][]string) {
 	}
 	writer.AppendRows(body)
 	for line := range strings.Lines(writer.Render()) {
-		fmt.Fprintln(p.out, strings.TrimRight(line, " \n"))
+		p.println(strings.TrimRight(line, " \n"))
 	}
 }
 
