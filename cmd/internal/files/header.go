@@ -231,6 +231,9 @@ func (p *profile) findHeaderOfText() (header, first int) {
 
 // isUnits reports whether a row gives the units of the columns of numbers.
 func (p *profile) isUnits(cells []string) bool {
+	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-–—=:") != "" }) {
+		return p.width > 1 // Dashes, for no unit or as a rule under the header.
+	}
 	c, units := p.compare(cells), 0
 	for j, cell := range cells[:min(len(cells), p.width)] {
 		bracketed := strings.HasPrefix(cell, "(") || strings.HasPrefix(cell, "[")

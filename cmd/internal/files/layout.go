@@ -84,7 +84,7 @@ func (f *File) findLayout(ctx context.Context) error {
 	if header >= 0 {
 		l.names = sample[header].cells
 		if first < len(sample) && p.isUnits(sample[first].cells) {
-			f.notice("%s %d gives units and is left out", f.unit, sample[first].line)
+			f.notice("%s %d belongs to the header and is left out", f.unit, sample[first].line)
 			first++
 		}
 	} else if f.options.header == 0 {

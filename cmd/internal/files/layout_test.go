@@ -69,6 +69,7 @@ func TestEveryWayOfSavingGivesTheCleanTable(t *testing.T) {
 		"fence":              "```csv\n" + cleanFile + "```\n",
 		"group names":        "Who,Who,What,What\n" + cleanFile,
 		"units row":          replace("seen\n", "seen\n,,kg,\n"),
+		"dashes":             replace("seen\n", "seen\n-,-,-,-\n"),
 		"total":              cleanFile + "Total,,1289.6,\n",
 		"empty rows":         replace("\n2,", "\n\n,,,\n  \n2,") + ",,,\n\n",
 		"trailing delimiter": replace("\n", ",\n"),

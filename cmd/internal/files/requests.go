@@ -50,9 +50,7 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 			f.notice("column %d is named %q, since its own name is taken or too long", f.columns[i].at+1, stored[i])
 		}
 	}
-	if f.options.Expect != nil {
-		f.matchModel(stored)
-	}
+	f.matchNames(stored)
 	typings := make([]*typing, len(f.columns))
 	for i := range f.columns {
 		c := &f.columns[i]
@@ -64,11 +62,12 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 	return typings
 }
 
-// matchModel gives the model's name to a column that spells it another way, as
-// "Body Mass" does body_mass.
-func (f *File) matchModel(names []string) {
-	wanted := slices.Clone(f.options.Key)
-	for _, c := range f.options.Expect {
+// matchNames gives a name that the model or an option uses to the column that
+// spells it another way, as "Body Mass" does body_mass.
+func (f *File) matchNames(names []string) {
+	o := &f.options
+	wanted := slices.Concat(o.Key, o.Columns, o.Exclude, slices.Sorted(maps.Keys(o.Types)))
+	for _, c := range o.Expect {
 		wanted = append(wanted, c.Name)
 	}
 	present, spare := map[string]bool{}, map[string][]int{}

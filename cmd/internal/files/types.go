@@ -118,6 +118,7 @@ func (f *File) chooseClass(t *typing) error {
 		t.class = classText
 	case strays.count == 0:
 		f.keepCodes(t)
+		f.findDates(t)
 	case t.use == unused, t.class == classBoolean, 5*strays.count > 4*t.values:
 		t.class = classText
 	case 2*strays.count > t.values, // Mostly something else.
@@ -176,8 +177,7 @@ func (f *File) imposeClass(t *typing) error {
 	case t.class == classNumber && t.values > 0 && t.classes[classBoolean].count == t.values:
 		t.class = classBoolean
 	case t.class == classDate && t.classes[classNumber].count > 0 && t.allNumbers(isDateNumber):
-		t.fromNumbers = true
-		f.notice("the numbers in column %q are read as dates, either as 20240131 or as a spreadsheet's count of days", t.Name)
+		f.readAsDates(t)
 	case t.class == classBoolean:
 		t.fromNumbers = t.allNumbers(func(cell string) bool { return cell == "0" || cell == "1" })
 	}
@@ -219,6 +219,30 @@ func (f *File) keepCodes(t *typing) {
 	}
 }
 
+var dateName = regexp.MustCompile(`(?i)(^|[^\pL])(date|datum|fecha|dob)([^\pL]|$)|(birth|due|start|end|order)date|[_ ](at|on)$`)
+
+// findDates looks for dates that lost their format when a spreadsheet saved them.
+func (f *File) findDates(t *typing) {
+	if t.class != classNumber || t.use != used || t.graph || t.digitsOnly < t.values || t.widths[0] != t.widths[1] {
+		return
+	}
+	within := func(least, most string) bool {
+		return t.widths[0] == len(least) && t.allNumbers(func(cell string) bool { return least <= cell && cell <= most && isDateNumber(cell) })
+	}
+	const year1927, year2000, year2037 = "10000", "36526", "50000"
+	switch {
+	case dateName.MatchString(t.Name) && (within(year1927, year2037) || within("19000101", "21000101")):
+		f.readAsDates(t)
+	case len(t.numbers) > maxNumbers && within(year2000, year2037) && !storage.IsKeyName(t.Name):
+		f.notice("column %q is read as numbers; if they are a spreadsheet's dates, give --types %s", t.Name, shellWord(t.Name+"=date"))
+	}
+}
+
+func (f *File) readAsDates(t *typing) {
+	t.class, t.fromNumbers = classDate, true
+	f.notice("the numbers in column %q are read as dates, either as 20240131 or as a spreadsheet's count of days", t.Name)
+}
+
 // unifyEnds gives both ends of the edges one type.
 func unifyEnds(typings []*typing) {
 	ends := slices.DeleteFunc(slices.Clone(typings), func(t *typing) bool { return t.use != asKey })
@@ -227,71 +251,4 @@ func unifyEnds(typings []*typing) {
 			t.class = classText
 		}
 	}
-}
-
-// settle chooses between two ways to read a column: by the flag, by its own
-// cells, then by the other columns. wrong is its cells that do not fit.
-func settle(flag choice, own, file evidence) (c choice, wrong witness) {
-	switch first, second := own.only[0].count, own.only[1].count; {
-	case flag.known:
-		c = flag
-	case first+second > 0:
-		c = choice{known: true}
-		if second > first {
-			c.way = 1
-		}
-	case own.either.count == 0, file.only[1].count == 0 && file.only[0].count > 0:
-		c = choice{0, true}
-	case file.only[0].count == 0 && file.only[1].count > 0:
-		c = choice{1, true}
-	}
-	return c, own.only[1-c.way]
-}
-
-func (f *File) typeNumbers(t *typing, file evidence) error {
-	own := t.tally.decimal
-	c, wrong := settle(f.options.decimal, own, file)
-	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
-	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
-		n, _ := parseNumber(own.either.cell)
-		return f.refuseCell(t, own.either, "may be %g or %g: give --decimal point or --decimal comma", n.value[point], n.value[comma])
-	}
-	marks := [...]string{point: "point", comma: "comma"}
-	if wrong.count > 0 && !t.forced {
-		if f.options.decimal.known {
-			return f.refuseCell(t, wrong, "is not a number with a decimal %s: correct it, or change --decimal", marks[c.way])
-		}
-		return f.refuseCell(t, wrong, "has a decimal %s, but %q on %s %d has a decimal %s: correct one of them%s",
-			marks[1-c.way], own.only[c.way].cell, f.unit, own.only[c.way].line, marks[c.way], t.otherwise("; ", classNumber))
-	} else if wrong.count > 0 {
-		f.notice("column %q has %s, read as missing", t.Name, f.show(wrong, "number without a decimal "+marks[c.way]))
-	}
-	t.way, t.native = c.way, f.native
-	t.column.unit, _ = t.tally.unit()
-	t.bareFits = t.column.unit == "" || t.units[t.column.unit].money
-	if t.Type = storage.TypeInteger; t.fractional[c.way] || t.long || t.wantsFractions {
-		t.Type = storage.TypeNumber
-	}
-	return nil
-}
-
-func (f *File) typeDates(t *typing, file evidence) error {
-	own := t.tally.dateOrder
-	c, wrong := settle(f.options.dateOrder, own, file)
-	switch {
-	case !c.known:
-		m, _ := parseMoment(own.either.cell)
-		const layout = "2 January 2006"
-		return f.refuseCell(t, own.either, "may be %s or %s: give --date-order dmy or --date-order mdy",
-			m.value[dayFirst].Format(layout), m.value[monthFirst].Format(layout))
-	case wrong.count > 0 && f.options.dateOrder.known:
-		return f.refuseCell(t, wrong, "is not a date in the order that --date-order gives: correct it, or change --date-order")
-	case wrong.count > 0:
-		return f.refuseCell(t, wrong, "has its day and month in another order than %q on %s %d: correct one of them",
-			own.only[c.way].cell, f.unit, own.only[c.way].line)
-	}
-	if t.way, t.Type = c.way, storage.TypeDate; t.clock || t.fromNumbers && t.fractional[point] {
-		t.Type = storage.TypeTimestamp
-	}
-	return nil
 }

@@ -1,0 +1,74 @@
+package files
+
+import (
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+// settle chooses between two ways to read a column: by the flag, by its own
+// cells, then by the other columns. wrong is its cells that do not fit.
+func settle(flag choice, own, file evidence) (c choice, wrong witness) {
+	switch first, second := own.only[0].count, own.only[1].count; {
+	case flag.known:
+		c = flag
+	case first+second > 0:
+		c = choice{known: true}
+		if second > first {
+			c.way = 1
+		}
+	case own.either.count == 0, file.only[1].count == 0 && file.only[0].count > 0:
+		c = choice{0, true}
+	case file.only[0].count == 0 && file.only[1].count > 0:
+		c = choice{1, true}
+	}
+	return c, own.only[1-c.way]
+}
+
+func (f *File) typeNumbers(t *typing, file evidence) error {
+	own := t.tally.decimal
+	c, wrong := settle(f.options.decimal, own, file)
+	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
+	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
+		n, _ := parseNumber(own.either.cell)
+		return f.refuseCell(t, own.either, "may be %g or %g: give --decimal point or --decimal comma", n.value[point], n.value[comma])
+	}
+	marks := [...]string{point: "point", comma: "comma"}
+	if wrong.count > 0 && !t.forced {
+		if f.options.decimal.known {
+			return f.refuseCell(t, wrong, "is not a number with a decimal %s: correct it, or change --decimal", marks[c.way])
+		}
+		return f.refuseCell(t, wrong, "has a decimal %s, but %q on %s %d has a decimal %s: correct one of them%s",
+			marks[1-c.way], own.only[c.way].cell, f.unit, own.only[c.way].line, marks[c.way], t.otherwise("; ", classNumber))
+	} else if wrong.count > 0 {
+		f.notice("column %q has %s, read as missing", t.Name, f.show(wrong, "number without a decimal "+marks[c.way]))
+	}
+	t.way, t.native = c.way, f.native
+	t.column.unit, _ = t.tally.unit()
+	t.bareFits = t.column.unit == "" || t.units[t.column.unit].money
+	if t.Type = storage.TypeInteger; t.fractional[c.way] || t.long || t.wantsFractions {
+		t.Type = storage.TypeNumber
+	}
+	return nil
+}
+
+func (f *File) typeDates(t *typing, file evidence) error {
+	own := t.tally.dateOrder
+	c, wrong := settle(f.options.dateOrder, own, file)
+	switch {
+	case !c.known:
+		m, _ := parseMoment(own.either.cell)
+		const layout = "2 January 2006"
+		return f.refuseCell(t, own.either, "may be %s or %s: give --date-order dmy or --date-order mdy",
+			m.value[dayFirst].Format(layout), m.value[monthFirst].Format(layout))
+	case wrong.count > 0 && f.options.dateOrder.known:
+		return f.refuseCell(t, wrong, "is not a date in the order that --date-order gives: correct it, or change --date-order")
+	case wrong.count > 0:
+		return f.refuseCell(t, wrong, "has its day and month in another order than %q on %s %d: correct one of them",
+			own.only[c.way].cell, f.unit, own.only[c.way].line)
+	}
+	if t.way, t.Type = c.way, storage.TypeDate; t.clock || t.fromNumbers && t.fractional[point] {
+		t.Type = storage.TypeTimestamp
+	}
+	return nil
+}
