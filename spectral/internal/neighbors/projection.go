@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	components = 128 // Doubled if they keep less than keptEnough of the variance.
+	components = 128 // Doubled if they keep less than keptEnough of the variance, and more would help.
 	keptEnough = 0.6
 )
 
@@ -32,46 +32,57 @@ func (f *frame) worthProjecting() bool {
 // Review 53(2), 2011. doi:10.1137/090771806
 func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
 	width := len(f.center)
-	sample, err := f.placeAll(ctx, chosen{rows, spaced(f.rows, max(1024, min(4096, 1<<23/width)))})
+	ids := spaced(f.rows, max(1024, min(4096, 1<<23/width)))
+	r.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+	sample, err := f.placeAll(ctx, chosen{rows, ids})
 	if err != nil {
 		return err
 	}
-	total := tame(sample, width)
-	s := subspace{width: width, sample: sample, columns: transposed(sample, width)}
+	tame(sample, width)
+	split := len(ids) / 5 * width
+	s := subspace{width: width, spare: sample[:split], sample: sample[split:], columns: transposed(sample[split:], width)}
+	var noise []int
 	for _, count := range []int{components, 2 * components} {
-		for len(s.basis) < count*width {
-			s.basis = append(s.basis, r.Float32()-0.5)
-		}
-		kept, err := s.improve(ctx)
-		if err != nil {
+		s.basis = append(s.basis, make([]float32, components*width)...)
+		randomize(s.basis[(count-components)*width:], r)
+		var kept float64
+		if noise, kept, err = s.improve(ctx); err != nil {
 			return err
 		}
-		if kept >= keptEnough*total || width <= 3*count {
+		if kept >= keptEnough || len(noise) > 0 || width <= 3*count {
 			break
 		}
 	}
-	if _, err := s.improve(ctx); err != nil {
+	// A direction fitted to noise stretches the sample's rows and no others,
+	// which would set them apart. A random one keeps as much, and treats all alike.
+	for _, i := range noise {
+		randomize(s.basis[i*width:][:width], r)
+	}
+	if err := orthonormalize(ctx, s.basis, width); err != nil {
 		return err
 	}
 	f.components, f.basis = len(s.basis)/width, kernel.Pack(s.basis, width)
 	return nil
 }
 
-// tame shortens far rows, which would drown the rest in rounding error, and returns the sum of squares.
-func tame(sample []float32, width int) float64 {
+func randomize(values []float32, r *rand.Rand) {
+	for i := range values {
+		values[i] = r.Float32() - 0.5
+	}
+}
+
+// tame shortens far rows, which would drown the rest in rounding error.
+func tame(sample []float32, width int) {
 	var lengths []float64
 	for row := range slices.Chunk(sample, width) {
 		lengths = append(lengths, math.Sqrt(float64(f32.SumOfSquares(row))))
 	}
-	longest, total := 16*max(1, median(slices.Clone(lengths))), 0.0
+	longest := 16 * max(1, median(slices.Clone(lengths)))
 	for i, length := range lengths {
 		if row := sample[i*width:][:width]; length > longest {
 			f32.Scale(row, row, float32(longest/length))
-			length = longest
 		}
-		total += length * length
 	}
-	return total
 }
 
 // subspace is the state of the iteration. Each matrix is a run of vectors.
@@ -79,28 +90,42 @@ type subspace struct {
 	width           int
 	sample, columns []float32 // X and its transpose.
 	basis           []float32 // V.
+	spare           []float32 // Rows that V is judged on.
 }
 
-// improve replaces V by an orthonormal basis of V XᵀX, twice, and returns the
-// sum of squares that V kept before the second time.
-func (s *subspace) improve(ctx context.Context) (kept float64, err error) {
+// improve replaces V by an orthonormal basis of V XᵀX a few times, and judges it.
+func (s *subspace) improve(ctx context.Context) (noise []int, kept float64, err error) {
 	count := len(s.basis) / s.width
-	for range 2 {
+	for range 3 {
 		scores, err := products(ctx, s.sample, s.basis, s.width)
 		if err != nil {
-			return 0, err
+			return nil, 0, err
 		}
-		kept = float64(f32.SumOfSquares(scores))
 		next, err := products(ctx, s.columns, transposed(scores, count), len(scores)/count)
 		if err != nil {
-			return 0, err
+			return nil, 0, err
 		}
 		s.basis = transposed(next, count)
 		if err := orthonormalize(ctx, s.basis, s.width); err != nil {
-			return 0, err
+			return nil, 0, err
 		}
 	}
-	return kept, nil
+	return s.judge(ctx)
+}
+
+// judge returns the vectors of V that keep hardly more of the spare rows than
+// any other direction would, and the share of their variance that V keeps.
+func (s *subspace) judge(ctx context.Context) (noise []int, kept float64, err error) {
+	count := len(s.basis) / s.width
+	scores, err := products(ctx, s.spare, s.basis, s.width)
+	total, inside := float64(f32.SumOfSquares(s.spare)), float64(f32.SumOfSquares(scores))
+	scores, rows := transposed(scores, count), len(scores)/count
+	for i := range count {
+		if float64(f32.SumOfSquares(scores[i*rows:][:rows])) < 1.5*(total-inside)/float64(s.width-count) {
+			noise = append(noise, i)
+		}
+	}
+	return noise, inside / total, err
 }
 
 // products returns a row for each vector of a, with its product with each of b, which fill whole blocks.
