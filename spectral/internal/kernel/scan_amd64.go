@@ -29,6 +29,15 @@ func offer32AVX2(keys *uint64, k int, which *int32, count int, distances *float3
 func offer48AVX2(keys *uint64, k int, which *int32, count int, distances *float32, stride int, ids *int32, n int)
 
 //go:noescape
+func bound1AVX2(values *float32, n int, k int) uint32
+
+//go:noescape
+func bound2AVX2(values *float32, n int, k int) uint32
+
+//go:noescape
+func bound4AVX2(values *float32, n int, k int) uint32
+
+//go:noescape
 func belowAVX2(dst *int32, values *float32, n int, limit float32) int
 
 //go:noescape
@@ -57,6 +66,15 @@ func offer32AVX512(keys *uint64, k int, which *int32, count int, distances *floa
 
 //go:noescape
 func offer48AVX512(keys *uint64, k int, which *int32, count int, distances *float32, stride int, ids *int32, n int)
+
+//go:noescape
+func bound1AVX512(values *float32, n int, k int) uint32
+
+//go:noescape
+func bound2AVX512(values *float32, n int, k int) uint32
+
+//go:noescape
+func bound4AVX512(values *float32, n int, k int) uint32
 
 //go:noescape
 func belowAVX512(dst *int32, values *float32, n int, limit float32) int

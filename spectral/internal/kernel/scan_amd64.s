@@ -1586,6 +1586,660 @@ next:
 	VZEROUPPER
 	RET
 
+// func bound1AVX2(values *float32, n int, k int) uint32
+// Requires: AVX, AVX2
+TEXT ·bound1AVX2(SB), NOSPLIT, $64-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest1AVX2<>+0(SB), Y0
+	VBROADCASTSS largest1AVX2<>+0(SB), Y1
+
+deal:
+	VPMINSD (AX), Y0, Y0
+	VPMINSD 32(AX), Y1, Y1
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000040, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Y0, (SP)
+	VMOVUPS      Y1, 32(SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	LEAQ         (SP), AX
+	MOVQ         $0x00000002, CX
+
+count0:
+	VBROADCASTSS (AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 4(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 8(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 12(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 16(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 20(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 24(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 28(AX), Y6
+	VPSUBD       Y0, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VPSUBD       Y1, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Y2, Y4, Y4
+	VPSRAD       $0x1f, Y4, Y4
+	VANDPS       Y0, Y4, Y0
+	VPMAXSD      Y0, Y3, Y3
+	VPSUBD       Y2, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y5
+	VANDPS       Y1, Y5, Y1
+	VPMAXSD      Y1, Y3, Y3
+	VPERMQ       $0x4e, Y3, Y0
+	VPMAXSD      Y0, Y3, Y1
+	VPSHUFD      $0x4e, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VPSHUFD      $0xb1, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest1AVX2<>+0(SB)/4, $0x7f7fffff
+GLOBL largest1AVX2<>(SB), RODATA|NOPTR, $4
+
+// func bound2AVX2(values *float32, n int, k int) uint32
+// Requires: AVX, AVX2
+TEXT ·bound2AVX2(SB), NOSPLIT, $128-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest2AVX2<>+0(SB), Y0
+	VBROADCASTSS largest2AVX2<>+0(SB), Y1
+	VBROADCASTSS largest2AVX2<>+0(SB), Y2
+	VBROADCASTSS largest2AVX2<>+0(SB), Y3
+
+deal:
+	VPMINSD (AX), Y0, Y0
+	VPMINSD 32(AX), Y1, Y1
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 64(AX), Y2, Y2
+	VPMINSD 96(AX), Y3, Y3
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000080, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Y0, (SP)
+	VMOVUPS      Y1, 32(SP)
+	VMOVUPS      Y2, 64(SP)
+	VMOVUPS      Y3, 96(SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X4
+	VPBROADCASTD X4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	LEAQ         (SP), AX
+	MOVQ         $0x00000004, CX
+
+count0:
+	VBROADCASTSS (AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 4(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 12(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 16(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 20(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 24(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 28(AX), Y8
+	VPSUBD       Y0, Y8, Y9
+	VPSRLD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBD       Y1, Y8, Y8
+	VPSRLD       $0x1f, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Y4, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y0, Y6, Y0
+	VPMAXSD      Y0, Y5, Y5
+	VPSUBD       Y4, Y7, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y1, Y7, Y1
+	VPMAXSD      Y1, Y5, Y5
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	LEAQ         (SP), AX
+	MOVQ         $0x00000004, CX
+
+count2:
+	VBROADCASTSS (AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 4(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 8(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 12(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 16(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 20(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 24(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 28(AX), Y6
+	VPSUBD       Y2, Y6, Y7
+	VPSRLD       $0x1f, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPSUBD       Y3, Y6, Y6
+	VPSRLD       $0x1f, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count2
+	VPSUBD       Y4, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       Y2, Y0, Y2
+	VPMAXSD      Y2, Y5, Y5
+	VPSUBD       Y4, Y1, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VANDPS       Y3, Y1, Y3
+	VPMAXSD      Y3, Y5, Y5
+	VPERMQ       $0x4e, Y5, Y0
+	VPMAXSD      Y0, Y5, Y1
+	VPSHUFD      $0x4e, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VPSHUFD      $0xb1, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest2AVX2<>+0(SB)/4, $0x7f7fffff
+GLOBL largest2AVX2<>(SB), RODATA|NOPTR, $4
+
+// func bound4AVX2(values *float32, n int, k int) uint32
+// Requires: AVX, AVX2
+TEXT ·bound4AVX2(SB), NOSPLIT, $256-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest4AVX2<>+0(SB), Y0
+	VBROADCASTSS largest4AVX2<>+0(SB), Y1
+	VBROADCASTSS largest4AVX2<>+0(SB), Y2
+	VBROADCASTSS largest4AVX2<>+0(SB), Y3
+	VBROADCASTSS largest4AVX2<>+0(SB), Y4
+	VBROADCASTSS largest4AVX2<>+0(SB), Y5
+	VBROADCASTSS largest4AVX2<>+0(SB), Y6
+	VBROADCASTSS largest4AVX2<>+0(SB), Y7
+
+deal:
+	VPMINSD (AX), Y0, Y0
+	VPMINSD 32(AX), Y1, Y1
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 64(AX), Y2, Y2
+	VPMINSD 96(AX), Y3, Y3
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 128(AX), Y4, Y4
+	VPMINSD 160(AX), Y5, Y5
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 192(AX), Y6, Y6
+	VPMINSD 224(AX), Y7, Y7
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000100, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Y0, (SP)
+	VMOVUPS      Y1, 32(SP)
+	VMOVUPS      Y2, 64(SP)
+	VMOVUPS      Y3, 96(SP)
+	VMOVUPS      Y4, 128(SP)
+	VMOVUPS      Y5, 160(SP)
+	VMOVUPS      Y6, 192(SP)
+	VMOVUPS      Y7, 224(SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X8
+	VPBROADCASTD X8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count0:
+	VBROADCASTSS (AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 4(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 8(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 12(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 16(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 20(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 24(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 28(AX), Y12
+	VPSUBD       Y0, Y12, Y13
+	VPSRLD       $0x1f, Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VPSUBD       Y1, Y12, Y12
+	VPSRLD       $0x1f, Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Y8, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VANDPS       Y0, Y10, Y0
+	VPMAXSD      Y0, Y9, Y9
+	VPSUBD       Y8, Y11, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VANDPS       Y1, Y11, Y1
+	VPMAXSD      Y1, Y9, Y9
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count2:
+	VBROADCASTSS (AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 4(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 8(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 12(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 16(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 20(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 24(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 28(AX), Y10
+	VPSUBD       Y2, Y10, Y11
+	VPSRLD       $0x1f, Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPSUBD       Y3, Y10, Y10
+	VPSRLD       $0x1f, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count2
+	VPSUBD       Y8, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       Y2, Y0, Y2
+	VPMAXSD      Y2, Y9, Y9
+	VPSUBD       Y8, Y1, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VANDPS       Y3, Y1, Y3
+	VPMAXSD      Y3, Y9, Y9
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count4:
+	VBROADCASTSS (AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 4(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 8(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 12(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 16(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 20(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 24(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 28(AX), Y2
+	VPSUBD       Y4, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y5, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count4
+	VPSUBD       Y8, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       Y4, Y0, Y4
+	VPMAXSD      Y4, Y9, Y9
+	VPSUBD       Y8, Y1, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VANDPS       Y5, Y1, Y5
+	VPMAXSD      Y5, Y9, Y9
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count6:
+	VBROADCASTSS (AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 4(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 8(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 12(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 16(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 20(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 24(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 28(AX), Y2
+	VPSUBD       Y6, Y2, Y3
+	VPSRLD       $0x1f, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBD       Y7, Y2, Y2
+	VPSRLD       $0x1f, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count6
+	VPSUBD       Y8, Y0, Y0
+	VPSRAD       $0x1f, Y0, Y0
+	VANDPS       Y6, Y0, Y6
+	VPMAXSD      Y6, Y9, Y9
+	VPSUBD       Y8, Y1, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VANDPS       Y7, Y1, Y7
+	VPMAXSD      Y7, Y9, Y9
+	VPERMQ       $0x4e, Y9, Y0
+	VPMAXSD      Y0, Y9, Y1
+	VPSHUFD      $0x4e, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VPSHUFD      $0xb1, Y1, Y0
+	VPMAXSD      Y0, Y1, Y1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest4AVX2<>+0(SB)/4, $0x7f7fffff
+GLOBL largest4AVX2<>(SB), RODATA|NOPTR, $4
+
 // func belowAVX2(dst *int32, values *float32, n int, limit float32) int
 // Requires: AVX, AVX2, BMI, SSE
 TEXT ·belowAVX2(SB), NOSPLIT, $0-40
@@ -3780,6 +4434,397 @@ next:
 	JNZ  query
 	VZEROUPPER
 	RET
+
+// func bound1AVX512(values *float32, n int, k int) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bound1AVX512(SB), NOSPLIT, $64-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest1AVX512<>+0(SB), Z0
+
+deal:
+	VPMINSD (AX), Z0, Z0
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000040, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Z0, (SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	LEAQ         (SP), AX
+	MOVQ         $0x00000002, CX
+
+count0:
+	VBROADCASTSS (AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 4(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 8(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 12(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 16(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 20(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 24(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VBROADCASTSS 28(AX), Z4
+	VPSUBD       Z0, Z4, Z4
+	VPSRLD       $0x1f, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Z1, Z3, Z3
+	VPSRAD       $0x1f, Z3, Z3
+	VANDPS       Z0, Z3, Z0
+	VPMAXSD      Z0, Z2, Z2
+	VSHUFI32X4   $0x4e, Z2, Z2, Z0
+	VPMAXSD      Z0, Z2, Z1
+	VSHUFI32X4   $0xb1, Z1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0x4e, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0xb1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest1AVX512<>+0(SB)/4, $0x7f7fffff
+GLOBL largest1AVX512<>(SB), RODATA|NOPTR, $4
+
+// func bound2AVX512(values *float32, n int, k int) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bound2AVX512(SB), NOSPLIT, $128-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest2AVX512<>+0(SB), Z0
+	VBROADCASTSS largest2AVX512<>+0(SB), Z1
+
+deal:
+	VPMINSD (AX), Z0, Z0
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 64(AX), Z1, Z1
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000080, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Z0, (SP)
+	VMOVUPS      Z1, 64(SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	LEAQ         (SP), AX
+	MOVQ         $0x00000004, CX
+
+count0:
+	VBROADCASTSS (AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 4(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 8(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 12(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 16(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 20(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 24(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS 28(AX), Z6
+	VPSUBD       Z0, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VPSUBD       Z1, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Z2, Z4, Z4
+	VPSRAD       $0x1f, Z4, Z4
+	VANDPS       Z0, Z4, Z0
+	VPMAXSD      Z0, Z3, Z3
+	VPSUBD       Z2, Z5, Z5
+	VPSRAD       $0x1f, Z5, Z5
+	VANDPS       Z1, Z5, Z1
+	VPMAXSD      Z1, Z3, Z3
+	VSHUFI32X4   $0x4e, Z3, Z3, Z0
+	VPMAXSD      Z0, Z3, Z1
+	VSHUFI32X4   $0xb1, Z1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0x4e, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0xb1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest2AVX512<>+0(SB)/4, $0x7f7fffff
+GLOBL largest2AVX512<>(SB), RODATA|NOPTR, $4
+
+// func bound4AVX512(values *float32, n int, k int) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bound4AVX512(SB), NOSPLIT, $256-28
+	MOVQ         values+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS largest4AVX512<>+0(SB), Z0
+	VBROADCASTSS largest4AVX512<>+0(SB), Z1
+	VBROADCASTSS largest4AVX512<>+0(SB), Z2
+	VBROADCASTSS largest4AVX512<>+0(SB), Z3
+
+deal:
+	VPMINSD (AX), Z0, Z0
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 64(AX), Z1, Z1
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 128(AX), Z2, Z2
+	SUBQ    $0x10, CX
+	JLE     dealt
+	VPMINSD 192(AX), Z3, Z3
+	SUBQ    $0x10, CX
+	JLE     dealt
+	ADDQ    $0x00000100, AX
+	JMP     deal
+
+dealt:
+	VMOVUPS      Z0, (SP)
+	VMOVUPS      Z1, 64(SP)
+	VMOVUPS      Z2, 128(SP)
+	VMOVUPS      Z3, 192(SP)
+	MOVQ         k+16(FP), AX
+	VMOVQ        AX, X4
+	VPBROADCASTD X4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count0:
+	VBROADCASTSS (AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 4(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 8(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 12(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 16(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 20(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 24(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VBROADCASTSS 28(AX), Z8
+	VPSUBD       Z0, Z8, Z9
+	VPSRLD       $0x1f, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VPSUBD       Z1, Z8, Z8
+	VPSRLD       $0x1f, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count0
+	VPSUBD       Z4, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z0, Z6, Z0
+	VPMAXSD      Z0, Z5, Z5
+	VPSUBD       Z4, Z7, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z1, Z7, Z1
+	VPMAXSD      Z1, Z5, Z5
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	LEAQ         (SP), AX
+	MOVQ         $0x00000008, CX
+
+count2:
+	VBROADCASTSS (AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 4(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 8(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 12(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 16(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 20(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 24(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 28(AX), Z6
+	VPSUBD       Z2, Z6, Z7
+	VPSRLD       $0x1f, Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VPSUBD       Z3, Z6, Z6
+	VPSRLD       $0x1f, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          count2
+	VPSUBD       Z4, Z0, Z0
+	VPSRAD       $0x1f, Z0, Z0
+	VANDPS       Z2, Z0, Z2
+	VPMAXSD      Z2, Z5, Z5
+	VPSUBD       Z4, Z1, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VANDPS       Z3, Z1, Z3
+	VPMAXSD      Z3, Z5, Z5
+	VSHUFI32X4   $0x4e, Z5, Z5, Z0
+	VPMAXSD      Z0, Z5, Z1
+	VSHUFI32X4   $0xb1, Z1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0x4e, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VPSHUFD      $0xb1, Z1, Z0
+	VPMAXSD      Z0, Z1, Z1
+	VMOVD        X1, AX
+	MOVL         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA largest4AVX512<>+0(SB)/4, $0x7f7fffff
+GLOBL largest4AVX512<>(SB), RODATA|NOPTR, $4
 
 // func belowAVX512(dst *int32, values *float32, n int, limit float32) int
 // Requires: AVX, AVX512F, POPCNT, SSE

@@ -11,7 +11,15 @@ var (
 		avx2:   {offer8AVX2, offer16AVX2, offer32AVX2, offer48AVX2},
 		avx512: {offer8AVX512, offer16AVX512, offer32AVX512, offer48AVX512},
 	}
+	bounds = [...][4]func(values *float32, n, k int) uint32{
+		avx2:   {bound1AVX2, bound2AVX2, bound4AVX2, bound4AVX2},
+		avx512: {bound1AVX512, bound2AVX512, bound4AVX512, bound4AVX512},
+	}
 )
+
+func boundVector(width int, values *float32, n, k int) uint32 {
+	return bounds[active][width/16](values, n, k)
+}
 
 func tileVector(op Op, dst, queries *float32, which *int32, count int, blocks *float32, width, dims int) {
 	tiles[active][op](dst, queries, which, count, blocks, width, dims)

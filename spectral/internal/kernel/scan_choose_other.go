@@ -9,3 +9,4 @@ func offerVector(int, *uint64, int, *int32, int, *float32, int, *int32, int) {}
 func leastVector(*float32, int) int                                          { return 0 }
 func belowVector(*int32, *float32, int, float32) int                         { return 0 }
 func narrowVector(*float32, *float64, *float64, int, float64) float64        { return 0 }
+func boundVector(int, *float32, int, int) uint32                             { return 0 }

@@ -66,7 +66,11 @@ func TestNearestMatchesSorting(t *testing.T) {
 			}
 			which := []int32{2, 0}
 			nearest.Reset(3, k)
-			for lo := 0; lo < total; {
+			first := Lanes * r.IntN(12)
+			nearest.Expect(2, distances[:first])
+			nearest.Expect(0, distances[total:][:first])
+			nearest.Offer(which, distances, total, ids[:first])
+			for lo := first; lo < total; {
 				hi := min(total, lo+r.IntN(150))
 				nearest.Offer(which, distances[lo:], total, ids[lo:hi])
 				lo = hi

@@ -49,6 +49,16 @@ func (n *Nearest) Reset(queries, k int) {
 	}
 }
 
+// Expect speeds up the first offer to query q, which must be these distances,
+// by ruling out most that will not stay. They come in whole blocks.
+func (n *Nearest) Expect(q int, distances []float32) {
+	if n.sorted && len(distances) > n.k {
+		_ = distances[Padded(len(distances))-1]
+		// The list is out of order until k nearer keys have pushed this one out, as they will.
+		n.keys[q*n.width+n.k-1] = Key(boundVector(n.width, &distances[0], len(distances), n.k))<<32 | math.MaxUint32
+	}
+}
+
 // Offer gives each query in which its row of distances to the points with these
 // ids. Rows are stride apart. No distance is negative; infinite ones are ignored.
 func (n *Nearest) Offer(which []int32, distances []float32, stride int, ids []int32) {

@@ -12,7 +12,7 @@ import (
 const Lanes = 16
 
 // Padded rounds n up to whole blocks.
-func Padded(n int) int { return (n + Lanes - 1) / Lanes * Lanes }
+func Padded(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
 
 // Op is a way to compare two points.
 type Op int
@@ -28,13 +28,13 @@ const (
 // Blocks holds points in groups of [Lanes], each stored coordinate by
 // coordinate, so that one instruction serves a whole group.
 type Blocks struct {
-	dims   int
-	values []float32
+	dims, n int
+	values  []float32
 }
 
 // NewBlocks makes room for n points. Those that are never set are infinitely far away.
 func NewBlocks(n, dims int) Blocks {
-	b := Blocks{dims, make([]float32, Padded(n)*dims)}
+	b := Blocks{dims, Padded(n), make([]float32, Padded(n)*dims)}
 	f32.AddScalar(b.values, b.values, float32(math.Inf(1)))
 	return b
 }
@@ -49,7 +49,7 @@ func Pack(points []float32, dims int) Blocks {
 }
 
 // Unpack is the reverse of Pack for the first n points.
-func (b Blocks) Unpack(n int) []float32 {
+func (b *Blocks) Unpack(n int) []float32 {
 	points := make([]float32, n*b.dims)
 	for i := range n {
 		b.Get(points[i*b.dims:], i)
@@ -58,15 +58,17 @@ func (b Blocks) Unpack(n int) []float32 {
 }
 
 // Len is the number of points, padding included.
-func (b Blocks) Len() int { return len(b.values) / b.dims }
+func (b *Blocks) Len() int { return b.n }
 
 // Slice returns points lo to hi-1. Both are multiples of [Lanes].
-func (b Blocks) Slice(lo, hi int) Blocks { return Blocks{b.dims, b.values[lo*b.dims : hi*b.dims]} }
+func (b *Blocks) Slice(lo, hi int) Blocks {
+	return Blocks{b.dims, hi - lo, b.values[lo*b.dims : hi*b.dims]}
+}
 
-func (b Blocks) from(i int) []float32 { return b.values[i/Lanes*Lanes*b.dims+i%Lanes:] }
+func (b *Blocks) from(i int) []float32 { return b.values[i&^(Lanes-1)*b.dims+i&(Lanes-1):] }
 
 // Set stores point i.
-func (b Blocks) Set(i int, point []float32) {
+func (b *Blocks) Set(i int, point []float32) {
 	values := b.from(i)
 	for d, v := range point[:b.dims] {
 		values[d*Lanes] = v
@@ -74,7 +76,7 @@ func (b Blocks) Set(i int, point []float32) {
 }
 
 // Get copies point i to dst.
-func (b Blocks) Get(dst []float32, i int) {
+func (b *Blocks) Get(dst []float32, i int) {
 	values := b.from(i)
 	for d := range dst[:b.dims] {
 		dst[d] = values[d*Lanes]
@@ -82,7 +84,7 @@ func (b Blocks) Get(dst []float32, i int) {
 }
 
 // Between compares points i and j. op is not [Dot].
-func (b Blocks) Between(op Op, i, j int) float32 {
+func (b *Blocks) Between(op Op, i, j int) float32 {
 	x, y := b.from(i), b.from(j)
 	var total float32
 	for d := range b.dims {
@@ -104,7 +106,7 @@ func accumulate(op Op, total, difference float32) float32 {
 
 // Compare writes a row of Len results to dst for each query in which. Queries
 // lie one after another. A result depends only on its own two points.
-func (b Blocks) Compare(op Op, dst, queries []float32, which []int32) {
+func (b *Blocks) Compare(op Op, dst, queries []float32, which []int32) {
 	if len(which) == 0 || len(b.values) == 0 {
 		return
 	}

@@ -219,7 +219,7 @@ func (c *cells) outsiders(groups []int32) func() func(from int32) int32 {
 				}
 			}
 			best, least := int32(-1), infinity
-			for range 12 {
+			for range 8 {
 				i := kernel.Least(toCenter)
 				if toCenter[i] == infinity {
 					break

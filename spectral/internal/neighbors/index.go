@@ -14,6 +14,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
 // Rows is spectral.Rows.
@@ -36,6 +38,8 @@ type Lists struct {
 	K        int
 	Index    []int32   // -1 throughout for a row that holds a NaN or an infinity, or has the wrong length.
 	Distance []float64 // In the metric's own units. Always finite.
+
+	place []int32 // If set, where each row's list goes.
 }
 
 func (l *Lists) resize(rows int) {
@@ -43,6 +47,9 @@ func (l *Lists) resize(rows int) {
 }
 
 func (l Lists) row(i int) ([]int32, []float64) {
+	if l.place != nil {
+		i = int(l.place[i])
+	}
 	return l.Index[i*l.K:][:l.K], l.Distance[i*l.K:][:l.K]
 }
 
@@ -179,13 +186,35 @@ func (x *Index) Order() []int32 { return x.engine.order() }
 func (x *Index) Grain() int { return x.engine.grain() }
 
 // Self finds each indexed row's k nearest others. k is lowered to Len-1.
-func (x *Index) Self(ctx context.Context, k int) (Lists, error) {
-	out := Lists{K: min(k, x.rows-1)}
+func (x *Index) Self(ctx context.Context, k int) (Lists, error) { return x.self(ctx, k, nil) }
+
+// SelfInOrder is Self with every row numbered by its place in Order. Ties still
+// go to the row that was indexed first. It is the quicker of the two.
+func (x *Index) SelfInOrder(ctx context.Context, k int) (Lists, error) {
+	place := make([]int32, x.rows)
+	for i, id := range x.Order() {
+		place[id] = int32(i)
+	}
+	out, err := x.self(ctx, k, place)
+	if err != nil {
+		return out, err
+	}
+	return out, parallel.For(ctx, len(out.Index), 1<<17, func(lo, hi int) {
+		for i, id := range out.Index[lo:hi] {
+			out.Index[lo+i] = place[id]
+		}
+	})
+}
+
+func (x *Index) self(ctx context.Context, k int, place []int32) (Lists, error) {
+	out := Lists{K: min(k, x.rows-1), place: place}
 	if out.K <= 0 {
 		return Lists{}, ctx.Err()
 	}
 	out.resize(x.rows)
-	return out, x.engine.self(ctx, out)
+	err := x.engine.self(ctx, out)
+	out.place = nil
+	return out, err
 }
 
 // Searcher answers queries on one goroutine.

@@ -76,6 +76,22 @@ func TestPreciseSelfIsBruteForce(t *testing.T) {
 	}
 }
 
+func TestSelfInOrderIsSelfRenumbered(t *testing.T) {
+	for i, e := range examples(400) {
+		x := mustBuild(t, e.rows, Config{Metric: e.metric, Precise: i%2 == 0})
+		self, order := mustSelf(t, x, 6), x.Order()
+		got, err := x.SelfInOrder(t.Context(), 6)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for at, place := range got.Index {
+			if from := int(order[at/6])*6 + at%6; order[place] != self.Index[from] || got.Distance[at] != self.Distance[from] {
+				t.Fatalf("%s: place %d differs", e.name, at)
+			}
+		}
+	}
+}
+
 func TestFewRows(t *testing.T) {
 	for _, e := range examples(20) {
 		for _, n := range []int{1, 2, 3, 17} {

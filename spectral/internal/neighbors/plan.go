@@ -36,7 +36,7 @@ func (c *cells) choosePlan(ctx context.Context, g goal) (plan, error) {
 	if len(c.home) <= g.cheap {
 		return c.fullPlan(), nil
 	}
-	const grain = 16
+	const grain = len(group)
 	sample, k := spaced(len(c.home), 192), min(g.k+1, len(c.home))
 	trials := make([]trial, len(sample)/grain+1)
 	err := parallel.ForEach(ctx, len(sample), grain, func() func(lo, hi int) {
@@ -70,10 +70,10 @@ func (s *scanner) try(t *trial, ids []int32, k int) {
 	truth := s.nearest
 	s.nearest = kernel.Nearest{}
 	s.nearest.Reset(len(ids), k)
-	toCenter, steps := s.toCenter[:s.centers.Len()], make([]int, len(s.list))
+	s.begin(points, 0, len(ids), k)
+	steps := make([]int, len(s.list))
 	for q, id := range ids {
-		s.centers.Compare(s.op, toCenter, points[q*s.dims:], group[:1])
-		d, r := s.begin(points, q, k, toCenter)
+		toCenter, d, r := s.toCenters(q), s.toHome[q], s.length(s.nearest.Worst(q))
 		t.reads[0] += len(s.list)
 		for c := range s.list {
 			steps[c] = 0

@@ -16,17 +16,19 @@ const fullReach = 2
 // scanner searches cells on one goroutine.
 type scanner struct {
 	*cells
+	width               int // Centres, padding included.
 	nearest             kernel.Nearest
 	toCenter, distances []float32
 	reached             []int32
 	waiting             [][]int32 // For each cell, the queries that have yet to read it.
 	one                 [1]int32
+	toHome              [len(group)]float64
 }
 
 func (c *cells) newScanner() *scanner {
 	return &scanner{
 		cells:     c,
-		toCenter:  make([]float32, 4*c.centers.Len()),
+		width:     c.centers.Len(),
 		distances: make([]float32, max(4*c.widest, 2048)+kernel.Slack),
 		reached:   make([]int32, c.centers.Len()),
 		waiting:   make([][]int32, len(c.list)),
@@ -37,20 +39,21 @@ func (c *cells) newScanner() *scanner {
 // cells, and then all whose centres are within d + reach × r, as at fullReach.
 // That second part goes cell by cell, so that a cell is fetched once per batch.
 func (s *scanner) search(points []float32, k int, reach float64) {
-	n, width := len(points)/s.dims, s.centers.Len()
+	n := len(points) / s.dims
 	s.nearest.Reset(n, k)
 	margin := 1 + s.rounding()
-	for lo := 0; lo < n; lo += 4 {
-		which := group[:min(4, n-lo)]
-		s.centers.Compare(s.op, s.toCenter, points[lo*s.dims:], which)
-		for i := range which {
-			toCenter := s.toCenter[i*width:][:width]
-			d, r := s.begin(points, lo+i, k, toCenter)
-			limit := (d+reach*r)*margin + 1e-18
+	for lo := 0; lo < n; lo += len(group) {
+		count := min(len(group), n-lo)
+		s.begin(points, lo, count, k)
+		for i := range count {
+			limit := (s.toHome[i]+reach*s.length(s.nearest.Worst(lo+i)))*margin + 1e-18
 			if s.op == kernel.Squares {
 				limit *= limit
 			}
-			for _, c := range kernel.Below(s.reached, toCenter, float32(min(limit, math.MaxFloat32))) {
+			if limit > math.MaxFloat32 {
+				limit = math.MaxFloat32
+			}
+			for _, c := range kernel.Below(s.reached, s.toCenters(i), float32(limit)) {
 				s.waiting[c] = append(s.waiting[c], int32(lo+i))
 			}
 		}
@@ -63,17 +66,31 @@ func (s *scanner) search(points []float32, k int, reach float64) {
 	}
 }
 
-// begin reads the cells nearest to query q, striking them from toCenter, until
-// it has seen comfortably more than k points.
-func (s *scanner) begin(points []float32, q, k int, toCenter []float32) (d, r float64) {
-	s.one[0] = int32(q)
-	c := kernel.Least(toCenter)
-	d = s.length(toCenter[c])
-	for wanted := min(k+k/2+4, len(s.home)); ; c = kernel.Least(toCenter) {
-		toCenter[c] = infinity
-		s.read(&s.list[c], points, s.one[:])
-		if wanted -= len(s.list[c].ids); wanted <= 0 {
-			return d, s.length(s.nearest.Worst(q))
+// toCenters is the distances of the i-th query of the last begin, infinite for the cells it has read.
+func (s *scanner) toCenters(i int) []float32 { return s.toCenter[i*s.width:][:s.width] }
+
+// begin has each of a group of queries read its nearest cells until it has seen
+// comfortably more than k points. Each step is a loop of its own, so that the
+// CPU can work on several queries at once.
+func (s *scanner) begin(points []float32, lo, count, k int) {
+	s.toCenter = resized(s.toCenter, count*s.width)
+	s.centers.Compare(s.op, s.toCenter, points[lo*s.dims:], group[:count])
+	var homes [len(group)]int
+	for i := range count {
+		homes[i] = kernel.Least(s.toCenters(i))
+	}
+	enough := min(k+k/2+4, len(s.home))
+	for i, home := range homes[:count] {
+		c, toCenters := &s.list[home], s.toCenters(i)
+		s.one[0], s.toHome[i], toCenters[home] = int32(lo+i), s.length(toCenters[home]), infinity
+		width := kernel.Padded(len(c.ids))
+		c.points.Compare(s.op, s.distances, points, s.one[:])
+		s.nearest.Expect(lo+i, s.distances[:width])
+		s.nearest.Offer(s.one[:], s.distances, width, c.ids)
+		for seen := len(c.ids); seen < enough; seen += len(c.ids) {
+			next := kernel.Least(toCenters)
+			c, toCenters[next] = &s.list[next], infinity
+			s.read(c, points, s.one[:])
 		}
 	}
 }

@@ -199,7 +199,8 @@ func (v *vectors) preciseSelf(ctx context.Context, out Lists) error {
 				out.set(int(id), found, id)
 				rounded := 0x1p-22*math.Sqrt(float64(v.dims))*norm(point) + 1e-18
 				others := v.length(keys[len(keys)-1].Distance())*(1-v.rounding()) - rounded
-				settled[id] = k >= n || out.Distance[(int(id)+1)*out.K-1] < v.distance(max(0, others))
+				_, distance := out.row(int(id))
+				settled[id] = k >= n || distance[out.K-1] < v.distance(max(0, others))
 			}
 		})
 		if err != nil {

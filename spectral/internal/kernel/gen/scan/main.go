@@ -38,6 +38,9 @@ func main() {
 		for _, width := range []int{8, 16, 32, 48} {
 			offer(s, width)
 		}
+		for _, blocks := range []int{1, 2, 4} {
+			bound(s, blocks)
+		}
 		below(s)
 		least(s)
 	}

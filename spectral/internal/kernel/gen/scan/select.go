@@ -185,9 +185,9 @@ func least(s isa) {
 	SUBQ(U8(s.bytes/4), n)
 	JGT(LabelRef("loop"))
 
-	takeIfGreater(s, best, spreadLeast(s, best), positions, where)
+	takeIfGreater(s, best, spread(s, VPMINSD, best), positions, where)
 	result := GP64()
-	VMOVD(spreadLeast(s, where).AsX(), result.As32())
+	VMOVD(spread(s, VPMINSD, where).AsX(), result.As32())
 	Store(result, ReturnIndex(0))
 	finish()
 }
@@ -205,21 +205,86 @@ func takeIfGreater(s isa, a, b, src, dst VecVirtual) {
 	VBLENDVPS(greater, src, dst, dst)
 }
 
-// spreadLeast returns a register with the smallest lane of v in every lane.
-func spreadLeast(s isa, v VecVirtual) VecVirtual {
+// spread returns a register with the lane of v that pick prefers in every lane.
+func spread(s isa, pick func(...Op), v VecVirtual) VecVirtual {
 	result, other := s.vec(), s.vec()
 	if s.wide() {
 		VSHUFI32X4(U8(0x4e), v, v, other)
-		VPMINSD(other, v, result)
+		pick(other, v, result)
 		VSHUFI32X4(U8(0xb1), result, result, other)
-		VPMINSD(other, result, result)
+		pick(other, result, result)
 	} else {
 		VPERMQ(U8(0x4e), v, other)
-		VPMINSD(other, v, result)
+		pick(other, v, result)
 	}
 	for _, order := range []U8{0x4e, 0xb1} {
 		VPSHUFD(order, result, other)
-		VPMINSD(other, result, result)
+		pick(other, result, result)
 	}
 	return result
+}
+
+// bound deals values into 16 × blocks piles and returns the k-th smallest of the
+// piles' minima. It ranks those by counting, which needs no branch.
+func bound(s isa, blocks int) {
+	function(fmt.Sprint("bound", blocks, s.name), "func(values *float32, n, k int) uint32")
+	values, n, stack := param("values"), param("n"), AllocLocal(64*blocks)
+	largest := ConstData(fmt.Sprint("largest", blocks, s.name), U32(0x7f7fffff))
+	minima := s.vecs(blocks * s.perBlock())
+	for _, v := range minima {
+		VBROADCASTSS(largest, v)
+	}
+	Label("deal")
+	for j, v := range minima {
+		VPMINSD(Mem{Base: values, Disp: j * s.bytes}, v, v)
+		if (j+1)%s.perBlock() == 0 {
+			SUBQ(U8(16), n)
+			JLE(LabelRef("dealt"))
+		}
+	}
+	ADDQ(U32(64*blocks), values)
+	JMP(LabelRef("deal"))
+	Label("dealt")
+	for j, v := range minima {
+		VMOVUPS(v, stack.Offset(j*s.bytes))
+	}
+
+	k, result := s.vec(), s.vec()
+	VMOVQ(param("k"), k.AsX())
+	VPBROADCASTD(k.AsX(), k)
+	VXORPS(result, result, result)
+	for lo := 0; lo < len(minima); lo += 2 { // Two at a time, for lack of registers.
+		some := minima[lo:min(lo+2, len(minima))]
+		smaller := s.vecs(len(some))
+		for _, v := range smaller {
+			VXORPS(v, v, v)
+		}
+		at, left, loop := GP64(), GP64(), fmt.Sprint("count", lo)
+		LEAQ(stack, at)
+		MOVQ(U32(2*blocks), left)
+		Label(loop)
+		for i := range 8 {
+			x := s.vec()
+			VBROADCASTSS(Mem{Base: at, Disp: 4 * i}, x)
+			for j, v := range some {
+				difference := s.vec()
+				VPSUBD(v, x, difference)
+				VPSRLD(U8(31), difference, difference)
+				VPADDD(difference, smaller[j], smaller[j])
+			}
+		}
+		ADDQ(U8(32), at)
+		DECQ(left)
+		JNZ(LabelRef(loop))
+		for j, v := range some {
+			VPSUBD(k, smaller[j], smaller[j])
+			VPSRAD(U8(31), smaller[j], smaller[j])
+			VANDPS(v, smaller[j], v)
+			VPMAXSD(v, result, result)
+		}
+	}
+	bits := GP32()
+	VMOVD(spread(s, VPMAXSD, result).AsX(), bits)
+	Store(bits, ReturnIndex(0))
+	finish()
 }
