@@ -9,9 +9,9 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 )
 
-var (
-	groupSize   = 8   // The most nodes that a root gathers, itself included.
-	strongShare = 0.5 // An edge is strong for a node if it has this share of the node's heaviest.
+const (
+	groupSize   = 16  // The most nodes that a root gathers, itself included.
+	strongShare = 0.6 // An edge is strong for a node if it has this share of the node's heaviest.
 )
 
 // Marks for nodes that have no group yet.
@@ -36,7 +36,7 @@ func (l *level) aggregate(ctx context.Context, width int) (groups, error) {
 	of := slices.Repeat([]int32{free}, n)
 	// A node of low rate, such as a cluster that has shrunk to a point, is nearly an
 	// eigenvector, and merging it would hide that from the levels below.
-	for _, i := range lowest(l.rate, width) {
+	for _, i := range lowest(l.rate, max(width, min(n/8, 4*width))) {
 		of[i] = kept
 	}
 	size := min(groupSize, max(2, (n-width)/width)) // The last level must not end up too small.

@@ -13,7 +13,7 @@ const (
 // view returns the rows of one of the solver's blocks that op needs, allocating it on first use.
 func (s *solver[F]) view(b *kernel.Block[F], op *operator[F]) kernel.Block[F] {
 	if b.Data == nil {
-		*b = kernel.NewBlock[F](s.operators[0].nodes+1, s.width) // [Largest] needs a row of zeros at the end.
+		*b = kernel.NewBlock[F](s.rows+1, s.width) // [Largest] needs a row of zeros at the end.
 	}
 	return b.Slice(0, op.nodes)
 }
@@ -56,11 +56,33 @@ func (s *solver[F]) scratch(part, which int) kernel.Block[F] {
 }
 
 func (s *solver[F]) sweep(op *operator[F], out, x, y kernel.Block[F], t kernel.Terms[F]) {
-	s.eachChunk(op.nodes, op.cost(), func(lo, hi int) { op.Sweep(out.Slice(lo, hi), x, y.Slice(lo, hi), lo, t) })
+	s.eachChunk(op.nodes, op.cost()*x.Cols/s.width, func(lo, hi int) { op.Sweep(out.Slice(lo, hi), x, y.Slice(lo, hi), lo, t) })
 }
 
 func (s *solver[F]) combine(m *kernel.Sparse[F], out, x kernel.Block[F], add bool) {
 	s.eachChunk(out.Rows, 4*max(out.Rows, x.Rows), func(lo, hi int) { m.Combine(out.Slice(lo, hi), x, lo, add) })
+}
+
+func (s *solver[F]) copyRows(to, from kernel.Block[F]) {
+	s.eachChunk(to.Rows, 4*to.Rows, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			copy(to.Row(i), from.Row(i))
+		}
+	})
+}
+
+// reshape returns a narrower block in the memory of b.
+func reshape[F kernel.Float](b kernel.Block[F], cols int) kernel.Block[F] {
+	return kernel.Block[F]{Data: b.Data[:b.Rows*cols], Rows: b.Rows, Cols: cols, Stride: cols}
+}
+
+// resize makes the blocks as wide as given, and long enough for level top. It
+// keeps the first columns of x, which is on level l.
+func (s *solver[F]) resize(width, top, l int) {
+	old := s.x
+	s.workspace = workspace[F]{width: width, rows: s.operators[top].nodes, cycles: make([]cycleBlocks[F], len(s.operators))}
+	s.values = s.values[:width]
+	s.copyRows(s.view(&s.x, s.operators[l]), old)
 }
 
 // dots returns the inner product of each column of a with the same column of b.

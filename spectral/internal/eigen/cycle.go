@@ -2,9 +2,9 @@ package eigen
 
 import "github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 
-var (
-	// Damping of the Jacobi steps: inverse roots of the Chebyshev polynomial on [1/4, 2].
-	damping = []float64{0.573, 1.976}
+const (
+	// Of the two Jacobi steps: the inverse roots of the Chebyshev polynomial on [1/4, 2].
+	firstDamping, secondDamping = 0.573, 1.976
 	// Corrections that are constant on groups fall short by a factor on each level.
 	// Two visits, each stretched by this, make up for it. Below 2, the cycle stays definite.
 	stretch = 1.6
@@ -14,28 +14,34 @@ var (
 	lastRate = 4.0
 )
 
+// cycleBlocks are what a multigrid cycle needs on one level.
+type cycleBlocks[F kernel.Float] struct {
+	jacobi         kernel.Sparse[F] // The first damping, over the diagonal of K + σ.
+	r, w, t, again kernel.Block[F]
+}
+
 // precondition sets w to about (K + σ)⁻¹ r on level top.
 func (s *solver[F]) precondition(top int) {
 	// The gains are costly to renew, and the shift need not be exact.
 	if shift := shiftShare * s.scale(); shift < s.shift/1.5 || shift > s.shift*1.5 || top < s.shifted {
 		s.shift, s.shifted = shift, top
-		for l, op := range s.operators[top:] {
-			s.prepare(op, l > 0)
+		for l := top; l < len(s.operators); l++ {
+			s.prepare(s.operators[l], &s.cycles[l], l > top)
 		}
 	}
 	op := s.operators[top]
 	s.cycle(top, s.view(&s.r, op), s.view(&s.w, op), s.view(&s.t, op))
 }
 
-func (s *solver[F]) prepare(op *operator[F], below bool) {
-	if op.jacobi.Weight == nil {
-		op.jacobi = diagonalOf(s.pattern, make([]F, op.nodes))
+func (s *solver[F]) prepare(op *operator[F], c *cycleBlocks[F], below bool) {
+	if c.jacobi.Weight == nil {
+		c.jacobi = diagonalOf(s.pattern, make([]F, op.nodes))
 	}
 	for i, rate := range op.rate {
-		op.jacobi.Weight[i] = F(damping[0] / (rate/op.unit + s.shift))
+		c.jacobi.Weight[i] = F(firstDamping / (rate/op.unit + s.shift))
 	}
-	if below && op.r.Data == nil {
-		for _, b := range []*kernel.Block[F]{&op.r, &op.w, &op.t, &op.again} {
+	if below && c.r.Data == nil {
+		for _, b := range []*kernel.Block[F]{&c.r, &c.w, &c.t, &c.again} {
 			*b = kernel.NewBlock[F](op.nodes, s.width)
 		}
 	}
@@ -48,9 +54,9 @@ func (s *solver[F]) smoothsAll(l int) bool {
 
 // cycle is a multigrid cycle for (K + σ) w = r on level l, with t as scratch.
 func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
-	op := s.operators[l]
+	op, jacobi := s.operators[l], &s.cycles[l].jacobi
 	if s.smoothsAll(l) {
-		s.combine(&op.jacobi, w, r, false)
+		s.combine(jacobi, w, r, false)
 		return
 	}
 	if l == len(s.operators)-1 {
@@ -58,17 +64,15 @@ func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
 		return
 	}
 	x, spare := t, w // They swap an odd number of times, so x ends as w.
-	smooth := func(damped float64) {
-		c := damped / damping[0]
-		s.sweep(op, spare, x, r, kernel.Terms[F]{Keep: 1, Gain: op.jacobi.Weight, Other: c, Edges: -c, Self: -c * s.shift})
+	smooth := func(damping float64) {
+		c := damping / firstDamping
+		s.sweep(op, spare, x, r, kernel.Terms[F]{Keep: 1, Gain: jacobi.Weight, Other: c, Edges: -c, Self: -c * s.shift})
 		x, spare = spare, x
 	}
-	s.combine(&op.jacobi, x, r, false)
-	for _, d := range damping[1:] {
-		smooth(d)
-	}
-	next := s.operators[l+1]
-	twice := next.twice && l+2 < len(s.operators) && !s.smoothsAll(l+1)
+	s.combine(jacobi, x, r, false)
+	smooth(secondDamping)
+	coarse, next := s.operators[l+1], &s.cycles[l+1]
+	twice := coarse.twice && l+2 < len(s.operators) && !s.smoothsAll(l+1)
 	c := 1.0
 	if twice {
 		c = stretch
@@ -77,14 +81,13 @@ func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
 	s.combine(&op.restrict, next.r, spare, false)
 	s.cycle(l+1, next.r, next.w, next.t)
 	if twice {
-		s.sweep(next, next.r, next.w, next.r, kernel.Terms[F]{Other: 1, Edges: -c, Self: -c * s.shift})
+		s.sweep(coarse, next.r, next.w, next.r, kernel.Terms[F]{Other: 1, Edges: -c, Self: -c * s.shift})
 		s.cycle(l+1, next.r, next.again, next.t)
 		kernel.AddScaled(next.w.Data, 1, next.again.Data)
 	}
 	s.combine(&op.prolong, x, next.w, true)
-	for _, d := range damping {
-		smooth(d)
-	}
+	smooth(firstDamping)
+	smooth(secondDamping)
 }
 
 // invertCoarsest solves the last level exactly: w = V (Λ + σ)⁻¹ Vᵀ M r.

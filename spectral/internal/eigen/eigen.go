@@ -16,8 +16,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	defaultTolerance = 1e-7
+	defaultTolerance = 1e-8
 
 	// Single precision serves if the tolerance, the ratio of the masses and the
 	// largest wanted eigenvalue, relative to the operator's norm, reach these.
@@ -38,7 +38,7 @@ const (
 type Options struct {
 	// Tolerance bounds the residuals, relative to the wanted eigenvalues. Vectors
 	// are about this accurate and eigenvalues its square, less where they crowd.
-	// Zero means 1e-7. From 1 up, each level gets one pass and nothing is checked.
+	// Zero means 1e-8. From 1 up, each level gets one pass and nothing is checked.
 	Tolerance float64
 	// Start holds pairs of a similar problem on the same nodes, of any count.
 	Start    *Pairs
@@ -69,8 +69,7 @@ func Smallest(ctx context.Context, g *graph.Graph, mass []float64, count int, o 
 		return nil, fmt.Errorf("eigen: %d pairs were asked of %d nodes with %d masses", count, n, len(mass))
 	}
 	o = o.withDefaults()
-	width := blockWidth(count, o.Tolerance)
-	h, err := newHierarchy(ctx, g, mass, width)
+	h, err := newHierarchy(ctx, g, mass, blockWidth(count, o.Tolerance))
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +82,10 @@ func Smallest(ctx context.Context, g *graph.Graph, mass []float64, count int, o 
 		return nil, err
 	}
 	if len(h.levels) > 1 && o.Tolerance >= singleTolerance && base.values[count-1] >= singleValue &&
-		slices.Min(mass) >= singleMassRatio*slices.Max(mass) {
-		return solve[float32](ctx, h, base, parts, count, width, o)
+		f64.Min(mass) >= singleMassRatio*f64.Max(mass) {
+		return solve[float32](ctx, h, base, parts, count, o)
 	}
-	return solve[float64](ctx, h, base, parts, count, width, o)
+	return solve[float64](ctx, h, base, parts, count, o)
 }
 
 func (o Options) withDefaults() Options {

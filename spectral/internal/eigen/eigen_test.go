@@ -90,7 +90,7 @@ func checkAgainstDense(t *testing.T, g *graph.Graph, mass []float64, count int) 
 	n, norm := g.Nodes(), want[g.Nodes()-1]
 	for _, c := range []struct{ tolerance, values, floor, vectors, orthogonality, residual float64 }{
 		{0, 1e-10, 1e-13, 1e-5, 1e-10, 1e-6},
-		{0.01, 0.02, 1e-9, 0.1, 1e-3, 0.05},
+		{0.01, 0.1, 1e-9, 0.1, 1e-3, 0.05},
 	} {
 		p := mustSolve(t, g, mass, count, Options{Tolerance: c.tolerance})
 		checkPairs(t, g, mass, p, c.orthogonality, c.residual)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
+
+	"github.com/tphakala/simd/f64"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
@@ -28,6 +29,10 @@ type level struct {
 type hierarchy struct {
 	levels []*level
 	unit   float64 // The largest rate. Solvers divide the operator by it.
+
+	// Coarse levels overrate smooth vectors but not those of well separated groups,
+	// so they rank them wrongly. Small levels therefore carry a wider block.
+	width, wideWidth, wideNodes int
 }
 
 func newHierarchy(ctx context.Context, g *graph.Graph, mass []float64, width int) (*hierarchy, error) {
@@ -35,8 +40,12 @@ func newHierarchy(ctx context.Context, g *graph.Graph, mass []float64, width int
 	if err != nil {
 		return nil, err
 	}
-	h := &hierarchy{levels: []*level{l}, unit: slices.Max(l.rate)}
-	if !(slices.Min(mass) > 0) || !(h.unit <= math.MaxFloat64) {
+	h := &hierarchy{levels: []*level{l}, unit: f64.Max(l.rate), width: width, wideWidth: width}
+	if wider := kernel.WholeStrips(width + width/4); g.Nodes() >= 16*wider {
+		h.wideWidth, h.wideNodes = wider, g.Nodes()/3
+	}
+	width = h.wideWidth
+	if f64.Min(mass) <= 0 || !(f64.Sum(l.rate) <= math.MaxFloat64) {
 		return nil, errors.New("eigen: masses must be positive, and degrees over masses finite")
 	}
 	for limit := max(directNodes, 3*width); l.Nodes() > limit; limit = max(directNodes*2/3, 3*width) {

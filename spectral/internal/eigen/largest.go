@@ -30,12 +30,14 @@ func Largest(ctx context.Context, g *graph.Graph, diagonal []float64, count int,
 	if bound == 0 {
 		return make([]float64, count), nil
 	}
-	s := newSolver[float64](ctx, n, count, width, o)
+	s := newSolver[float64](ctx, n, count, o)
 	op, err := newOperator[float64](ctx, l, s.pattern, bound, 1)
 	if err != nil {
 		return nil, err
 	}
 	s.operators = append(s.operators, op)
+	s.values = make([]float64, width)
+	s.workspace = workspace[float64]{width: width, rows: n, cycles: make([]cycleBlocks[float64], 1)}
 	s.perturb(op, 0, 1)
 	s.ritz(op)
 	s.refine(0, o.Tolerance)

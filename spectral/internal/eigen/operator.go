@@ -3,7 +3,8 @@ package eigen
 import (
 	"context"
 	"math"
-	"slices"
+
+	"github.com/tphakala/simd/f64"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
@@ -22,11 +23,7 @@ type operator[F kernel.Float] struct {
 	// To and from the next level.
 	restrict, prolong kernel.Sparse[F]
 
-	// For the multigrid cycle.
-	jacobi  kernel.Sparse[F]
-	twice   bool // Whether the level is cheap enough to be visited twice.
-	r, w, t kernel.Block[F]
-	again   kernel.Block[F]
+	twice bool // Whether the level is cheap enough for a multigrid cycle to visit it twice.
 }
 
 // pattern is that of a diagonal matrix. Smaller ones share it.
@@ -42,7 +39,7 @@ func diagonalOf[F kernel.Float](p pattern, entries []F) kernel.Sparse[F] {
 // newOperator divides the rates of l by unit and its masses by massUnit.
 func newOperator[F kernel.Float](ctx context.Context, l *level, p pattern, unit, massUnit float64) (*operator[F], error) {
 	n := l.Nodes()
-	op := &operator[F]{nodes: n, rate: l.rate, unit: unit, maxRate: slices.Max(l.rate) / unit}
+	op := &operator[F]{nodes: n, rate: l.rate, unit: unit, maxRate: f64.Max(l.rate) / unit}
 	op.mass = diagonalOf(p, make([]F, n))
 	op.Start = make([]int, n+1)
 	for i := range n {

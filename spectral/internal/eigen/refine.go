@@ -1,6 +1,7 @@
 package eigen
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,15 +11,10 @@ import (
 )
 
 const (
-	maxRounds   = 1000
-	stallRounds = 25 // Rounds in a row without progress after which the iteration ends.
-)
+	maxRounds   = 500
+	stallRounds = 6 // How often the iteration asks whether it has stalled.
 
-var (
-	firstGain   = 20.0 // How much the first filter on a level favours the lowest eigenvalue.
-	maxGain     = 200.0
-	filterWorth = 1.0
-	trace       func(format string, args ...any)
+	maxSlowFilters = 3 // After so many, LOBPCG takes over.
 )
 
 // refine improves x on level l until its error is within the tolerance. It
@@ -26,12 +22,12 @@ var (
 func (s *solver[F]) refine(l int, tolerance float64) {
 	op := s.operators[l]
 	filtering, stepped := len(s.operators) > 1, false
-	round := func() {
+	round := func(gain float64) {
 		w := s.view(&s.w, op)
 		switch {
 		case filtering:
 			kernel.AddScaled(s.view(&s.x, op).Data, -1, w.Data)
-			s.filter(op, maxGain)
+			s.filter(op, gain)
 		case stepped:
 			s.ritz(op, w, s.view(&s.p, op))
 		default:
@@ -39,41 +35,54 @@ func (s *solver[F]) refine(l int, tolerance float64) {
 			stepped = true
 		}
 	}
-	if filtering = filtering && s.filterPays(op); filtering {
-		s.filter(op, firstGain)
+	if filtering = filtering && s.filterCost(op) < 1; filtering {
+		s.filter(op, leastGain)
 	} else {
 		s.measure(l)
-		round()
-	}
-	if trace != nil {
-		trace("level %d n %d e %d filter %v  value %.4g last %.4g\n", l, op.nodes, len(op.Target), filtering, s.values[s.count-1], s.values[s.width-1])
+		round(0)
 	}
 	if tolerance >= 1 {
 		return
 	}
-	first, previous, best, bestSum, stalled := 0.0, math.Inf(1), math.Inf(1), math.Inf(1), 0
-	for i := 0; i < maxRounds && stalled < stallRounds; i++ {
+	first, best, previous, slow := 0.0, math.Inf(1), math.Inf(1), 0
+	var earlier checkpoint
+	for i := range maxRounds {
 		excess := s.measure(l) / tolerance
-		if trace != nil {
-			trace("  round %d filter %v error %.3g value %.6g last %.4g\n", i, filtering, excess*tolerance, s.values[s.count-1], s.values[s.width-1])
-		}
 		if s.err != nil || excess <= 1 {
 			break
 		}
-		sum := floats.Sum(s.values[:s.count])
-		if stalled++; excess < 0.9*best || sum < bestSum-1e-9*s.scale()-s.precision.resolved {
-			stalled = 0
-			best, bestSum = min(best, excess), min(bestSum, sum)
+		best = min(best, excess)
+		if i%stallRounds == 0 {
+			if i > 0 && s.stalled(earlier, best) {
+				break
+			}
+			earlier = checkpoint{best, slices.Clone(s.values[:s.count])}
 		}
-		first = max(first, best)
-		s.Progress(max(float64(i)/maxRounds, 1-math.Log(best)/math.Log(2*first)))
-		filtering = filtering && excess < previous/1.5 && s.filterPays(op)
+		first = cmp.Or(first, excess)
+		s.Progress(max(float64(i)/maxRounds, 1-math.Log(2*best)/math.Log(2*first)))
+		slow += oneIf(excess > previous/(1+min(1, 2*s.filterCost(op))))
+		filtering = filtering && slow < maxSlowFilters && s.filterCost(op) < 1
 		previous = excess
-		round()
+		// A filter also magnifies each vector's error along those below it, which must not take over.
+		round(min(s.precision.gain, leastGain*excess, max(leastGain, 10/(excess*tolerance))))
 	}
 	if tolerance < singleTolerance {
 		s.ritz(op) // A nearly dependent basis leaves x a little short of orthonormal.
 	}
+}
+
+// checkpoint is the state of the iteration some rounds ago.
+type checkpoint struct {
+	excess float64
+	values []float64
+}
+
+// stalled tells whether the error falls only slowly and the eigenvalues have
+// settled. Either rounding is the limit, or the eigenvalues crowd so that any
+// mixture of their vectors is as good as another.
+func (s *solver[F]) stalled(earlier checkpoint, excess float64) bool {
+	change := floats.Distance(earlier.values, s.values[:s.count], math.Inf(1))
+	return excess > earlier.excess/4 && change < s.Tolerance/100*s.scale()+s.precision.resolved/10
 }
 
 // residuals sets r to Kx - xΘ.
@@ -104,44 +113,4 @@ func (s *solver[F]) measure(l int) float64 {
 		worst = max(worst, (math.Abs(energy)-s.precision.noise/s.shift)/(max(0, s.values[j])+s.scale()/20))
 	}
 	return math.Sqrt(worst)
-}
-
-// unwanted is the part of the spectrum that a filter damps.
-func (s *solver[F]) unwanted(op *operator[F]) (lower, upper float64) {
-	upper = 2 * op.maxRate
-	return min(upper/2, max(s.values[s.width-1], 1.2*s.scale())), upper
-}
-
-// filterDegree is the degree at which the filter favours zero by gain.
-func (s *solver[F]) filterDegree(op *operator[F], gain float64) float64 {
-	lower, upper := s.unwanted(op)
-	return math.Ceil(math.Acosh(gain) / math.Acosh((upper+lower)/(upper-lower)))
-}
-
-// filterPays compares the cost of a filter with that of the rounds of LOBPCG that would do as much.
-func (s *solver[F]) filterPays(op *operator[F]) bool {
-	sweep, m := float64(op.cost()), float64(s.width)
-	round := 10*sweep + 4*m*float64(op.nodes) + 200*m*m
-	return s.scale() < 0.8*op.maxRate && s.filterDegree(op, firstGain)*sweep < filterWorth*2*round
-}
-
-// filter multiplies x by the Chebyshev polynomial in K that is 1 at zero and at
-// most 1/gain on the unwanted part of the spectrum, and makes it orthonormal again.
-func (s *solver[F]) filter(op *operator[F], gain float64) {
-	lower, upper := s.unwanted(op)
-	center, radius := (upper+lower)/2, (upper-lower)/2
-	ratio := radius / center // Of each polynomial's value at zero to the next one's, before scaling.
-	terms := kernel.Terms[F]{Edges: -1 / center, Self: 1}
-	if trace != nil {
-		trace("    degree %v\n", s.filterDegree(op, gain))
-	}
-	for range int(s.filterDegree(op, gain)) {
-		older := s.view(&s.w, op)
-		s.sweep(op, older, s.view(&s.x, op), older, terms)
-		s.x, s.w = s.w, s.x
-		next := 1 / (2*center/radius - ratio)
-		terms = kernel.Terms[F]{Edges: -2 * next / radius, Self: 2 * next * center / radius, Other: -next * ratio}
-		ratio = next
-	}
-	s.ritz(op)
 }

@@ -1,13 +1,6 @@
 package eigen
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
-	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -85,68 +78,4 @@ func (s *solver[F]) project(op *operator[F], basis []kernel.Block[F]) (stiffness
 		}
 	}
 	return both.Slice(0, size), both.Slice(size, 2*size)
-}
-
-// solveProjected returns the smallest eigenvalues of the pencil, at most
-// s.width of them, and their vectors in columns. It leaves out directions in
-// which gram is too near singular for the precision in which it was summed.
-func (s *solver[F]) solveProjected(stiffness, gram matrix) ([]float64, matrix) {
-	size := gram.Rows
-	scale := make([]float64, size)
-	for i := range scale {
-		if norm := gram.Row(i)[i]; norm > s.precision.tiny {
-			scale[i] = 1 / math.Sqrt(norm)
-		}
-		if i < s.width {
-			scale[i] *= 4 // Makes pivoting prefer the current vectors.
-		}
-		for j := range i + 1 {
-			gram.Row(j)[i] = gram.Row(i)[j] * scale[i] * scale[j]
-		}
-	}
-	pivots := make([]int, size)
-	factor, rank, _ := lapack64.Pstrf(blas64.Symmetric{Uplo: blas.Upper, N: size, Stride: gram.Stride, Data: gram.Data},
-		pivots, s.precision.dependent, make([]float64, 2*size))
-	if rank == 0 {
-		s.err = errNotFinite
-		return nil, matrix{}
-	}
-	factor.N = rank
-	lapack64.Trtri(factor)
-
-	// The columns of z are an orthonormal basis, in terms of the pivots.
-	z, a := kernel.NewBlock[float64](rank, rank), kernel.NewBlock[float64](rank, rank)
-	for i, p := range pivots[:rank] {
-		copy(z.Row(i)[i:], gram.Row(i)[i:])
-		row := a.Row(i)
-		for j, q := range pivots[:rank] {
-			row[j] = stiffness.Data[max(p, q)*stiffness.Stride+min(p, q)] * scale[p] * scale[q]
-		}
-	}
-	reduced := s.product(transpose(s.product(a, z)), z)
-	if s.err != nil {
-		return nil, matrix{}
-	}
-	pairs, err := decompose(s.ctx, reduced)
-	if s.err = err; err != nil {
-		return nil, matrix{}
-	}
-	found := min(rank, s.width)
-	vectors := s.product(z, transpose(pairs.vectors.Slice(0, found)))
-	coefficients := kernel.NewBlock[float64](size, s.width)
-	for i, p := range pivots[:rank] {
-		kernel.AddScaled(coefficients.Row(p)[:found], scale[p], vectors.Row(i))
-	}
-	return pairs.values[:found], coefficients
-}
-
-// product returns a b. It can be cancelled, for they may be thousands wide.
-func (s *solver[F]) product(a, b matrix) matrix {
-	c := kernel.NewBlock[float64](a.Rows, b.Cols)
-	if s.err == nil {
-		s.err = parallel.For(s.ctx, a.Rows, 8*(1+(1<<20)/(b.Rows*b.Cols)), func(lo, hi int) {
-			kernel.Product(c.Slice(lo, hi), a.Slice(lo, hi), b)
-		})
-	}
-	return c
 }

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
@@ -17,12 +17,13 @@ type precision struct {
 	tiny      float64 // A squared norm below this has underflowed.
 	dependent float64 // A unit vector is dropped if the square of its new part is below this.
 	resolved  float64 // Eigenvalues below this cannot be told apart.
+	gain      float64 // The most that a filter may magnify rounding errors.
 	noise     float64 // The squared residual that rounding leaves.
 }
 
 var (
-	single = precision{tiny: 1e-28, dependent: 2e-4, resolved: 1e-10, noise: 1e-24}
-	double = precision{tiny: 1e-200, dependent: 1e-10, resolved: 1e-14, noise: 1e-29}
+	single = precision{tiny: 1e-32, dependent: 2e-4, resolved: 1e-10, gain: 1e3, noise: 1e-24}
+	double = precision{tiny: 1e-200, dependent: 1e-10, resolved: 1e-14, gain: 1e8, noise: 1e-29}
 )
 
 // solver holds a block of vectors and improves it.
@@ -33,27 +34,33 @@ type solver[F kernel.Float] struct {
 	precision precision
 	random    *rand.PCG
 
-	count, width int // Wanted vectors, and all of them.
-	operators    []*operator[F]
-	pattern      pattern
-	baseValues   []float64       // All eigenvalues of the last level,
-	baseVectors  kernel.Block[F] // and its eigenvectors, in rows.
+	count       int // How many of the vectors are wanted.
+	operators   []*operator[F]
+	pattern     pattern
+	baseValues  []float64       // All eigenvalues of the last level,
+	baseVectors kernel.Block[F] // and its eigenvectors, in rows.
 
-	values []float64 // Ritz values of x.
+	values  []float64 // Ritz values of x.
+	refills int
+	workspace[F]
+}
+
+// workspace is all that depends on the width of the block.
+type workspace[F kernel.Float] struct {
+	width, rows int
 	// The vectors, their residuals, the preconditioned residuals, the previous
 	// step and scratch. Coarser levels use the first rows.
 	x, r, w, p, t kernel.Block[F]
 	scratches     [maxRanges][2]kernel.Block[F]
 
+	cycles  []cycleBlocks[F]
 	shift   float64 // The σ of the preconditioner,
 	shifted int     // and the finest level that has been prepared for it.
-	refills int
 }
 
-func newSolver[F kernel.Float](ctx context.Context, nodes, count, width int, o Options) *solver[F] {
+func newSolver[F kernel.Float](ctx context.Context, nodes, count int, o Options) *solver[F] {
 	s := &solver[F]{
-		Options: o, ctx: ctx, precision: double, random: rand.NewPCG(o.Seed, 0),
-		count: count, width: width, values: make([]float64, width),
+		Options: o, ctx: ctx, precision: double, random: rand.NewPCG(o.Seed, 0), count: count,
 		pattern: pattern{sequence[int](nodes + 1), sequence[int32](nodes)},
 	}
 	if _, ok := any(F(0)).(float32); ok {
@@ -63,19 +70,58 @@ func newSolver[F kernel.Float](ctx context.Context, nodes, count, width int, o O
 }
 
 // solve carries the pairs of the last level up to the first.
-func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, parts components, count, width int, o Options) (*Pairs, error) {
-	finest := h.levels[0]
-	s := newSolver[F](ctx, finest.Nodes(), count, width, o)
+func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, parts components, count int, o Options) (*Pairs, error) {
+	s := newSolver[F](ctx, h.levels[0].Nodes(), count, o)
 	massUnit := 1.0
 	if s.precision == single {
-		massUnit = slices.Max(finest.mass)
+		massUnit = f64.Max(h.levels[0].mass)
 	}
-	ones := slices.Repeat([]F{1}, finest.Nodes())
-	visits := 1
+	if err := s.addOperators(h, massUnit); err != nil {
+		return nil, err
+	}
+	f64.Scale(base.vectors.Data, base.vectors.Data, math.Sqrt(massUnit))
+	s.baseValues, s.baseVectors = base.values, convert[F](base.vectors)
+
+	last := len(h.levels) - 1
+	wide := slices.IndexFunc(h.levels, func(l *level) bool { return l.Nodes() <= h.wideNodes })
+	if wide < 0 {
+		wide = last
+	}
+	s.values = append(slices.Clone(base.values), make([]float64, h.wideWidth)...)
+	s.x = convert[F](transpose(base.vectors.Slice(0, min(base.vectors.Rows, h.wideWidth))))
+	s.resize(h.wideWidth, wide, last)
+	for l := last; l > 0; l-- {
+		if l < last {
+			s.refine(l, math.Inf(1))
+		}
+		if l == wide {
+			s.resize(h.width, 0, l)
+		}
+		op := s.operators[l-1]
+		s.combine(&op.prolong, s.view(&s.w, op), s.view(&s.x, s.operators[l]), false)
+		s.x, s.w = s.w, s.x
+	}
+	if last > 0 {
+		if s.Tolerance < singleTolerance {
+			// Symmetry can hide an eigenvector from all coarse levels. Noise brings it in,
+			// and the residuals cannot then vanish until it is found.
+			s.perturb(s.operators[0], 0, 1e-3)
+			s.ritz(s.operators[0])
+		}
+		if o.Start != nil {
+			s.absorb(o.Start.Vectors, math.Sqrt(massUnit))
+		}
+		s.refine(0, s.Tolerance)
+	}
+	return s.finish(h, parts, massUnit)
+}
+
+func (s *solver[F]) addOperators(h *hierarchy, massUnit float64) error {
+	ones, visits := slices.Repeat([]F{1}, h.levels[0].Nodes()), 1
 	for i, l := range h.levels {
-		op, err := newOperator[F](ctx, l, s.pattern, h.unit, massUnit)
+		op, err := newOperator[F](s.ctx, l, s.pattern, h.unit, massUnit)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if i+1 < len(h.levels) {
 			op.link(l, h.levels[i+1], s.pattern, ones)
@@ -85,36 +131,7 @@ func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, par
 			visits *= 2
 		}
 	}
-	floats.Scale(math.Sqrt(massUnit), base.vectors.Data)
-	s.baseValues, s.baseVectors = base.values, convert[F](base.vectors)
-
-	last := len(h.levels) - 1
-	x := s.view(&s.x, s.operators[last])
-	for j := range copy(s.values, base.values) {
-		for i, v := range s.baseVectors.Row(j) {
-			x.Row(i)[j] = v
-		}
-	}
-	for l := last - 1; l >= 0; l-- {
-		op := s.operators[l]
-		s.combine(&op.prolong, s.view(&s.w, op), s.view(&s.x, s.operators[l+1]), false)
-		s.x, s.w = s.w, s.x
-		if l > 0 {
-			s.refine(l, math.Inf(1))
-			continue
-		}
-		if s.Tolerance < singleTolerance {
-			// Symmetry can hide an eigenvector from all coarse levels. Noise brings it in,
-			// and the residuals cannot then vanish until it is found.
-			s.perturb(op, 0, 1e-3)
-			s.ritz(op)
-		}
-		if o.Start != nil {
-			s.absorb(o.Start.Vectors, math.Sqrt(massUnit))
-		}
-		s.refine(0, s.Tolerance)
-	}
-	return s.finish(h, parts, massUnit)
+	return nil
 }
 
 // scale is the largest wanted eigenvalue, or the least that can be resolved.
