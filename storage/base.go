@@ -25,12 +25,12 @@ type currentVersion struct {
 }
 
 type storedResult struct {
-	Job      int64    `json:"job_id"`
-	Version  int32    `json:"version"`
-	Labels   int32    `json:"labels"`
-	Run      int32    `json:"run"`
-	Rows     int64    `json:"row_count"`
-	Key      []string `json:"key"`
+	Job     int64    `json:"job_id"`
+	Version int32    `json:"version"`
+	Labels  int32    `json:"labels"`
+	Run     int32    `json:"run"`
+	Rows    int64    `json:"row_count"`
+	Key     []string `json:"key"`
 }
 
 // loadBase checks that the job may write its result, reads the base, and keeps

@@ -190,6 +190,8 @@ func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 		return nil, nil
 	}
 	batch := patient()
+	// Statistics know nothing of the new run. Merging along the index is quickest, in constant memory.
+	batch.Queue(`SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_sort', 'off', true)`)
 	batch.Queue(fmt.Sprintf(`
 		SELECT coalesce(old.cluster, 0), coalesce(new.cluster, 0), count(*)
 		FROM (SELECT * FROM %[1]s WHERE run = $1) old FULL JOIN (SELECT * FROM %[1]s WHERE run = $2) new USING (%[2]s)
