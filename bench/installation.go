@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/storage/localpg"
+)
+
+// maxPlainColumns is the most numbers that get a column each. More go in one real[].
+const maxPlainColumns = 100
+
+// installation is a fresh build of fiedler and a Postgres, in a temporary folder.
+type installation struct {
+	folder, binary string
+	server         *localpg.Server
+	conn           *pgx.Conn
+}
+
+func install(ctx context.Context) (*installation, error) {
+	folder, err := os.MkdirTemp("", "fiedler-bench-")
+	if err != nil {
+		return nil, err
+	}
+	in := &installation{folder: folder, binary: filepath.Join(folder, "fiedler")}
+	if err := in.start(ctx); err != nil {
+		return nil, errors.Join(err, in.remove())
+	}
+	return in, nil
+}
+
+func (in *installation) start(ctx context.Context) (err error) {
+	if _, err := watch(ctx, 0, "go", "build", "-o", in.binary, "github.com/fiedlerdb/fiedler/cmd/fiedler"); err != nil {
+		return err
+	}
+	if in.server, err = localpg.Start(ctx, in.folder); err != nil {
+		return err
+	}
+	if in.conn, err = pgx.Connect(ctx, in.server.URL()); err != nil {
+		return err
+	}
+	_, err = in.fiedler(ctx, "migrate")
+	return err
+}
+
+func (in *installation) remove() (err error) {
+	if in.conn != nil {
+		err = in.conn.Close(context.Background())
+	}
+	if in.server != nil {
+		err = errors.Join(err, in.server.Close())
+	}
+	return errors.Join(err, os.RemoveAll(in.folder))
+}
+
+// watch runs a command once the server has written out what earlier ones left.
+func (in *installation) watch(ctx context.Context, command ...string) (usage, error) {
+	if _, err := in.conn.Exec(ctx, "CHECKPOINT"); err != nil {
+		return usage{}, err
+	}
+	return watch(ctx, 0, command...)
+}
+
+func (in *installation) fiedler(ctx context.Context, args ...string) (usage, error) {
+	return in.watch(ctx, append([]string{"env", "FIEDLER_DATABASE_URL=" + in.server.URL(), in.binary}, args...)...)
+}
+
+// load creates a table of the rows of data, with an id from 1.
+func (in *installation) load(ctx context.Context, name string, data *mat.Dense) error {
+	rows, columns := data.Dims()
+	names, definitions := []string{"id", "x"}, ", x real[]"
+	if columns <= maxPlainColumns {
+		names, definitions = names[:1], ""
+		for j := range columns {
+			names = append(names, fmt.Sprint("x", j+1))
+			definitions += fmt.Sprintf(", x%d double precision", j+1)
+		}
+	}
+	if _, err := in.conn.Exec(ctx, "CREATE TABLE "+name+" (id bigint PRIMARY KEY"+definitions+")"); err != nil {
+		return err
+	}
+	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{name}, names, pgx.CopyFromSlice(rows, func(i int) ([]any, error) {
+		cells := []any{i + 1}
+		if columns > maxPlainColumns {
+			return append(cells, data.RawRowView(i)), nil
+		}
+		for _, v := range data.RawRowView(i) {
+			cells = append(cells, v)
+		}
+		return cells, nil
+	}))
+	if err != nil {
+		return err
+	}
+	_, err = in.conn.Exec(ctx, "VACUUM ANALYZE "+name)
+	return err
+}
+
+func (in *installation) labels(ctx context.Context, relation string) ([]int, error) {
+	rows, _ := in.conn.Query(ctx, "SELECT cluster FROM "+relation+" ORDER BY id") // CollectRows returns the error.
+	return pgx.CollectRows(rows, pgx.RowTo[int])
+}

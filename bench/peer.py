@@ -1,0 +1,77 @@
+"""What a user of scikit-learn would write, for bench to time beside Fiedler."""
+
+import json
+import os
+import statistics
+import sys
+import time
+from importlib.metadata import version
+
+import numpy as np
+import pyamg  # noqa: F401  Otherwise the first fit would pay for the import.
+from sklearn.cluster import SpectralClustering
+
+COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+COPY_TRAILER = b"\xff\xff"
+
+
+def cluster(points, k, solver):
+    return 1 + SpectralClustering(
+        n_clusters=int(k),
+        affinity="nearest_neighbors",
+        n_neighbors=10,
+        eigen_solver=solver,
+        assign_labels="cluster_qr",
+        n_jobs=os.cpu_count(),
+        random_state=0,
+    ).fit_predict(points)
+
+
+def fit(solver, path, rows, columns, k, repeats, budget):
+    points = np.fromfile(path).reshape(int(rows), int(columns))
+    seconds = []
+    while len(seconds) < int(repeats) and sum(seconds) < float(budget):
+        start = time.perf_counter()
+        labels = cluster(points, k, solver)
+        seconds.append(time.perf_counter() - start)
+    print(json.dumps({"seconds": statistics.median_low(seconds), "labels": labels.tolist()}))
+
+
+def read(cursor, source, columns, is_array):
+    """Returns ids and points. Rows of a binary COPY have one size, so NumPy decodes them at once."""
+    layout = [("fields", ">i2"), ("id_size", ">i4"), ("id", ">i8")]
+    if is_array:
+        layout.append(("array_header", ">i4", 6))
+    layout.append(("cells", [("size", ">i4"), ("value", ">f4" if is_array else ">f8")], columns))
+    stream = bytearray()
+    with cursor.copy(f"COPY {source} TO STDOUT (FORMAT binary)") as copy:
+        for block in copy:
+            stream += block
+    rows = np.frombuffer(memoryview(stream)[len(COPY_HEADER) : -len(COPY_TRAILER)], layout)
+    return rows["id"].astype(np.int64), rows["cells"]["value"].astype(np.float32 if is_array else np.float64)
+
+
+def write(cursor, target, ids, labels):
+    rows = np.empty(len(ids), [("fields", ">i2"), ("id_size", ">i4"), ("id", ">i8"), ("size", ">i4"), ("label", ">i4")])
+    rows["fields"], rows["id_size"], rows["id"], rows["size"], rows["label"] = 2, 8, ids, 4, labels
+    cursor.execute(f"CREATE TABLE {target} (id bigint, cluster integer)")
+    with cursor.copy(f"COPY {target} FROM STDIN (FORMAT binary)") as copy:
+        copy.write(COPY_HEADER + rows.tobytes() + COPY_TRAILER)
+    cursor.execute(f"ALTER TABLE {target} ADD PRIMARY KEY (id)")
+
+
+def table(solver, url, source, target, columns, is_array, k):
+    import psycopg  # Here, so that it does not count in the memory of a plain fit.
+
+    start = time.perf_counter()
+    with psycopg.connect(url) as connection, connection.cursor() as cursor:
+        ids, points = read(cursor, source, int(columns), is_array == "true")
+        write(cursor, target, ids, cluster(points, k, solver))
+    print(json.dumps({"seconds": time.perf_counter() - start}))
+
+
+def versions():
+    print(", ".join(f"{name} {version(name)}" for name in ["scikit-learn", "scipy", "pyamg", "psycopg"]))
+
+
+{"fit": fit, "table": table, "versions": versions}[sys.argv[1]](*sys.argv[2:])

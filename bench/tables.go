@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fiedlerdb/fiedler/internal/datasets"
+)
+
+func newTablesCommand(s *settings) *cobra.Command {
+	return &cobra.Command{
+		Use:   "tables",
+		Short: "Time whole jobs, from a table to labels in a table, on a Postgres of its own",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			ctx := cmd.Context()
+			site, err := install(ctx)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, site.remove()) }()
+			workloads := slices.DeleteFunc(s.workloads(), func(w workload) bool {
+				return !slices.Contains([]string{"blobs", "fashion", "moons-1m"}, w.name)
+			})
+			classify := workload{name: "classify", load: func() (datasets.Set, error) { return datasets.Blobs(1_000_000, 8, 5, 1), nil }}
+			results := newComparison()
+			err = s.each(append(workloads, classify), func(w workload, set datasets.Set) (err error) {
+				var timings []timing
+				if w.name == classify.name {
+					timings, err = site.timeClassify(ctx, set)
+				} else {
+					timings, err = site.timeCluster(ctx, w, set, s.python)
+				}
+				results.add(w.name, set, timings)
+				return err
+			})
+			return errors.Join(err, results.print(ctx, cmd.OutOrStdout(), s.python))
+		},
+	}
+}
+
+// timeCluster times fiedler cluster and, if there is a Python, the script of peer.py.
+func (in *installation) timeCluster(ctx context.Context, w workload, set datasets.Set, python string) ([]timing, error) {
+	name, k := strings.ReplaceAll(w.name, "-", "_"), strconv.Itoa(datasets.Clusters(set.References[0]))
+	if err := in.load(ctx, name, set.Data); err != nil {
+		return nil, err
+	}
+	ours, err := in.timeJob(ctx, "fiedler cluster", name, "cluster", "--table", name, "--name", name, "-k", k)
+	if err != nil {
+		return nil, err
+	}
+	if python == "" {
+		return []timing{ours}, nil
+	}
+	_, columns := set.Data.Dims()
+	u, err := in.watch(ctx, python, "-c", peerScript, "table", w.solvers[0], in.server.URL(),
+		name, name+"_labels", strconv.Itoa(columns), strconv.FormatBool(columns > maxPlainColumns), k)
+	if err != nil {
+		return []timing{ours}, err
+	}
+	var script fitted
+	if err := json.Unmarshal(u.Output, &script); err != nil {
+		return []timing{ours}, err
+	}
+	theirs := timing{runner: "psycopg and scikit-learn, " + w.solvers[0], peer: true, seconds: script.Seconds, peakMiB: u.PeakMiB}
+	theirs.labels, err = in.labels(ctx, name+"_labels")
+	return []timing{ours, theirs}, err
+}
+
+// timeClassify times fiedler classify, afresh and after 1% of the rows have
+// changed, beside copying the rows out and as many labels in with psql.
+func (in *installation) timeClassify(ctx context.Context, set datasets.Set) ([]timing, error) {
+	if err := in.load(ctx, "arrivals", set.Data); err != nil {
+		return nil, err
+	}
+	k := strconv.Itoa(datasets.Clusters(set.References[0]))
+	if _, err := in.fiedler(ctx, "cluster", "--query", "SELECT * FROM arrivals WHERE id <= 100000", "--key", "id", "--name", "kinds", "-k", k); err != nil {
+		return nil, err
+	}
+	classify := []string{"classify", "kinds", "--table", "arrivals"}
+	first, err := in.timeJob(ctx, "fiedler classify", "kinds_arrivals", classify...)
+	if err != nil {
+		return nil, err
+	}
+	copied, err := in.timeCopies(ctx)
+	if err != nil {
+		return []timing{first}, err
+	}
+	if _, err := in.conn.Exec(ctx, "UPDATE arrivals SET x1 = x1 + 0.01 WHERE id % 100 = 0"); err != nil {
+		return []timing{first, copied}, err
+	}
+	again, err := in.timeJob(ctx, "fiedler classify, 1% changed", "kinds_arrivals", classify...)
+	if err != nil {
+		return []timing{first, copied}, err
+	}
+	return []timing{first, again, copied}, nil
+}
+
+func (in *installation) timeCopies(ctx context.Context) (timing, error) {
+	psql := []string{"psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--dbname", in.server.URL()}
+	file := filepath.Join(in.folder, "labels")
+	_, err := in.watch(ctx, append(psql,
+		"-c", "CREATE TABLE copied (id bigint PRIMARY KEY, cluster integer, confidence real, outlier boolean)",
+		"-c", fmt.Sprintf(`\copy (SELECT id, cluster::integer, confidence, outlier FROM fiedler_results.kinds_arrivals ORDER BY id) TO '%s' (FORMAT binary)`, file))...)
+	if err != nil {
+		return timing{}, err
+	}
+	u, err := in.watch(ctx, append(psql,
+		"-c", `\copy arrivals TO '/dev/null' (FORMAT binary)`,
+		"-c", fmt.Sprintf(`\copy copied FROM '%s' (FORMAT binary)`, file))...)
+	return timing{runner: "psql, binary COPY out and in", peer: true, seconds: u.Seconds, peakMiB: u.PeakMiB}, err
+}
+
+// timeJob runs a fiedler command and reads the labels from its view.
+func (in *installation) timeJob(ctx context.Context, runner, view string, args ...string) (timing, error) {
+	u, err := in.fiedler(ctx, args...)
+	if err != nil {
+		return timing{}, err
+	}
+	labels, err := in.labels(ctx, "fiedler_results."+view)
+	return timing{runner: runner, seconds: u.Seconds, peakMiB: u.PeakMiB, labels: labels}, err
+}
