@@ -42,17 +42,17 @@ func (s *Source) plan(ctx context.Context, scan jobs.Scan) (*plan, error) {
 	}
 	p := &plan{layout: newLayout(key, columns)}
 	if scan.Known && s.known != nil && len(key) > 0 {
-		p.layout.known, p.fields = len(p.fields), append(p.fields, knownFields...)
+		p.known, p.fields = len(p.fields), append(p.fields, knownFields...)
 		// Statistics on labels that were just written say that there are none.
 		p.avoid = []string{"nestloop"}
 	}
 	ordered := scan.Ordered && len(key) > 0
 	count := int(max(s.schema.Bytes/chunkBytes, s.schema.Rows/chunkRows))
-	if count > 1 && !ordered && p.layout.known < 0 && s.within.whole() {
+	if count > 1 && !ordered && p.known < 0 && s.within.whole() {
 		return p, s.planByPage(p, count)
 	}
 	ranges := []Range{s.within}
-	if count > 1 && s.indexed(scan.Key, key, p.layout.known >= 0) {
+	if count > 1 && s.indexed(scan.Key, key, p.known >= 0) {
 		sample, err := s.sampleKeys(ctx, key, count)
 		if err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (s *Source) plan(ctx context.Context, scan jobs.Scan) (*plan, error) {
 func (s *Source) indexed(names []string, key []*column, known bool) bool {
 	return len(key) > 0 && s.sorted(names) && ordinary(key) &&
 		(s.within.whole() || slices.Equal(s.within.Key, names)) &&
-		!(known && slices.ContainsFunc(key, isCollated))
+		(!known || !slices.ContainsFunc(key, isCollated))
 }
 
 func isCollated(c *column) bool { return c.collated }
@@ -102,7 +102,7 @@ func (s *Source) addChunk(p *plan, within Range, condition string, ordered bool)
 		return err
 	}
 	var join string
-	if p.layout.known >= 0 {
+	if p.known >= 0 {
 		p.join = ` LEFT JOIN ` + s.known.on(p.key)
 		join = p.join
 		// Postgres does not carry bounds across a join by itself.

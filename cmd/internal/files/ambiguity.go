@@ -26,7 +26,7 @@ func settle(flag choice, own, file evidence) (c choice, wrong witness) {
 }
 
 func (f *File) typeNumbers(t *typing, file evidence) error {
-	own := t.tally.decimal
+	own := t.decimal
 	c, wrong := settle(f.options.decimal, own, file)
 	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
 	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
@@ -53,7 +53,7 @@ func (f *File) typeNumbers(t *typing, file evidence) error {
 }
 
 func (f *File) typeDates(t *typing, file evidence) error {
-	own := t.tally.dateOrder
+	own := t.dateOrder
 	c, wrong := settle(f.options.dateOrder, own, file)
 	switch {
 	case !c.known:

@@ -131,7 +131,10 @@ func isArray(cell string) bool {
 // parseArray reads {1,2}, [1, 2], (1, 2) or [1 2], flattening nested ones,
 // into values. A missing element is NaN.
 func parseArray(cell string, values *[]float64) bool {
-	if n := len(cell); n < 2 || !(cell[0] == '{' && cell[n-1] == '}' || cell[0] == '[' && cell[n-1] == ']' || cell[0] == '(' && cell[n-1] == ')') {
+	if len(cell) < 2 {
+		return false
+	}
+	if bracket := strings.IndexByte("{[(", cell[0]); bracket < 0 || cell[len(cell)-1] != "}])"[bracket] {
 		return false
 	}
 	*values = (*values)[:0]

@@ -167,7 +167,7 @@ func (f *File) text(c content) (*textReader, error) {
 			return nil, t.explain(err)
 		}
 	}
-	var decoder transform.Transformer = encoding.UTF8Validator
+	decoder := encoding.UTF8Validator
 	if f.options.encoding != nil {
 		decoder = f.options.encoding.NewDecoder()
 	}

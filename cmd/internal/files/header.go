@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // profile is what the rows of a table look like, going by the later half of a
@@ -116,6 +117,30 @@ func (p *profile) compare(cells []string) (c comparison) {
 func (p *profile) spans(cells []string) bool {
 	filled := countFilled(cells)
 	return 2*filled > p.filled || cells[0] == "" && filled == p.filled-1
+}
+
+var madeUpName = regexp.MustCompile(`^column_\d+$`)
+
+// findHeaderFor is findHeader when a model's columns settle it: the header has
+// most of their names, and there is none if the model's own file had none.
+func (p *profile) findHeaderFor(expected []table.Column) (header, first int, settled bool) {
+	names, named := map[string]bool{}, false
+	for _, c := range expected {
+		names[letters(c.Name)], named = true, named || !madeUpName.MatchString(c.Name)
+	}
+	for i, r := range p.sample[:min(len(p.sample), maxPreamble)] {
+		found := map[string]bool{}
+		for _, cell := range r.cells {
+			// A name that is a number could be any row's value.
+			if len(names) > 0 && (i == 0 || !plainNumber(cell).ok) && names[letters(cell)] {
+				found[letters(cell)] = true
+			}
+		}
+		if 2*len(found) > len(names) && p.spans(r.cells) {
+			return i, i + 1, true
+		}
+	}
+	return -1, 0, len(names) > 0 && !named && p.typed == 0
 }
 
 // findHeader gives the header's place in the sample, or -1, and the first row's.

@@ -76,8 +76,11 @@ func (f *File) findLayout(ctx context.Context) error {
 	case f.options.header > 0:
 		header, first = 0, 1
 	case f.options.header == 0:
-		header, first = p.findHeader()
-		f.noticeHeader(p, header, first)
+		var settled bool
+		if header, first, settled = p.findHeaderFor(f.options.Expect); !settled {
+			header, first = p.findHeader()
+			f.noticeHeader(p, header, first)
+		}
 	}
 	l := &f.layout
 	l.width, l.least, l.last = p.width, p.extent, math.MaxInt

@@ -35,10 +35,11 @@ func (f *File) chooseTypes(tallies []tally) error {
 	var spelled spellings
 	for _, t := range typings {
 		for way := range 2 {
-			if t.class == classNumber {
-				decimal.only[way].count += t.tally.decimal.only[way].count
-			} else if t.class == classDate {
-				dateOrder.only[way].count += t.tally.dateOrder.only[way].count
+			switch t.class {
+			case classNumber:
+				decimal.only[way].count += t.decimal.only[way].count
+			case classDate:
+				dateOrder.only[way].count += t.dateOrder.only[way].count
 			}
 		}
 		if t.class != classText {

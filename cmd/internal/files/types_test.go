@@ -105,6 +105,11 @@ func TestFileIsTypedAsTheModelExpects(t *testing.T) {
 			content: "ID,zip,Body Mass,ok,day,note\n1,90210,NA,1,45322,5\n2,10001,,0,20240201,x\n", options: options,
 			table: "id:int8|zip:text|body_mass:float8|ok:bool|day:date|note:text / 1|90210|NULL|true|2024-01-31|5 / 2|10001|NULL|false|2024-02-01|x",
 		},
+		"list": {content: "cat\ndog\n", options: Options{Expect: []table.Column{{Name: "column_1", Kind: table.Text}}}, table: "column_1:text / cat / dog"},
+		"numbered": {
+			content: "450,600\n1,5\n", options: Options{Expect: []table.Column{{Name: "450", Kind: table.Integer}, {Name: "600", Kind: table.Integer}}},
+			table: "450:int8|600:int8 / 1|5",
+		},
 		"retyped": {content: "id,body_mass\n1,heavy\n", options: options, refusal: []string{"line 2, column 2 (body_mass)", "as the model expects"}},
 	})
 }

@@ -116,7 +116,8 @@ func measureSheet(book *excelize.File, sheet string) (filled, wide int) {
 // readSheet gives cells as they are stored, since what a sheet shows is
 // rounded. Only the format tells a date, a boolean or a padded code from a
 // number, and formatting is slow: so it is looked at in the first rows and
-// wherever a column has its first number, and taken to hold from there on.
+// wherever a column has its first number of some magnitude, and taken to hold
+// for such numbers from there on.
 func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string, add func(int, []string) error) error {
 	properties, err := book.GetWorkbookProps()
 	if err != nil {
@@ -133,7 +134,8 @@ func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string,
 		return f.notWorkbook(err)
 	}
 	defer formatted.Close()
-	formats := map[int]cellFormat{}
+	type magnitude struct{ column, digits int }
+	formats := map[magnitude]cellFormat{}
 	for row, formattedRow := 1, 0; stored.Next(); row++ {
 		cells, err := stored.Columns(rawCells)
 		if err != nil {
@@ -144,17 +146,18 @@ func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string,
 			if !plainNumber(cell).ok {
 				continue
 			}
-			if _, seen := formats[i]; !seen || row <= sampleRows {
+			like := magnitude{i, skipDigits(cell, 0)}
+			if _, seen := formats[like]; !seen || row <= sampleRows {
 				for ; formattedRow < row && formatted.Next(); formattedRow++ {
 					if formattedRow == row-1 {
 						shown, _ = formatted.Columns()
 					}
 				}
 				if i < len(shown) {
-					formats[i] = formatOf(cell, shown[i])
+					formats[like] = formatOf(cell, shown[i])
 				}
 			}
-			cells[i] = formats[i].apply(cell, from1904)
+			cells[i] = formats[like].apply(cell, from1904)
 		}
 		if len(cells) > 0 {
 			if err := errors.Join(ctx.Err(), add(row, cells)); err != nil {

@@ -60,6 +60,15 @@ func TestWorkbookFindsADateFarDown(t *testing.T) {
 	}.check(t)
 }
 
+func TestWorkbookFindsAStrayDateFarDown(t *testing.T) {
+	rows := [][]any{{"size"}}
+	for range 2 * sampleRows {
+		rows = append(rows, []any{1.4})
+	}
+	rows = append(rows, []any{time.Date(2024, 5, 1, 0, 0, 0, 0, time.UTC)}) // What a spreadsheet makes of 1.5.
+	reading{content: workbook(t, map[string][][]any{"Data": rows}), refusal: []string{"row 202", "2024-05-01"}}.check(t)
+}
+
 func TestSheetIsChosen(t *testing.T) {
 	north, south := [][]any{{"a", "b"}, {1, 2}}, [][]any{{"a", "b"}, {3, 4}}
 	two := workbook(t, map[string][][]any{"North": north, "South": south})
