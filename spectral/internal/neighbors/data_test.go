@@ -166,7 +166,11 @@ func recall(m Metric, rows, queries list, l Lists, tried int) float64 {
 			skip = int(q)
 		}
 		last := bruteForce(m, rows, queries[q], skip)[l.K-1].distance
-		index, _ := l.row(int(q))
+		index, distance := l.row(int(q))
+		if !self && distance[0] == 0 && m.Distance(queries[q], rows[index[0]]) == 0 {
+			found += l.K // Nothing more is promised.
+			continue
+		}
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(index))) {
 			if int(id) != skip && m.Distance(queries[q], rows[id]) <= last*(1+1e-5) {
 				found++

@@ -53,10 +53,11 @@ func (l Lists) row(i int) ([]int32, []float64) {
 	return l.Index[i*l.K:][:l.K], l.Distance[i*l.K:][:l.K]
 }
 
-func (l Lists) setUnusable(i int) {
+// repeat fills row i with one id at distance 0.
+func (l Lists) repeat(i int, id int32) {
 	index, distance := l.row(i)
 	for j := range index {
-		index[j], distance[j] = -1, 0
+		index[j], distance[j] = id, 0
 	}
 }
 
@@ -230,7 +231,8 @@ func (x *Index) NewSearcher(k int) *Searcher {
 }
 
 // Search finds the neighbours of rows lo to hi-1. One that equals an indexed
-// row finds it at distance 0. The lists are valid until the next call.
+// row finds it first, at distance 0, and the rest of its list may only repeat
+// that. The lists are valid until the next call.
 func (s *Searcher) Search(rows Rows, lo, hi int) Lists {
 	s.out.resize(hi - lo)
 	s.search(rows, lo, hi, s.out)

@@ -13,9 +13,9 @@ const (
 	fewRows    = 256 // So few rows are all measured, with no graph.
 	entries    = 16  // Rows that every walk measures first.
 	growth     = 12  // From one layer to the next.
-	newLinks   = 14  // That a row is given when it is added.
+	newLinks   = 12  // That a row is given when it is added.
 	maxLinks   = 31
-	buildWidth = 48 // Candidates that are kept while adding a row.
+	buildWidth = 32 // Candidates that are kept while adding a row.
 )
 
 // network is the engine for any distance: a graph in which walking to ever
@@ -33,7 +33,8 @@ type network struct {
 	rank   []int32   // Each row's place in added.
 	layers [][]links // By rank, smallest layer first. The last has every row.
 	byHash map[uint64]int32
-	rulers sync.Pool
+
+	measurers sync.Pool // Of walkers that can only measure.
 }
 
 // links fills two cache lines.
@@ -150,14 +151,13 @@ func (g *network) grainFor(measures int) int {
 func (g *network) grain() int { return g.grainFor(500) }
 
 func (g *network) between(i, j int32) float64 {
-	w, ok := g.rulers.Get().(*walker)
+	w, ok := g.measurers.Get().(*walker)
 	if !ok {
 		w = &walker{ruler: g.items.newRuler()}
 	}
-	defer g.rulers.Put(w)
+	defer g.measurers.Put(w)
 	w.ruler.fromItem(i)
-	w.ids = append(w.ids[:0], j)
-	return w.measure()[0]
+	return w.to(j)
 }
 
 // order is breadth first.
@@ -182,8 +182,8 @@ func (g *network) order() []int32 {
 }
 
 func (g *network) self(ctx context.Context, out Lists) error {
-	width := out.K + out.K/2 + 16
-	whole, grain := g.precise || g.rows <= max(2048, 16*width), g.grainFor(16*width)
+	width := out.K + 4
+	whole, grain := g.precise || g.rows <= max(1024, 24*width), g.grainFor(16*width)
 	if whole {
 		grain = g.grainFor(g.rows)
 	}
@@ -212,15 +212,15 @@ func (g *network) searcher(k int) func(Rows, int, int, Lists) {
 		for q := range hi - lo {
 			row := rows.Row(lo+q, buf)
 			if !g.usable(row) {
-				out.setUnusable(q)
+				out.repeat(q, -1)
 				continue
 			}
 			w.ruler.fromRow(row)
-			equal, ok := g.byHash[w.ruler.hash()]
-			if !ok {
-				equal = g.added[0]
+			if id, ok := g.byHash[w.ruler.hash()]; ok && w.to(id) == 0 {
+				out.repeat(q, id)
+				continue
 			}
-			w.search(k, k+k/2+16, equal)
+			w.search(k, k+12)
 			out.set(q, w.best, -1)
 		}
 	}

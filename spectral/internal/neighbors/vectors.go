@@ -159,7 +159,7 @@ func (v *vectors) searcher(k int) func(Rows, int, int, Lists) {
 		for q := range hi - lo {
 			if len(p.unusable) > 0 && p.unusable[0] == q {
 				p.unusable = p.unusable[1:]
-				out.setUnusable(q)
+				out.repeat(q, -1)
 				continue
 			}
 			keys := s.nearest.List(q)

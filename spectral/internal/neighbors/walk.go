@@ -39,6 +39,11 @@ func (w *walker) measure() []float64 {
 	return w.distances
 }
 
+func (w *walker) to(id int32) float64 {
+	w.ids = append(w.ids[:0], id)
+	return w.measure()[0]
+}
+
 // consider measures the rows that are new to this search and keeps the best.
 func (w *walker) consider(ids []int32) {
 	fresh, n := resized(w.ids, len(ids)), 0
@@ -93,10 +98,10 @@ func (w *walker) descend(width int, hints ...int32) {
 	w.walk(w.layers[last], width)
 }
 
-// search leaves at least k rows in w.best. The hint is a row that may be near.
-func (w *walker) search(k, width int, hint int32) {
+// search leaves at least k rows in w.best. Hints are rows that may be near.
+func (w *walker) search(k, width int, hints ...int32) {
 	if len(w.layers) > 0 && 4*width < w.rows {
-		if w.descend(width, hint); len(w.best) >= k {
+		if w.descend(width, hints...); len(w.best) >= k {
 			return
 		}
 	}
