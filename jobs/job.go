@@ -2,6 +2,8 @@
 // [Source] to a [Sink]. It knows nothing of Postgres or of queues.
 package jobs
 
+import "time"
+
 // Kind is what a job does.
 type Kind string
 
@@ -33,9 +35,23 @@ const (
 // Calls do not overlap. It may be nil.
 type Progress func(stage string, done float64)
 
-func (p Progress) report(stage string, done float64) {
-	if p != nil {
-		p(stage, done)
+// forward returns a Progress that is not nil and never goes back.
+func (p Progress) forward() Progress {
+	furthest := 0.0
+	return func(stage string, done float64) {
+		if furthest = min(1, max(furthest, done)); p != nil {
+			p(stage, furthest)
+		}
+	}
+}
+
+// labelling returns a function to tell of each batch, which reports the way from
+// start to the end of the job.
+func (p Progress) labelling(start float64, total int64) func(rows int) {
+	done := 0
+	return func(rows int) {
+		done += rows
+		p(StageLabel, start+(0.98-start)*min(1, float64(done)/float64(max(1, total))))
 	}
 }
 
@@ -45,4 +61,10 @@ type Seconds struct {
 	Read  float64 `json:"read"`
 	Fit   float64 `json:"fit"` // Includes labelling every row.
 	Write float64 `json:"write"`
+}
+
+// stopwatch starts timing. The function that it returns adds the time to seconds.
+func stopwatch(seconds *float64) (stop func()) {
+	start := time.Now()
+	return func() { *seconds += time.Since(start).Seconds() }
 }

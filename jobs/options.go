@@ -93,7 +93,7 @@ func (o ClassifyOptions) Validate() error { return checkNames("key", o.Key) }
 func (o ClusterOptions) request() features.Request {
 	return features.Request{
 		Columns: o.Columns, Exclude: o.Exclude, Types: o.Types, Weights: o.Weights,
-		Distance: o.Distance, Scale: o.Scaling(),
+		Distance: o.Distance, Scale: o.Scaling(), K: o.K, MaxK: o.MaxK,
 	}
 }
 

@@ -18,6 +18,7 @@ type Request struct {
 	Weights  map[string]float64
 	Distance spectral.Distance
 	Scale    spectral.Scale // As resolved by [spectral.Options.Scaling].
+	K, MaxK  int
 }
 
 // typeNames are the spellings that Request.Types accepts.
@@ -25,6 +26,12 @@ var typeNames = map[string]Type{
 	"number": Number, "numeric": Number, "category": Category, "categorical": Category, "boolean": Category,
 	"date": Date, "timestamp": Date, "color": Color, "colour": Color,
 	"array": Array, "vector": Array, "embedding": Embedding, "text": Text, "set": Set, "image": Image,
+}
+
+// TypeNamed returns the type that a word in the option types stands for.
+func TypeNamed(word string) (Type, bool) {
+	t, ok := typeNames[word]
+	return t, ok
 }
 
 const maxWeight = 1e6

@@ -19,15 +19,15 @@ const (
 
 // Column describes one column of a source.
 type Column struct {
-	Name string
-	Kind Kind
-	Type string // As Postgres prints it, with domains resolved: "uuid", "real[]", "vector(3)".
-	Enum bool
+	Name string `json:"name"`
+	Kind Kind   `json:"kind"`
+	Type string `json:"type"` // As Postgres prints it, with domains resolved: "uuid", "real[]", "vector(3)".
+	Enum bool   `json:"enum,omitempty"`
 	// Automatic is set when the database fills the column in: an identity, a
 	// sequence, a random uuid or the current time.
-	Automatic bool
+	Automatic bool `json:"automatic,omitempty"`
 	// References is set when the column is part of a foreign key.
-	References bool
+	References bool `json:"references,omitempty"`
 }
 
 // RowNumber names the key that an import adds to a file's or a query's rows.
@@ -52,3 +52,21 @@ func (s Schema) Column(name string) (Column, bool) {
 	}
 	return Column{}, false
 }
+
+// Imported reports whether the source is a copy of a file or of a query's rows.
+func (s Schema) Imported() bool {
+	_, ok := s.Column(RowNumber)
+	return ok
+}
+
+// Names lists the names of columns.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Numeric reports whether the kind is Integer or Number.
+func (k Kind) Numeric() bool { return k == Integer || k == Number }

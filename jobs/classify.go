@@ -1,0 +1,79 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// ClassifyJob is one attempt at a classify job.
+type ClassifyJob struct {
+	Source  Source
+	Sink    Sink
+	Options ClassifyOptions
+	Model   *model.Model
+	// Incremental says that the result already holds a classification by this
+	// version of the model, so only new and changed rows need scoring.
+	Incremental bool
+	Progress    Progress
+}
+
+// Classify writes a classification for every row of the source.
+func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, err error) {
+	defer parallel.Recover(&err)
+	if err := cmp.Or(job.Options.Validate(), job.Model.CanClassify()); err != nil {
+		return nil, err
+	}
+	progress, schema := job.Progress.forward(), job.Source.Schema()
+	progress(StageRead, 0)
+	if _, err := job.Model.Features.Locate(schema.Columns); err != nil {
+		return nil, err
+	}
+	out := &ClassifyOutcome{}
+	stop := stopwatch(&out.Seconds.Read)
+	k, err := job.key(ctx)
+	if stop(); err != nil {
+		return nil, err
+	}
+	keyed := *job.Model
+	keyed.Key = k.columns
+	l := &labelling{
+		Scan:   Scan{Key: k.names(), Columns: table.Names(keyed.Features.Sources()), Ordered: true, Known: job.Incremental},
+		Hashes: true, model: &keyed, progress: progress.labelling(0, schema.Rows),
+	}
+	t, err := l.run(ctx, job.Sink, schema.Rows, &out.Seconds)
+	if err != nil {
+		return nil, err
+	}
+	out.Counts, out.Scored, out.Key, out.Notices = t.counts(), t.Scored, k.names(), k.notices
+	for i, c := range job.Model.Clusters {
+		out.Clusters = append(out.Clusters, Share{
+			Cluster: c.ID, Name: c.Name, Size: t.Sizes[i],
+			Share: ratio(t.Sizes[i], out.Rows-out.Unusable), Fitted: ratio(c.Size, job.Model.Labelled()),
+		})
+	}
+	slices.SortFunc(out.Clusters, func(a, b Share) int { return cmp.Compare(a.Cluster, b.Cluster) })
+	out.Drift = drift(job.Model, out, t.Stats)
+	return out, nil
+}
+
+// key prefers the model's key, as a table that is rebuilt often has no index.
+// Where the source has a key of its own, or is a file, the model's need not fit.
+func (job ClassifyJob) key(ctx context.Context) (key, error) {
+	usual := job.Model.Key
+	if (key{columns: usual}).positional() {
+		usual = nil
+	}
+	k, err := chooseKey(ctx, job.Source, job.Options.Key, usual)
+	schema := job.Source.Schema()
+	if IsRefusal(err) && len(job.Options.Key) == 0 && (schema.Imported() || len(schema.PrimaryKey) > 0) {
+		return chooseKey(ctx, job.Source, nil, nil)
+	}
+	return k, err
+}
+
+func ratio(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }

@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// The shares of a cluster job that are done after reading and after fitting.
+const (
+	readDone = 0.2
+	fitDone  = 0.6
+)
+
+// ClusterJob is one attempt at a cluster job.
+type ClusterJob struct {
+	Source   Source
+	Sink     Sink
+	Options  ClusterOptions
+	Current  *Version // Nil for a model's first version.
+	NextID   int32    // The lowest cluster id that the model has never used. Zero means 1.
+	Progress Progress
+}
+
+// Version is a stored version of a model.
+type Version struct {
+	Model   *model.Model
+	Options ClusterOptions // As asked.
+}
+
+// clustering is a cluster job under way.
+type clustering struct {
+	ClusterJob
+	refit   bool // The options are those of the current version.
+	key     key
+	model   *model.Model
+	match   *matching
+	seconds Seconds
+	notices []string
+}
+
+// Cluster fits a model to the source and writes a label for every row. A refit
+// whose key differs from the current version's is refused.
+func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err error) {
+	defer parallel.Recover(&err)
+	if err := job.Options.Validate(); err != nil {
+		return nil, err
+	}
+	job.Progress = job.Progress.forward()
+	c := &clustering{ClusterJob: job, model: &model.Model{}}
+	c.refit = job.Current != nil && job.Options.same(job.Current.Options)
+	c.Progress(StageRead, 0)
+	fit := c.fitFeatures
+	if job.Options.Input == InputMatrix || job.Options.Input == InputEdges {
+		fit = c.fitGraph
+	}
+	t, p, err := fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.finish(ctx, t, p)
+}
+
+// same reports whether two jobs ask for the same fit.
+func (o ClusterOptions) same(other ClusterOptions) bool {
+	spell := func(o ClusterOptions) []byte {
+		o.Force, o.Key = false, nil // A refit keeps its key anyway.
+		o.Input, o.Scale = cmp.Or(o.Input, InputFeatures), cmp.Or(o.Scale, spectral.ScaleAuto)
+		o.Exclude = slices.Sorted(slices.Values(o.Exclude))
+		data, _ := json.Marshal(o) // Valid options hold nothing that JSON lacks.
+		return data
+	}
+	return bytes.Equal(spell(o), spell(other))
+}
+
+func (c *clustering) currentKey() []table.Column {
+	if c.Current == nil {
+		return nil
+	}
+	return c.Current.Model.Key
+}
+
+func (c *clustering) setKey(k key) error {
+	c.key, c.model.Key, c.notices = k, k.columns, append(c.notices, k.notices...)
+	return k.checkUnchanged(c.Current)
+}
+
+// fitOptions are the job's options as package spectral takes them.
+func (c *clustering) fitOptions() spectral.Options {
+	o := c.Options.Options
+	o.Progress = func(stage string, done float64) { c.Progress(stage, readDone+done*(fitDone-readDone)) }
+	if c.refit {
+		o.Previous = &c.Current.Model.Summary.Parameters
+	}
+	return o
+}
+
+// finish completes the model from what labelling saw, and compares it with the current one.
+func (c *clustering) finish(ctx context.Context, t *tally, p *preview) (*ClusterOutcome, error) {
+	m, counts := c.model, t.counts()
+	m.Rows, m.Outliers, m.Stats = counts.Rows, counts.Outliers, t.Stats
+	m.Summary.Notices = slices.Concat(c.notices, m.Summary.Notices)
+	for i := range m.Clusters {
+		m.Clusters[i].Size, m.Clusters[i].Profile.Outliers = t.Sizes[i], t.Outliers[i]
+	}
+	keys, err := c.Source.KeyTexts(ctx, p.key, p.batch.Keys)
+	if err != nil {
+		return nil, err
+	}
+	m.Sample = p.sample(keys, m.Clusters)
+	profile(m)
+
+	out := &ClusterOutcome{
+		Summary: m.Summary, Counts: counts, Key: c.key.names(), Columns: m.Columns, Model: m, NextID: c.match.nextID,
+		Clusters: slices.SortedFunc(slices.Values(m.Clusters), func(a, b model.Cluster) int { return cmp.Compare(a.ID, b.ID) }),
+	}
+	if c.Current != nil {
+		stop := stopwatch(&c.seconds.Write)
+		if out.History, err = c.match.history(ctx, c.Sink, m); err != nil {
+			return nil, err
+		}
+		stop()
+	}
+	if c.refit && !c.Options.Force {
+		out.HeldBack = guard(c.Current.Model, m)
+	}
+	stop := stopwatch(&c.seconds.Write)
+	out.Encoded, err = m.Encode()
+	stop()
+	out.Seconds = c.seconds
+	return out, err
+}

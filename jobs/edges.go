@@ -1,0 +1,94 @@
+package jobs
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// The usual names of the columns of a list of edges.
+var (
+	sourceNames = strings.Fields("source from src source_id from_id src_id")
+	targetNames = strings.Fields("target to dst dest destination target_id to_id dst_id")
+	weightNames = strings.Fields("weight similarity w score strength value count")
+)
+
+func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*givenGraph, error) {
+	if len(c.Options.Columns) == 0 {
+		var err error
+		if columns, err = edgeColumns(c.Source.Schema(), columns); err != nil {
+			return nil, err
+		}
+	}
+	from, to, weight := columns[0], columns[1], ""
+	g := &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "source", to.Name: "target"}}
+	if len(columns) == 3 {
+		if weight = columns[2].Name; !columns[2].Kind.Numeric() && columns[2].Kind != table.Boolean {
+			return nil, Refuse("column %q is %s, so it cannot be the edges' weight: name the source, the target and a numeric weight in the option columns",
+				weight, columns[2].Type)
+		}
+		g.roles[weight] = "weight"
+	}
+	if err := c.setKey(key{columns: []table.Column{{Name: "node", Kind: from.Kind, Type: from.Type, Enum: from.Enum}}}); err != nil {
+		return nil, err
+	}
+	var loose, unweighed int64
+	var err error
+	g.keys, err = c.Source.Nodes(ctx, from.Name, to.Name, weight, func(b *table.Batch) error {
+		for i := range b.Rows {
+			e := spectral.Edge{From: int(b.Columns[0].Numbers[i]), To: int(b.Columns[1].Numbers[i]), Weight: 1}
+			if weight != "" {
+				e.Weight = b.Columns[2].Numbers[i]
+			}
+			switch {
+			case b.Columns[0].IsNull(i) || b.Columns[1].IsNull(i):
+				loose++
+			case weight != "" && b.Columns[2].IsNull(i), math.IsNaN(e.Weight - e.Weight):
+				unweighed++
+			default:
+				g.Edges = append(g.Edges, e)
+			}
+		}
+		return ctx.Err()
+	})
+	if g.Nodes = len(g.keys.Ends); err == nil && g.Nodes == 0 {
+		err = errNoRows
+	}
+	c.noteCount(loose, "Edges with a NULL end are left out: %s.")
+	c.noteCount(unweighed, "Edges whose weight is NULL, NaN or Infinity are no link: %s.")
+	return g, err
+}
+
+// edgeColumns finds the source, the target and the weight: by their names, or else in that order.
+func edgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, error) {
+	named := func(names []string) int {
+		return slices.IndexFunc(columns, func(c table.Column) bool { return slices.Contains(names, strings.ToLower(c.Name)) })
+	}
+	if len(columns) > 2 { // The edges may have an id of their own.
+		columns = slices.DeleteFunc(columns, func(c table.Column) bool {
+			return strings.EqualFold(c.Name, "id") || slices.Equal(schema.PrimaryKey, []string{c.Name})
+		})
+	}
+	from, to, weight := named(sourceNames), named(targetNames), named(weightNames)
+	if from < 0 || to < 0 {
+		ends := slices.DeleteFunc(upTo(len(columns)), func(i int) bool { return i == weight })
+		if len(columns) > 3 || len(ends) < 2 {
+			return nil, Refuse("it is not clear which columns hold the edges: name the source, the target and, if there is one, the weight in the option columns")
+		}
+		from, to = ends[0], ends[1]
+	}
+	chosen := []table.Column{columns[from], columns[to]}
+	if weight >= 0 {
+		return append(chosen, columns[weight]), nil
+	}
+	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() })
+	if len(others) > 1 {
+		return nil, Refuse("%q or %q could be the edges' weight: name the source, the target and, if there is one, the weight in the option columns",
+			others[0].Name, others[1].Name)
+	}
+	return append(chosen, others...), nil
+}

@@ -1,0 +1,67 @@
+package features
+
+import "math"
+
+// leastAssociation is the weakest association that counts, however sure it is.
+const leastAssociation = 0.1
+
+// coded is a discrete variable over the drawn rows.
+type coded struct {
+	values []int16 // From 0; negative is missing.
+	levels int
+}
+
+func code(cells []float64, levels int, bin func(float64) int) coded {
+	c := coded{values: make([]int16, len(cells)), levels: levels}
+	for i, x := range cells {
+		c.values[i] = int16(bin(x))
+	}
+	return c
+}
+
+// association is Cramér's V between two variables, from 0 to 1, less what
+// chance would give. It is 0 unless chance is ruled out.
+//
+//	V² = (χ² - df) / (n (min(rows, columns) - 1))
+func association(a, b coded) float64 {
+	counts := make([]float64, a.levels*b.levels)
+	rows, columns := make([]float64, a.levels), make([]float64, b.levels)
+	n := 0.0
+	for i, x := range a.values {
+		if y := b.values[i]; x >= 0 && y >= 0 {
+			counts[int(x)*b.levels+int(y)]++
+			rows[x]++
+			columns[y]++
+			n++
+		}
+	}
+	chi := 0.0
+	for x, inRow := range rows {
+		for y, inColumn := range columns {
+			// The floor keeps two rare values that meet once from counting as proof.
+			if expected := inRow * inColumn / n; expected > 0 {
+				excess := counts[x*b.levels+y] - expected
+				chi += excess * excess / max(1, expected)
+			}
+		}
+	}
+	r, c := occupied(rows)-1, occupied(columns)-1
+	df := r * c
+	// Chance passes this less than once in 100,000 times, at any df.
+	if r < 1 || c < 1 || chi < df+4.5*math.Sqrt(2*df)+14 {
+		return 0
+	}
+	if v := math.Sqrt((chi - df) / (n * min(r, c))); v >= leastAssociation {
+		return min(1, v)
+	}
+	return 0
+}
+
+func occupied(counts []float64) (n float64) {
+	for _, count := range counts {
+		if count > 0 {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,110 @@
+package features
+
+import (
+	"cmp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// choose keeps the columns whose values make them features, and settles the distance.
+func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spectral.Distance, error) {
+	distance := s.request.Distance
+	var chosen, lastResorts []*candidate
+	for _, c := range all {
+		if distance == spectral.Hamming && s.request.Types[c.Source.Name] == "" && c.isCodeWord(sample) {
+			c.Type, c.Levels = Text, nil
+			c.survey(sample, distance)
+		}
+		why, lastResort := c.unfit(sample, distance)
+		if why == "" || s.named(c.Source) || c.Length > MaxWidth {
+			chosen = append(chosen, c)
+			continue
+		}
+		if s.skipped[c.Source.Name] = why; lastResort {
+			lastResorts = append(lastResorts, c)
+		}
+	}
+	if len(chosen) == 0 {
+		chosen = lastResorts
+	}
+	if len(chosen) == 0 {
+		return nil, "", s.nothingToUse()
+	}
+	if lone := only(chosen, func(c *candidate) bool { return c.Type == Image }); lone >= 0 {
+		besides := s.besides(chosen[lone].Source, "image")
+		chosen = slices.DeleteFunc(chosen, func(c *candidate) bool { return besides(c.Source) })
+	}
+	if len(chosen) == 1 {
+		distance = cmp.Or(distance, map[Type]spectral.Distance{
+			Embedding: spectral.Cosine, Text: spectral.Edit, Set: spectral.Jaccard,
+		}[chosen[0].Type])
+	}
+	chosen, err := s.suit(chosen, distance)
+	return chosen, distance, err
+}
+
+// isCodeWord reports whether a text is too varied for a category but always of
+// one length, as bit strings and aligned sequences are.
+func (c *candidate) isCodeWord(s *Sample) bool {
+	if c.Type != Category || c.Source.Kind != table.Text {
+		return false
+	}
+	length := c.usualLength(s)
+	even := s.share(func(i int) bool { return utf8.RuneCount(c.values.Blobs.At(i)) == length })
+	return length > 1 && even > 0.9*c.present && (len(s.Batch.Columns) == 1 || c.prose(s) != "" && !mentions(c.Source.Name, nameWords))
+}
+
+// suit narrows the columns to those that the distance can read.
+func (s *Selection) suit(chosen []*candidate, distance spectral.Distance) ([]*candidate, error) {
+	var wanted []*candidate
+	where := func(match func(*candidate) bool) []*candidate {
+		return slices.DeleteFunc(slices.Clone(chosen), func(c *candidate) bool { return !match(c) })
+	}
+	texts := where(func(c *candidate) bool { return c.Type == Text })
+	switch distance {
+	case spectral.Edit:
+		if wanted = texts; len(wanted) != 1 {
+			return nil, refuse("distance edit compares one text column, and %s: name it in the option columns", among(texts))
+		}
+	case spectral.Haversine:
+		latitude := where(func(c *candidate) bool { return c.Type == Number && mentions(c.Source.Name, latitudeWords) })
+		longitude := where(func(c *candidate) bool { return c.Type == Number && mentions(c.Source.Name, longitudeWords) })
+		numeric := where(func(c *candidate) bool { return c.Type == Number || c.Type == Array && c.Length == 2 })
+		switch {
+		case len(latitude) == 1 && len(longitude) == 1 && latitude[0] != longitude[0]:
+			wanted = append(latitude, longitude[0])
+		case len(numeric) == 1 && numeric[0].Type == Array, len(numeric) == 2 && numeric[0].Type == Number && numeric[1].Type == Number:
+			wanted = numeric
+		default:
+			return nil, refuse("distance haversine compares a latitude and a longitude in degrees, and %s: "+
+				"name the two, in that order, in the option columns", among(numeric))
+		}
+	default:
+		if len(texts) > 0 && distance != spectral.Hamming {
+			return nil, refuse("column %q is text to compare letter by letter, which only distance edit or hamming does: "+
+				"use it alone with one of them, or give it the type category", texts[0].Source.Name)
+		}
+		return chosen, nil
+	}
+	for _, c := range where(func(c *candidate) bool { return !slices.Contains(wanted, c) }) {
+		if s.named(c.Source) {
+			return nil, refuse("distance %s cannot use column %q: leave it out, or use another distance", distance, c.Source.Name)
+		}
+		s.skipped[c.Source.Name] = "not used by distance " + string(distance)
+	}
+	return wanted, nil
+}
+
+func among(candidates []*candidate) string {
+	if len(candidates) == 0 {
+		return "no such column is in use"
+	}
+	names := make([]string, len(candidates))
+	for i, c := range candidates {
+		names[i] = c.Source.Name
+	}
+	return "the choice is among " + list(names)
+}

@@ -1,0 +1,109 @@
+package features
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fiedlerdb/fiedler/internal/suggest"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// What a column's name says about it.
+var (
+	idWords   = strings.Fields("id ids uuid guid key pk")
+	codeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zipcode postcode phone mobile fax")
+	rowNames  = strings.Fields("row index idx rowid rownum rowname rownames rn")
+
+	auditWords = strings.Fields("created updated modified inserted deleted loaded imported ingested synced extracted " +
+		"create update insert load etl dbt sync lastmodified mtime ctime")
+	proseWords     = strings.Fields("comment comments note notes remark remarks description email url")
+	nameWords      = strings.Fields("name label title")
+	embeddingWords = strings.Fields("embedding embeddings embed emb")
+	latitudeWords  = strings.Fields("lat latitude")
+	longitudeWords = strings.Fields("lon lng long longitude")
+
+	resultNames = strings.Fields("cluster cluster_name confidence outlier reason version")
+)
+
+var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+// words splits a name, in snake case, camel case or plain words.
+func words(name string) []string {
+	name = strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	return strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func mentions(name string, among []string) bool {
+	return slices.ContainsFunc(words(name), func(w string) bool { return slices.Contains(among, w) })
+}
+
+func endsIn(name string, among []string) bool {
+	w := words(name)
+	return len(w) > 0 && slices.Contains(among, w[len(w)-1])
+}
+
+// IsID reports whether a column's name or type says that it identifies something.
+func IsID(c table.Column) bool {
+	w := words(c.Name)
+	return c.Type == "uuid" || c.Automatic && c.Kind == table.Integer ||
+		endsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id"
+}
+
+// unsafeToUse says why a column is a feature only when named, judging by the
+// schema alone. It is empty for any other column.
+func unsafeToUse(c table.Column, schema table.Schema, key []string) string {
+	switch {
+	case slices.Contains(key, c.Name):
+		return "the key"
+	case slices.Contains(schema.PrimaryKey, c.Name):
+		return "the primary key"
+	case isResult(c.Name, schema):
+		return "an earlier result"
+	case c.Kind == table.Time && (c.Automatic || mentions(c.Name, auditWords)):
+		return "an audit timestamp"
+	case c.Kind == table.Vector || c.Kind == table.Boolean || c.Kind == table.Time:
+		return ""
+	case c.References:
+		return "a foreign key"
+	case IsID(c):
+		return "an id"
+	case c.Kind == table.Integer && slices.Contains(rowNames, strings.ToLower(c.Name)):
+		return "a row number"
+	case c.Kind == table.Integer && endsIn(c.Name, codeWords) && !strings.EqualFold(c.Name, "number"):
+		return "a code, not a quantity"
+	}
+	return ""
+}
+
+// isResult recognises the columns that a result adds. Most of their names are
+// common words, so they count only beside a cluster.
+func isResult(name string, schema table.Schema) bool {
+	name = strings.ToLower(name)
+	if name == "cluster" || name == "cluster_name" || strings.HasPrefix(name, "fiedler_") {
+		return true
+	}
+	_, beside := schema.Column("cluster")
+	return beside && slices.Contains(resultNames, name)
+}
+
+// Find returns the column that an option names, or a refusal with the nearest match.
+func Find(schema table.Schema, option, name string) (table.Column, error) {
+	if c, ok := schema.Column(name); ok {
+		return c, nil
+	}
+	names := slices.DeleteFunc(table.Names(schema.Columns), func(n string) bool { return n == table.RowNumber })
+	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, hint(name, names), list(names))
+}
+
+func hint(typed string, names []string) string { return suggest.Hint(typed, names) }
+
+// list joins the first few items.
+func list(items []string) string {
+	const most = 12
+	if len(items) > most {
+		return strings.Join(items[:most], ", ") + " and " + formatNumber(float64(len(items)-most)) + " more"
+	}
+	return strings.Join(items, ", ")
+}

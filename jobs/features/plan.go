@@ -1,0 +1,214 @@
+// Package features turns a source's columns into the numbers that are clustered.
+//
+// [Select] chooses columns by their names and types. [Selection.Fit] looks at a
+// sample of their values and gives a [Plan], and [Plan.Read] presents any batch
+// as rows for package spectral: the same way in a fit and in a classification.
+// [Stats] sums up the rows for profiles and for drift.
+package features
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// Type is how a column's values are compared.
+type Type string
+
+// The types.
+const (
+	Number    Type = "number"
+	Date      Type = "date"      // Seconds since 1970.
+	Category  Type = "category"  // Equal or not. Booleans are categories.
+	Color     Type = "color"     // #rrggbb, compared in CIELAB.
+	Array     Type = "array"     // Numbers in one unit, never scaled apart.
+	Embedding Type = "embedding" // An array whose direction is what counts.
+	Image     Type = "image"
+	Text      Type = "text" // Compared letter by letter.
+	Set       Type = "set"  // Words or numbers that a row has or lacks.
+)
+
+// Limits.
+const (
+	MaxWidth      = 20_000 // Numbers in a prepared row.
+	maxCategories = 10_000 // Distinct values of a category in the sample.
+	maxLevels     = 256    // Of those, the commonest that are told apart.
+	maxMembers    = 1024   // Members of sets that have a place of their own.
+	spareMembers  = 64     // Places that all rarer members share.
+	maxCell       = 4096   // Bytes in a category's value or in a text.
+)
+
+// Choice says what became of one column of a source.
+type Choice struct {
+	Name   string  `json:"name"`
+	Used   bool    `json:"used"`
+	Type   Type    `json:"type,omitempty"` // When used.
+	Weight float64 `json:"weight"`         // 1 is an ordinary column; with 0 it only shows in profiles.
+	Why    string  `json:"why,omitempty"`  // Why it is skipped, or how it is prepared: "the key", "standardised".
+}
+
+// Plan is a fitted preparation of columns. It is part of a saved model, so its
+// fields keep their tags and their meaning.
+type Plan struct {
+	Columns  []Column          `json:"columns"`
+	Distance spectral.Distance `json:"distance"`
+	Classes  *Classes          `json:"classes"`
+	// Donors are prepared rows. A row with missing values borrows them from the
+	// donor that is nearest in those it has.
+	Donors [][]float64 `json:"donors"`
+	Basis  *Stats      `json:"basis"` // Of the sample that the plan was made from.
+}
+
+// Column is one feature column.
+type Column struct {
+	Source table.Column `json:"source"`
+	Type   Type         `json:"type"`
+	Levels []string     `json:"levels"` // Of a category or a set, commonest first.
+	Length int          `json:"length"` // Of a vector. Zero for text under edit distance.
+	Format int          `json:"format"` // For an image, the version of its features.
+
+	Scale  spectral.ColumnScale `json:"scale"`
+	Factor float64              `json:"factor"` // Multiplies the prepared values.
+	Width  int                  `json:"width"`  // How many there are; zero when the column has no weight of its own.
+	Weight float64              `json:"weight"`
+	Note   string               `json:"note"`
+
+	// Of a number, or of each element of a vector, in the sample.
+	Mean      []float64 `json:"mean"`
+	Deviation []float64 `json:"deviation"`
+	Edges     []float64 `json:"edges"` // Cut a number's range into bins.
+
+	codes map[string]int
+}
+
+// Sources lists the source columns that the plan reads, in its order.
+func (p *Plan) Sources() []table.Column {
+	sources := make([]table.Column, len(p.Columns))
+	for i := range p.Columns {
+		sources[i] = p.Columns[i].Source
+	}
+	return sources
+}
+
+// Width is the number of values in a prepared row; zero under edit distance.
+func (p *Plan) Width() int {
+	width := 0
+	for i := range p.Columns {
+		width += p.Columns[i].Width
+	}
+	if p.Classes != nil {
+		width += len(p.Classes.Prior)
+	}
+	return width
+}
+
+// Locate finds the plan's columns among a source's, and refuses one that is
+// missing or of another type.
+func (p *Plan) Locate(columns []table.Column) ([]int, error) {
+	names := table.Names(columns)
+	places := make([]int, len(p.Columns))
+	for i, want := range p.Sources() {
+		places[i] = slices.Index(names, want.Name)
+		if places[i] < 0 {
+			return nil, p.Missing(want.Name, names)
+		}
+		got := columns[places[i]]
+		if got.Kind != want.Kind && (!got.Kind.Numeric() || !want.Kind.Numeric()) {
+			return nil, refuse("column %q is %s, but it was %s when the model was fitted: cast it back, or fit the model again",
+				want.Name, got.Type, want.Type)
+		}
+	}
+	return places, nil
+}
+
+// Missing is the refusal for rows that have these names but lack a column of the plan.
+func (p *Plan) Missing(column string, names []string) error {
+	needed := table.Names(p.Sources())
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(needed, name) })
+	return refuse("the model needs column %q, which is missing%s: add it, with NULL where it is not known, or fit the model without it",
+		column, hint(column, others))
+}
+
+// Restore checks a plan that was decoded and makes it ready for use.
+func (p *Plan) Restore() error {
+	width := 0
+	for i := range p.Columns {
+		c := &p.Columns[i]
+		if c.Type == Image && c.Format != picture.FeatureVersion {
+			return fmt.Errorf("its images are described in version %d, which needs a newer release", c.Format)
+		}
+		if !c.valid(p.Distance) {
+			return fmt.Errorf("column %q is inconsistent", c.Source.Name)
+		}
+		c.indexLevels()
+		width += c.Width
+	}
+	edit := p.Distance == spectral.Edit
+	switch {
+	case len(p.Columns) == 0, width > MaxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
+		p.Distance == spectral.Haversine && p.Width() != 2, !edit && len(p.Donors) == 0,
+		slices.ContainsFunc(p.Donors, func(d []float64) bool { return len(d) != p.Width() }),
+		p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
+		return errors.New("its columns are inconsistent")
+	}
+	return nil
+}
+
+func (c *Column) valid(distance spectral.Distance) bool {
+	if !slices.Contains(typesOf[c.Source.Kind], c.Type) || c.Width < 0 || c.Width > MaxWidth || c.Length < 0 || c.Length > MaxWidth ||
+		(distance == spectral.Edit) != (c.Type == Text && c.Length == 0) {
+		return false
+	}
+	switch {
+	case c.scalar():
+		return c.Width <= 1 && len(c.Mean) == 1 && len(c.Deviation) == 1
+	case c.Type == Category:
+		return true
+	case c.Type == Set:
+		return c.Width == len(c.Levels)+spareMembers
+	default:
+		return c.Width == c.Length && len(c.Mean) == c.Length && len(c.Deviation) == c.Length && (c.Type != Color || c.Length == 3)
+	}
+}
+
+func (c *Column) indexLevels() {
+	c.codes = make(map[string]int, len(c.Levels))
+	for i, level := range c.Levels {
+		c.codes[level] = i
+	}
+}
+
+// scalar reports whether the column is one number.
+func (c *Column) scalar() bool { return c.Type == Number || c.Type == Date }
+
+// bins is the number of values that bin returns.
+func (c *Column) bins() int {
+	if c.scalar() {
+		return len(c.Edges) + 1
+	}
+	return len(c.Levels)
+}
+
+// bin returns the bin of a number or the level of a category, given its cell.
+// It is negative when the value is missing or unknown.
+func (c *Column) bin(cell float64) int {
+	switch {
+	case cell != cell:
+		return -1
+	case c.Type == Category:
+		return int(cell)
+	}
+	bin := 0
+	for _, edge := range c.Edges {
+		step := 0
+		if cell > edge { // In this form it compiles without a branch.
+			step = 1
+		}
+		bin += step
+	}
+	return bin
+}

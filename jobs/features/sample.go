@@ -1,0 +1,52 @@
+package features
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// maxDraws is how many rows are looked at to measure and compare columns.
+const maxDraws = 4000
+
+// Sample is the rows that a plan is made from, in an order that does not depend
+// on the source's.
+type Sample struct {
+	Batch  *table.Batch // With the selection's columns, after [DecodeImages].
+	Copies []float64    // How often each row occurs.
+	Total  int64        // Rows in the whole source.
+
+	weight float64 // The sum of Copies.
+	draws  []int   // Rows in proportion to their copies, so that statistics need no weights.
+}
+
+func (s *Sample) draw() {
+	s.weight = floats.Sum(s.Copies)
+	step := max(1, s.weight/maxDraws)
+	next, passed := step/2, 0.0
+	for i, copies := range s.Copies {
+		for passed += copies; next < passed; next += step {
+			s.draws = append(s.draws, i)
+		}
+	}
+}
+
+// drawn returns the values of the drawn rows.
+func (s *Sample) drawn(values []float64) []float64 {
+	out := make([]float64, len(s.draws))
+	for j, i := range s.draws {
+		out[j] = values[i]
+	}
+	return out
+}
+
+// share returns the part of the rows that match.
+func (s *Sample) share(match func(i int) bool) float64 {
+	sum := 0.0
+	for i, copies := range s.Copies {
+		if match(i) {
+			sum += copies
+		}
+	}
+	return sum / s.weight
+}

@@ -1,0 +1,168 @@
+package features
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// typesOf lists the types that each kind of column can be read as, the usual one first.
+var typesOf = map[table.Kind][]Type{
+	table.Integer: {Number, Category},
+	table.Number:  {Number, Category},
+	table.Boolean: {Category, Number},
+	table.Time:    {Date, Number, Category},
+	table.Text:    {Category, Number, Date, Color, Array, Embedding, Text, Set},
+	table.Vector:  {Array, Embedding, Set},
+	table.Bytes:   {Image},
+}
+
+// Selection is the columns that may become features, before their values are seen.
+type Selection struct {
+	Sources []table.Column // The columns to read.
+
+	request Request
+	schema  table.Schema
+	skipped map[string]string // Why, by name.
+}
+
+// Select chooses the columns to read from the schema and the request.
+func Select(schema table.Schema, key []string, r Request) (*Selection, error) {
+	if err := r.check(schema); err != nil {
+		return nil, err
+	}
+	s := &Selection{request: r, schema: schema, skipped: map[string]string{}}
+	columns := schema.Columns
+	if len(r.Columns) > 0 {
+		columns = make([]table.Column, len(r.Columns))
+		for i, name := range r.Columns {
+			columns[i], _ = schema.Column(name)
+		}
+	}
+	for _, c := range columns {
+		if why := s.skip(c, key); why != "" {
+			s.skipped[c.Name] = why
+		} else {
+			s.Sources = append(s.Sources, c)
+		}
+	}
+	if lone := only(s.Sources, func(c table.Column) bool { return s.typeOf(c) == Embedding }); lone >= 0 {
+		s.Sources = slices.DeleteFunc(s.Sources, s.besides(s.Sources[lone], "embedding"))
+	}
+	if len(s.Sources) == 0 {
+		return nil, s.nothingToUse()
+	}
+	return s, nil
+}
+
+// check refuses names that the source lacks and types that its columns cannot have.
+func (r Request) check(schema table.Schema) error {
+	for _, option := range []struct {
+		name    string
+		columns []string
+	}{{"columns", r.Columns}, {"exclude", r.Exclude}, {"types or weights", r.described()}} {
+		for _, name := range option.columns {
+			c, err := Find(schema, option.name, name)
+			if err != nil {
+				return err
+			}
+			if c.Kind == table.Other && option.name != "exclude" {
+				return refuse("column %q is %s, which cannot be a feature: cast it to a number, text or an array in a view or a query", name, c.Type)
+			}
+			if typed, ok := r.Types[name]; ok && !slices.Contains(typesOf[c.Kind], typeNames[typed]) {
+				return refuse("column %q is %s, which cannot be read as %s: its type can be one of %v", name, c.Type, typed, typesOf[c.Kind])
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Selection) skip(c table.Column, key []string) string {
+	weight, weighed := s.request.Weights[c.Name]
+	switch {
+	case slices.Contains(s.request.Exclude, c.Name):
+		return "excluded"
+	case weighed && weight == 0:
+		return "its weight is 0"
+	case s.named(c):
+		return ""
+	}
+	why := unsafeToUse(c, s.schema, key)
+	if why == "" && c.Kind == table.Other {
+		return c.Type + " cannot be a feature"
+	}
+	return why
+}
+
+// named reports whether the request asks for a column, which overrides the safe choices.
+func (s *Selection) named(c table.Column) bool {
+	_, typed := s.request.Types[c.Name]
+	_, weighed := s.request.Weights[c.Name]
+	return typed || weighed || slices.Contains(s.request.Columns, c.Name)
+}
+
+// typeOf is a column's type as far as the request and the schema tell. It is
+// empty when the values decide.
+func (s *Selection) typeOf(c table.Column) Type {
+	if typed, ok := s.request.Types[c.Name]; ok {
+		return typeNames[typed]
+	}
+	switch {
+	case c.Kind == table.Text && (!c.Enum || s.request.Distance == spectral.Edit):
+		return ""
+	case c.Kind == table.Vector && s.request.Distance == spectral.Jaccard:
+		return ""
+	case c.Kind == table.Vector && (!strings.HasSuffix(c.Type, "]") || mentions(c.Name, embeddingWords)):
+		return Embedding // What is not an array is one of pgvector's types.
+	}
+	return typesOf[c.Kind][0]
+}
+
+// besides returns a test that skips every column but lone and those that are named.
+func (s *Selection) besides(lone table.Column, what string) func(table.Column) bool {
+	return func(c table.Column) bool {
+		if c.Name == lone.Name || s.named(c) {
+			return false
+		}
+		s.skipped[c.Name] = fmt.Sprintf("the %s %s is used alone", what, lone.Name)
+		return true
+	}
+}
+
+// choices reports on every column of the source.
+func (s *Selection) choices(p *Plan) []Choice {
+	used := map[string]*Column{}
+	for i := range p.Columns {
+		used[p.Columns[i].Source.Name] = &p.Columns[i]
+	}
+	var choices []Choice
+	for _, source := range s.schema.Columns {
+		if c := used[source.Name]; c != nil {
+			choices = append(choices, Choice{Name: source.Name, Used: true, Type: c.Type, Weight: c.Weight, Why: c.Note})
+		} else if source.Name != table.RowNumber {
+			choices = append(choices, Choice{Name: source.Name, Why: cmp.Or(s.skipped[source.Name], "not among the columns named")})
+		}
+	}
+	return choices
+}
+
+func (s *Selection) nothingToUse() error {
+	var reasons []string
+	for _, c := range s.choices(&Plan{}) {
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Name, c.Why))
+	}
+	return refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", list(reasons))
+}
+
+// only returns the place of the one item that matches, or -1 if none or several do.
+func only[T any](items []T, match func(T) bool) int {
+	i := slices.IndexFunc(items, match)
+	if i < 0 || slices.ContainsFunc(items[i+1:], match) {
+		return -1
+	}
+	return i
+}

@@ -1,0 +1,87 @@
+package features
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Shift says how far a column's values have moved from those that were fitted.
+type Shift struct {
+	Column string  `json:"column"`
+	Change float64 `json:"change"` // From 0 to 1: the share of rows that would have to change to undo it.
+	Chance float64 `json:"chance"` // How large a change two samples of these sizes can show by luck.
+	Text   string  `json:"text"`   // "income 61,200 against 48,900".
+}
+
+// Shifts compares each column of now with before, the largest change first.
+func (p *Plan) Shifts(before, now *Stats) []Shift {
+	var shifts []Shift
+	for j := range p.Columns {
+		c := &p.Columns[j]
+		shift := c.shift(&before.Columns[j], &now.Columns[j])
+		was, is := before.NullShare(j), now.NullShare(j)
+		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, formatShare(is), formatShare(was))}
+		nulls.Change, nulls.Chance = Variation([]float64{was, 1 - was}, []float64{is, 1 - is}, before.Rows, now.Rows)
+		if nulls.Change > 0 && !(shift.Change-shift.Chance > nulls.Change-nulls.Chance) {
+			shift = nulls
+		}
+		if shift.Column = c.Source.Name; shift.Change > 0 {
+			shifts = append(shifts, shift)
+		}
+	}
+	slices.SortStableFunc(shifts, func(a, b Shift) int { return cmp.Compare(b.Change, a.Change) })
+	return shifts
+}
+
+func (c *Column) shift(before, now *ColumnStats) (s Shift) {
+	was, m := before.overall(c)
+	is, n := now.overall(c)
+	if m == 0 || n == 0 || len(is) == 0 {
+		return s
+	}
+	name := c.Source.Name
+	switch {
+	case c.scalar():
+		shares := func(bins []float64, rows float64) []float64 { return floats.ScaleTo(slices.Clone(bins), 1/rows, bins) }
+		s.Change, s.Chance = Variation(shares(before.Bins, m), shares(now.Bins, n), m, n)
+		s.Text = fmt.Sprintf("%s %s against %s", name, c.format(is[0], 0), c.format(was[0], 0))
+	case c.Type == Category || c.Type == Set:
+		levels := c.Levels
+		if c.Type == Category {
+			was, is = append(was, max(0, 1-floats.Sum(was))), append(is, max(0, 1-floats.Sum(is)))
+			levels = append(slices.Clone(levels), "with new values")
+		}
+		gains := floats.SubTo(make([]float64, len(is)), is, was)
+		top := floats.MaxIdx(gains)
+		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], formatShare(is[top]), formatShare(was[top]))
+		floats.Scale(1/max(1, floats.Sum(was)), was)
+		floats.Scale(1/max(1, floats.Sum(is)), is)
+		s.Change, s.Chance = Variation(was, is, m, n)
+	default:
+		// Two normal distributions whose means are d deviations apart differ in
+		// this share of their rows.
+		apart := func(d float64) float64 { return math.Erf(d / (2 * math.Sqrt2)) }
+		d := floats.Distance(was, is, 2) / floats.Norm(c.Deviation, 2)
+		if math.IsNaN(d) {
+			return s
+		}
+		s.Change, s.Chance = apart(d), apart(3*math.Sqrt(1/m+1/n))
+		s.Text = fmt.Sprintf("the mean of %s moved by %.2f standard deviations", name, d)
+	}
+	return s
+}
+
+// Variation returns the total variation distance between two lists of shares,
+// taken from m and n rows, and a bound that it seldom passes when both come
+// from the distribution of the first.
+func Variation(before, now []float64, m, n float64) (change, chance float64) {
+	noise := math.Sqrt(1/max(1, m) + 1/max(1, n))
+	for _, share := range before {
+		chance += math.Sqrt(max(0, share*(1-share))/(2*math.Pi)) * noise // The mean of |difference| / 2.
+	}
+	return floats.Distance(before, now, 1) / 2, min(1, chance+1.5*noise)
+}

@@ -1,0 +1,175 @@
+package features
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// Stats sums up the values of rows, cluster by cluster.
+type Stats struct {
+	Rows    float64       `json:"rows"`
+	Columns []ColumnStats `json:"columns"`
+}
+
+// ColumnStats is one column's part of [Stats].
+type ColumnStats struct {
+	Nulls  float64   `json:"nulls"`  // Among all rows; the rest counts only those that have a cluster.
+	Bins   []float64 `json:"bins"`   // Of a number.
+	Counts []float64 `json:"counts"` // Rows with a value, by cluster.
+	// Sums has, cluster after cluster, the rows at each level, or the sum of each
+	// element less the column's Mean.
+	Sums []float64 `json:"sums"`
+}
+
+// measures is how many sums a cluster has for the column.
+func (c *Column) measures() int {
+	switch c.Type {
+	case Category, Set:
+		return len(c.Levels)
+	case Text, Image:
+		return 0
+	default:
+		return len(c.Mean)
+	}
+}
+
+// NewStats returns empty sums for k clusters.
+func (p *Plan) NewStats(k int) *Stats {
+	s := &Stats{Columns: make([]ColumnStats, len(p.Columns))}
+	for j := range p.Columns {
+		c := &p.Columns[j]
+		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.measures())}
+	}
+	return s
+}
+
+// Fits reports whether decoded stats have the shape of NewStats(k).
+func (p *Plan) Fits(s *Stats, k int) bool {
+	if s == nil || len(s.Columns) != len(p.Columns) {
+		return false
+	}
+	for j, in := range s.Columns {
+		if c := &p.Columns[j]; len(in.Bins) != len(c.Edges)+1 || len(in.Counts) != k || len(in.Sums) != k*c.measures() {
+			return false
+		}
+	}
+	return true
+}
+
+// Add counts the rows of a whole batch, given their labels from 1.
+func (s *Stats) Add(r *Rows, labels []int) {
+	s.Rows += float64(r.count)
+	for j := range s.Columns {
+		s.Columns[j].add(&r.plan.Columns[j], &r.cells[j], labels, nil)
+	}
+}
+
+// sampleStats counts a sample's rows as one cluster.
+func (r *Rows) sampleStats(sample *Sample) *Stats {
+	labels := make([]int, r.count)
+	for i := range labels {
+		if r.Reason(i) == "" {
+			labels[i] = 1
+		}
+	}
+	s := r.plan.NewStats(1)
+	s.Rows = sample.weight
+	for j := range s.Columns {
+		s.Columns[j].add(&r.plan.Columns[j], &r.cells[j], labels, sample.Copies)
+	}
+	return s
+}
+
+func (s *ColumnStats) add(c *Column, in *cells, labels []int, copies []float64) {
+	measures, scalar := c.measures(), c.scalar()
+	for i, label := range labels {
+		weight := 1.0
+		if copies != nil {
+			weight = copies[i]
+		}
+		if in.source.IsNull(i) {
+			s.Nulls += weight
+		}
+		if label == 0 || !in.has(i) {
+			continue
+		}
+		s.Counts[label-1] += weight
+		switch sums := s.Sums[(label-1)*measures:][:measures]; {
+		case scalar:
+			sums[0] += weight * (in.numbers[i] - c.Mean[0])
+			s.Bins[c.bin(in.numbers[i])] += weight
+		case measures == 0:
+		case in.vectors != nil:
+			c.addVector(sums, in.vectors, i, weight)
+		case in.numbers[i] != unknown:
+			sums[int(in.numbers[i])] += weight
+		}
+	}
+}
+
+func (c *Column) addVector(sums []float64, v *table.Vectors, i int, weight float64) {
+	switch lo, hi := v.Span(i); {
+	case c.Type == Set:
+		for _, place := range v.Wide[lo:hi] {
+			if int(place) < len(sums) {
+				sums[int(place)] += weight
+			}
+		}
+	case len(v.Wide) > 0:
+		addElements(sums, v.Wide[lo:hi], c.Mean, weight)
+	default:
+		addElements(sums, v.Narrow[lo:hi], c.Mean, weight)
+	}
+}
+
+func addElements[T float32 | float64](sums []float64, vector []T, mean []float64, weight float64) {
+	sums, mean = sums[:len(vector)], mean[:len(vector)]
+	for j, x := range vector {
+		if d := float64(x) - mean[j]; !math.IsNaN(d) {
+			sums[j] += weight * d
+		}
+	}
+}
+
+// Merge adds the sums of other rows.
+func (s *Stats) Merge(other *Stats) {
+	s.Rows += other.Rows
+	for j := range s.Columns {
+		to, from := &s.Columns[j], &other.Columns[j]
+		to.Nulls += from.Nulls
+		floats.Add(to.Bins, from.Bins)
+		floats.Add(to.Counts, from.Counts)
+		floats.Add(to.Sums, from.Sums)
+	}
+}
+
+// NullShare is the part of the rows that are NULL in column j.
+func (s *Stats) NullShare(j int) float64 { return s.Columns[j].Nulls / max(1, s.Rows) }
+
+// unknownShare is the part of a category's values that are not among its levels.
+func (s *Stats) unknownShare(j int) float64 {
+	c := &s.Columns[j]
+	return 1 - floats.Sum(c.Sums)/max(1, floats.Sum(c.Counts))
+}
+
+// means returns the mean of each measure in the clusters from lo to hi, and how
+// many rows there have a value.
+func (s *ColumnStats) means(c *Column, lo, hi int) (means []float64, rows float64) {
+	means, rows = make([]float64, c.measures()), floats.Sum(s.Counts[lo:hi])
+	for cluster := lo; cluster < hi; cluster++ {
+		floats.Add(means, s.Sums[cluster*len(means):][:len(means)])
+	}
+	for m := range means {
+		if means[m] /= max(1, rows); c.Type != Category && c.Type != Set {
+			means[m] += c.Mean[m]
+		}
+	}
+	return means, rows
+}
+
+func (s *ColumnStats) overall(c *Column) (means []float64, rows float64) {
+	return s.means(c, 0, len(s.Counts))
+}

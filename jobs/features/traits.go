@@ -1,0 +1,114 @@
+package features
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	leastEffect = 0.25 // In standard deviations: a smaller difference sets nothing apart.
+	maxTraits   = 12
+	shortArray  = 32 // The elements of a longer array mean little one by one.
+)
+
+// Trait is one way in which a cluster differs from the source as a whole.
+type Trait struct {
+	Column string `json:"column"`
+	Type   Type   `json:"type"`
+	Text   string `json:"text"` // "body_mass_g 5,076 against 4,202", "island mostly Biscoe".
+	// Value is a category, a member of a set or the mean colour. For the first
+	// two, Mean and Overall are the shares of rows that have it.
+	Value   string  `json:"value,omitempty"`
+	Mean    float64 `json:"mean"`    // In the cluster, in the source's units.
+	Overall float64 `json:"overall"` // In the whole source.
+	Effect  float64 `json:"effect"`  // Mean - Overall, in standard deviations of the column.
+}
+
+// Traits returns what sets each cluster apart, strongest first.
+func (p *Plan) Traits(s *Stats) [][]Trait {
+	traits := make([][]Trait, len(s.Columns[0].Counts))
+	for j := range p.Columns {
+		c, in := &p.Columns[j], &s.Columns[j]
+		overall, _ := in.overall(c)
+		for cluster := range traits {
+			if means, rows := in.means(c, cluster, cluster+1); rows > 0 {
+				traits[cluster] = append(traits[cluster], c.traits(means, overall)...)
+			}
+		}
+	}
+	for cluster, found := range traits {
+		slices.SortStableFunc(found, strongestFirst)
+		traits[cluster] = found[:min(len(found), maxTraits)]
+	}
+	return traits
+}
+
+func strongestFirst(a, b Trait) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) }
+
+func (c *Column) traits(means, overall []float64) []Trait {
+	var found []Trait
+	name := c.Source.Name
+	switch {
+	case c.Type == Category || c.Type == Set:
+		found = c.levelTraits(means, overall)
+	case c.Type == Color:
+		color := formatColor(means)
+		effect := floats.Distance(means, overall, 2) / floats.Norm(c.Deviation, 2)
+		found = []Trait{{Column: name, Text: name + " around " + color, Value: color, Mean: means[0], Overall: overall[0], Effect: effect}}
+	case len(means) <= shortArray:
+		for m := range means {
+			t := Trait{Column: c.elementName(m), Mean: means[m], Overall: overall[m], Effect: (means[m] - overall[m]) / c.Deviation[m]}
+			t.Text = fmt.Sprintf("%s %s against %s", t.Column, c.format(t.Mean, m), c.format(t.Overall, m))
+			found = append(found, t)
+		}
+	}
+	for i := range found {
+		found[i].Type = c.Type
+	}
+	return slices.DeleteFunc(found, func(t Trait) bool {
+		return !finite([]float64{t.Mean, t.Overall, t.Effect}) || math.Abs(t.Effect) < leastEffect
+	})
+}
+
+// levelTraits returns the level that a cluster has most in excess or, for a set, the first few.
+func (c *Column) levelTraits(shares, overall []float64) []Trait {
+	var found []Trait
+	for m, share := range shares {
+		if share <= overall[m] || share < 0.1 {
+			continue
+		}
+		how := "often"
+		if share == 1 {
+			how = "always"
+		} else if share > 0.5 {
+			how = "mostly"
+		}
+		if c.Type == Set {
+			how += " has"
+		}
+		text := fmt.Sprintf("%s %s %.60s", c.Source.Name, how, c.Levels[m])
+		if share <= 0.5 {
+			text += fmt.Sprintf(" (%s against %s)", formatShare(share), formatShare(overall[m]))
+		}
+		found = append(found, Trait{
+			Column: c.Source.Name, Text: text, Value: c.Levels[m], Mean: share, Overall: overall[m],
+			Effect: (share - overall[m]) / math.Sqrt(overall[m]*(1-overall[m])),
+		})
+	}
+	slices.SortStableFunc(found, func(a, b Trait) int { return cmp.Compare(b.Mean-b.Overall, a.Mean-a.Overall) })
+	if c.Type == Set {
+		return found[:min(3, len(found))]
+	}
+	return found[:min(1, len(found))]
+}
+
+func (c *Column) elementName(m int) string {
+	if c.scalar() {
+		return c.Source.Name
+	}
+	return fmt.Sprintf("%s[%d]", c.Source.Name, m+1)
+}

@@ -1,0 +1,135 @@
+package features
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+)
+
+const (
+	strongAssociation = 0.5  // From here on, a column says much the same as another.
+	enoughRows        = 100  // With fewer, finding no structure proves nothing.
+	nudgedLevels      = 16   // A category of little weight tells only its commonest values apart.
+	maxPartners       = 64   // How many other columns each is compared with.
+	residualShare     = 0.15 // Of a full step, for differences inside a class.
+)
+
+// weigher decides how far apart two values of a discrete column are.
+//
+// A neighbour graph falls into slices along any column whose step is longer
+// than the distance between neighbours, however little that column means. So a
+// column gets a full step only on evidence that it defines the groups. One that
+// goes along with the other columns gets a step too short to slice the graph,
+// and one that is related to nothing gets none.
+type weigher struct {
+	request Request
+	sample  *Sample
+	all     []*candidate
+	unit    float64 // The standard deviation of an ordinary column.
+
+	space *space
+	full  float64 // A step that always separates.
+}
+
+func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) (*Classes, error) {
+	w.space = newSpace(continuous, w.sample)
+	w.full = 2 * max(w.unit, w.space.reach)
+	discrete = slices.DeleteFunc(discrete, func(c *candidate) bool {
+		_, given := w.request.Weights[c.Source.Name]
+		if given {
+			c.Factor = w.full
+		}
+		return given
+	})
+	codes := make([]coded, len(discrete))
+	for i, c := range discrete {
+		codes[i] = code(w.sample.drawn(c.cells.numbers), c.bins(), c.bin)
+	}
+	withPeers, withSpace := make([]float64, len(discrete)), make([]float64, len(discrete))
+	err := parallel.For(ctx, len(discrete), 1, func(i, _ int) {
+		for j := 1; j < min(len(discrete), maxPartners); j++ {
+			withPeers[i] = max(withPeers[i], association(codes[i], codes[(i+j)%len(discrete)]))
+		}
+		withSpace[i] = w.space.association(codes[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var related []*candidate
+	var relatedCodes []coded
+	for i, c := range discrete {
+		if withPeers[i] > 0 {
+			related, relatedCodes = append(related, c), append(relatedCodes, codes[i])
+		}
+	}
+	classes, err := w.classes(ctx, related, relatedCodes)
+	if err != nil {
+		return nil, err
+	}
+	// Where nothing else could define groups, the discrete columns must.
+	alone := classes == nil && !w.space.grouped && !w.space.dependent && len(w.request.Weights) == 0 &&
+		!slices.ContainsFunc(withSpace, func(a float64) bool { return a > 0 })
+	for i, c := range discrete {
+		switch {
+		case classes != nil && withPeers[i] > 0:
+			w.joinClasses(c, classes)
+		case w.space.empty() && classes == nil, alone && len(w.sample.draws) >= enoughRows:
+			w.step(c, w.full, "")
+		case alone:
+			w.step(c, w.space.reach, "too few rows to judge it, so it weighs little")
+		case withSpace[i] >= strongAssociation && !w.space.grouped && classes == nil:
+			w.step(c, w.full, "")
+		case withSpace[i] > 0:
+			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, "follows the other columns, so it weighs little")
+		default:
+			w.step(c, 0, "unrelated to the other columns, so it has no weight")
+		}
+	}
+	return classes, nil
+}
+
+// classes finds the groups that related columns define together, unless the
+// continuous columns have a better claim.
+func (w *weigher) classes(ctx context.Context, related []*candidate, codes []coded) (*Classes, error) {
+	// Two columns that agree may be one fact told twice, such as a town and its region.
+	if len(related) < 2 || len(related) == 2 && w.space.grouped {
+		return nil, nil
+	}
+	classes, assigned, err := findClasses(ctx, codes, min(maxClasses, cmp.Or(w.request.K, w.request.MaxK, maxClasses)))
+	if err != nil || classes == nil || w.space.grouped && w.space.association(assigned) >= strongAssociation {
+		return nil, err
+	}
+	for _, c := range related {
+		classes.Columns = append(classes.Columns, slices.Index(w.all, c))
+	}
+	classes.Step = w.full
+	return classes, nil
+}
+
+func (w *weigher) joinClasses(c *candidate, classes *Classes) {
+	residual := 0.0
+	if w.space.empty() && w.request.K > len(classes.Prior) {
+		residual = residualShare * w.full / math.Sqrt(float64(len(classes.Columns)))
+	}
+	w.step(c, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
+	c.Weight = 1
+}
+
+// step puts two neighbouring values of a column that far apart.
+func (w *weigher) step(c *candidate, step float64, note string) {
+	c.Factor, c.Weight, c.Note = step, math.Ceil(100*step/w.full)/100, note
+	if c.scalar() {
+		last := len(c.steps) - 1
+		c.Scale.Center, c.Scale.Spread = c.steps[0], (c.steps[last]-c.steps[0])/float64(last)
+	}
+	if step == 0 {
+		c.Width = 0
+	} else if step < w.full {
+		c.Width = min(c.Width, nudgedLevels)
+	}
+}

@@ -1,0 +1,149 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// prepared is a source of features after the first pass.
+type prepared struct {
+	features.Sample // With the plan's columns.
+	rows            *features.Rows
+	kept            []*table.Batch
+	partial         bool // The source has rows that are not in the sample.
+}
+
+// fitFeatures fits a sample and labels every row, and does both once more if
+// that turns up a group that the sample missed.
+func (c *clustering) fitFeatures(ctx context.Context) (*tally, *preview, error) {
+	p, err := c.prepare(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, t, err := c.fitAndLabel(ctx, p, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if p.partial {
+		stop := stopwatch(&c.seconds.Fit)
+		grouped, err := t.Strays.Grouped(ctx, result.Model)
+		if stop(); err != nil {
+			return nil, nil, err
+		}
+		if grouped {
+			far := t.Far
+			if result, t, err = c.fitAndLabel(ctx, p, t); err != nil {
+				return nil, nil, err
+			}
+			t.Far = far
+		}
+	}
+	view, err := c.preview(ctx, p, result, t.Far)
+	return t, view, err
+}
+
+// prepare chooses the key and the columns, reads the sample and makes the plan.
+func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
+	stop := stopwatch(&c.seconds.Read)
+	k, err := chooseKey(ctx, c.Source, c.Options.Key, c.currentKey())
+	if err != nil {
+		return nil, err
+	}
+	if err := c.setKey(k); err != nil {
+		return nil, err
+	}
+	selection, err := features.Select(c.Source.Schema(), k.names(), c.Options.request())
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := c.earlierColumns(selection)
+	if err != nil {
+		return nil, err
+	}
+	r := reading{sources: selection.Sources, options: c.Options.Options}
+	sample, err := r.read(ctx, c.Source, k.names(), func(done float64) { c.Progress(StageRead, done*readDone) })
+	if stop(); err != nil {
+		return nil, err
+	}
+
+	defer stopwatch(&c.seconds.Fit)()
+	fitted, err := selection.Fit(ctx, sample, earlier)
+	if err != nil {
+		return nil, err
+	}
+	c.model.Features, c.model.Columns = fitted.Plan, fitted.Choices
+	if len(fitted.New) > 0 {
+		c.notices = append(c.notices, fmt.Sprintf("A refit keeps its columns, so these new ones are not used: %s. To use them, name the columns.",
+			strings.Join(fitted.New, ", ")))
+	}
+	sample.Batch = sample.Batch.Project(fitted.Places)
+	p := &prepared{Sample: sample, rows: fitted.Plan.Read(sample.Batch), partial: floats.Sum(sample.Copies) < float64(sample.Total)}
+	for _, b := range r.kept {
+		p.kept = append(p.kept, b.Project(fitted.Places))
+	}
+	return p, nil
+}
+
+// earlierColumns returns the columns that a refit keeps, or nil if they are to be chosen.
+func (c *clustering) earlierColumns(selection *features.Selection) (*features.Earlier, error) {
+	if !c.refit {
+		return nil, nil
+	}
+	current := c.Current.Model
+	_, err := current.Features.Locate(selection.Sources)
+	switch {
+	case err == nil:
+		return &features.Earlier{Plan: current.Features, Choices: current.Columns}, nil
+	case c.Options.Force:
+		return nil, nil
+	}
+	cause, _, _ := strings.Cut(err.Error(), ": ")
+	return nil, Refuse("%s: a refit keeps the columns of the current version, so mend the source, or use force to choose them anew", cause)
+}
+
+// fitAndLabel fits the sample, with the strays of a first pass if there was one.
+func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *tally) (*spectral.Result, *tally, error) {
+	stop := stopwatch(&c.seconds.Fit)
+	options := c.fitOptions()
+	options.Scale, options.Distance = spectral.ScaleNone, c.model.Features.Distance
+	sample := spectral.Sample{Rows: p.rows, Copies: p.Copies}
+	if p.partial {
+		sample.Total = p.Total
+	}
+	var far *table.Batch
+	if first != nil {
+		sample.Strays, far = first.Strays, first.Far
+	}
+	result, err := spectral.FitSample(ctx, sample, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.rows.Discount(result.Assignments)
+	c.model.Spectral, c.model.Summary = result.Model, result.Summary
+	if err := c.identify(ctx, func() (*preview, error) { return c.preview(ctx, p, result, far) }); err != nil {
+		return nil, nil, err
+	}
+	c.model.Stats = c.model.Features.NewStats(result.K)
+	l := &labelling{
+		Scan:   Scan{Key: c.key.names(), Columns: table.Names(c.model.Features.Sources()), Ordered: true},
+		Strays: p.partial && first == nil,
+		model:  c.model, whole: c.Source, kept: p.kept, progress: c.Progress.labelling(fitDone, p.Total),
+	}
+	// Looking a row up costs a small part of classifying it, but is wasted on rows that are not there.
+	if floats.Sum(p.Copies) > float64(p.Total)/16 {
+		l.fitted = &fitted{places: make(map[uint64]int32, p.Batch.Rows), Assignments: result.Assignments}
+		for i, hash := range p.Batch.Hashes(0) {
+			l.fitted.places[hash] = int32(i)
+		}
+	}
+	stop()
+	t, err := l.run(ctx, c.Sink, p.Total-int64(floats.Sum(p.Copies)), &c.seconds)
+	return result, t, err
+}

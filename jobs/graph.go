@@ -1,0 +1,191 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+const (
+	previewNodes = 2000
+	previewPatch = 50 // Nodes that are taken around each starting point of a larger graph.
+	previewEdges = 50_000
+	nodesAtOnce  = 1 << 16
+)
+
+// givenGraph is a source that holds similarities.
+type givenGraph struct {
+	spectral.Graph
+	keys    table.Blobs // Of the nodes.
+	spelled []string    // The columns that spell the keys.
+	roles   map[string]string
+}
+
+// fitGraph clusters the nodes of a matrix or of a list of edges.
+func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
+	stop := stopwatch(&c.seconds.Read)
+	read := c.readMatrix
+	if c.Options.Input == InputEdges {
+		read = c.readEdges
+	}
+	columns, err := c.graphColumns()
+	if err != nil {
+		return nil, nil, err
+	}
+	g, err := read(ctx, columns)
+	if stop(); err != nil {
+		return nil, nil, err
+	}
+	c.reportColumns(g.roles)
+
+	stop = stopwatch(&c.seconds.Fit)
+	result, err := spectral.FitGraph(ctx, g.Graph, c.fitOptions())
+	if err != nil {
+		return nil, nil, err
+	}
+	c.model.Summary = result.Summary
+	v := g.preview(result)
+	if err := c.identify(ctx, func() (*preview, error) { return v, nil }); err != nil {
+		return nil, nil, err
+	}
+	stop()
+
+	defer stopwatch(&c.seconds.Write)()
+	c.Progress(StageLabel, fitDone)
+	parts, err := c.Sink.Label(ctx, c.key.columns, Task{}, func(ctx context.Context, _ Source, w Writer) ([]byte, error) {
+		all := resultRows(c.model.Clusters, g.keys, result.Assignments, nil)
+		for nodes := range slices.Chunk(upTo(g.Nodes), nodesAtOnce) {
+			if err := w.Write(ctx, all.take(nodes)); err != nil {
+				return nil, err
+			}
+		}
+		t := newTally(result.K)
+		t.count(result.Assignments, nil)
+		return cbor.Marshal(t)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := mergeTallies(parts)
+	return t, v, err
+}
+
+func upTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// graphColumns lists the columns that are named, or else all that are not excluded.
+func (c *clustering) graphColumns() (columns []table.Column, err error) {
+	schema := c.Source.Schema()
+	for _, name := range c.Options.Exclude {
+		if _, err := features.Find(schema, "exclude", name); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range c.Options.Columns {
+		column, err := features.Find(schema, "columns", name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	if columns != nil {
+		return columns, nil
+	}
+	return slices.DeleteFunc(slices.Clone(schema.Columns), func(column table.Column) bool {
+		return column.Name == table.RowNumber || slices.Contains(c.Options.Exclude, column.Name)
+	}), nil
+}
+
+// reportColumns says what each column was used for.
+func (c *clustering) reportColumns(roles map[string]string) {
+	for _, column := range c.Source.Schema().Columns {
+		choice := features.Choice{Name: column.Name, Why: "not part of the graph"}
+		switch role, used := roles[column.Name]; {
+		case column.Name == table.RowNumber:
+			continue
+		case used:
+			choice.Used, choice.Weight, choice.Why = true, 1, role
+		case slices.Contains(c.key.names(), column.Name):
+			choice.Why = "the key"
+		case slices.Contains(c.Options.Exclude, column.Name):
+			choice.Why = "excluded"
+		}
+		c.model.Columns = append(c.model.Columns, choice)
+	}
+}
+
+func (c *clustering) noteCount(count int64, format string) {
+	if count > 0 {
+		c.notices = append(c.notices, fmt.Sprintf(format, humanize.Comma(count)))
+	}
+}
+
+// preview takes all the nodes of a small graph, and patches of a large one:
+// nodes chosen one by one would share no edge.
+func (g *givenGraph) preview(result *spectral.Result) *preview {
+	order := rand.New(rand.NewPCG(0, 0)).Perm(g.Nodes)
+	if g.Nodes > previewNodes {
+		order = g.patches(order)
+	}
+	shuffled := spectral.Assignments{Labels: pick(result.Labels, order), Outlier: make([]bool, g.Nodes)}
+	chosen := pick(order, choosePreview(shuffled, previewNodes, make([]int, result.K)))
+	v := newPreview(result, chosen)
+	v.key, v.copies = g.spelled, slices.Repeat([]float64{1}, len(chosen))
+	v.batch = (&table.Batch{Keys: g.keys}).Take(chosen)
+	places := make([]int32, g.Nodes)
+	for i, node := range chosen {
+		places[node] = int32(i + 1)
+	}
+	for _, e := range g.Edges {
+		// A matrix has each pair twice.
+		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && from != to && e.Weight > 0 && (!g.Matrix || from < to) {
+			v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight})
+		}
+	}
+	if len(v.edges) > previewEdges {
+		slices.SortFunc(v.edges, func(a, b spectral.Edge) int {
+			return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+		})
+		v.edges = v.edges[:previewEdges]
+	}
+	return v
+}
+
+// patches reorders nodes so that it starts with neighbourhoods of the first few.
+func (g *givenGraph) patches(order []int) []int {
+	const rounds = 4
+	patch, sizes := make([]int32, g.Nodes), make([]int, 1+previewNodes/previewPatch)
+	var front []int
+	join := func(node int, p int32) {
+		if p > 0 && patch[node] == 0 && sizes[p] < previewPatch {
+			patch[node], front = p, append(front, node)
+			sizes[p]++
+		}
+	}
+	for p := 1; p < len(sizes); p++ {
+		join(order[p], int32(p))
+	}
+	for range rounds {
+		for _, e := range g.Edges {
+			if e.Weight > 0 {
+				join(e.To, patch[e.From])
+				join(e.From, patch[e.To])
+			}
+		}
+	}
+	return append(front, slices.DeleteFunc(order, func(node int) bool { return patch[node] > 0 })...)
+}

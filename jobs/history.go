@@ -1,0 +1,105 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/jobs/model"
+)
+
+// history tells how the clusters of now came from those of the version before.
+func (m *matching) history(ctx context.Context, sink Sink, now *model.Model) (h *History, err error) {
+	h = &History{Events: m.events(now.Clusters), Estimated: !m.keyed}
+	if m.keyed {
+		h.Moves, err = sink.Moves(ctx)
+	} else {
+		h.Moves = m.estimatedMoves(now.Clusters)
+	}
+	slices.SortFunc(h.Moves, func(a, b Move) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	return h, err
+}
+
+func (m *matching) events(now []model.Cluster) (events []Event) {
+	before := m.before.Clusters
+	// Each old cluster's parts and each new cluster's origins, as ids.
+	parts, origins := make([][]int32, len(before)), make([][]int32, len(now))
+	link := func(cluster, old int) {
+		parts[old], origins[cluster] = append(parts[old], now[cluster].ID), append(origins[cluster], before[old].ID)
+	}
+	known := m.shared.total() / floats.Sum(m.sizes)
+	for cluster, old := range m.heir {
+		if old >= 0 {
+			link(cluster, old)
+		} else if parent := floats.MaxIdx(m.shared[cluster]); floats.Sum(m.shared[cluster]) > known*m.sizes[cluster]/2 {
+			link(cluster, parent)
+		}
+	}
+	for old := range before {
+		if len(parts[old]) == 0 && m.survives(old) {
+			into := 0
+			for cluster := range now {
+				if m.flows[cluster][old] > m.flows[into][old] {
+					into = cluster
+				}
+			}
+			link(into, old)
+		}
+	}
+
+	for old, to := range parts {
+		from := []int32{before[old].ID}
+		if len(to) == 0 {
+			events = append(events, Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])})
+		} else if slices.Sort(to); len(to) > 1 {
+			events = append(events, Event{Split, from, to, fmt.Sprintf("cluster %d split into %s", from[0], series(to))})
+		}
+	}
+	for cluster, from := range origins {
+		to := []int32{now[cluster].ID}
+		switch slices.Sort(from); {
+		case len(from) > 1:
+			events = append(events, Event{Merged, from, to, fmt.Sprintf("clusters %s merged into %d", series(from), to[0])})
+		case len(from) == 0:
+			events = append(events, Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
+		case m.heir[cluster] >= 0 && len(parts[m.heir[cluster]]) == 1:
+			events = append(events, Event{Continued, from, to, fmt.Sprintf("cluster %d continued", to[0])})
+		case m.heir[cluster] < 0 && len(parts[labelsByID(before)[from[0]]-1]) == 1:
+			// It has too little of its one origin to take the id, and nothing else came of that.
+			events = append(events, Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])},
+				Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
+		}
+	}
+	slices.SortFunc(events, func(a, b Event) int { return slices.Compare(slices.Concat(a.From, a.To), slices.Concat(b.From, b.To)) })
+	return events
+}
+
+// estimatedMoves scales the preview's flows up to the clusters' sizes.
+func (m *matching) estimatedMoves(now []model.Cluster) (moves []Move) {
+	for cluster, from := range m.flows {
+		left := now[cluster].Size
+		for old, rows := range from {
+			if n := min(left, int64(math.Round(rows/max(1, m.sizes[cluster])*float64(now[cluster].Size)))); n > 0 {
+				moves, left = append(moves, Move{From: m.before.Clusters[old].ID, To: now[cluster].ID, Rows: n}), left-n
+			}
+		}
+		if left > 0 {
+			moves = append(moves, Move{To: now[cluster].ID, Rows: left})
+		}
+	}
+	return moves
+}
+
+func series(ids []int32) string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = strconv.Itoa(int(id))
+	}
+	return english.WordSeries(words, "and")
+}

@@ -1,0 +1,256 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// labelling is the pass that gives every row its cluster, in a cluster job and
+// in a classify job alike. Its exported fields travel to other workers.
+type labelling struct {
+	Model  []byte
+	Scan   Scan
+	Hashes bool // Store each row's hash: this is a classification.
+	Strays bool // Gather the rows that the model's sample may have missed.
+
+	model *model.Model
+
+	// The rest saves work on the worker that runs the job, and changes no result.
+	whole    Source         // The source that kept holds.
+	kept     []*table.Batch // With the model's columns.
+	fitted   *fitted
+	progress func(rows int)
+
+	reading, computing time.Duration
+}
+
+// fitted is the rows whose labels the fit has already worked out.
+type fitted struct {
+	places map[uint64]int32 // By hash.
+	spectral.Assignments
+}
+
+// RunPart does a [Task]'s work, given its payload, on one key range of the
+// source. It returns the part's tally.
+func RunPart(ctx context.Context, payload []byte, source Source, writer Writer) (tally []byte, err error) {
+	defer parallel.Recover(&err)
+	var l labelling
+	if err := decoding.Unmarshal(payload, &l); err != nil {
+		return nil, fmt.Errorf("read the part's task: %w", err)
+	}
+	if l.model, err = model.Decode(l.Model); err != nil {
+		return nil, err
+	}
+	return l.part(ctx, source, writer)
+}
+
+// run has the sink label the source, of which so many rows need classifying, and
+// adds the time that it took to seconds.
+func (l *labelling) run(ctx context.Context, sink Sink, rows int64, seconds *Seconds) (*tally, error) {
+	start := time.Now()
+	task := Task{Scan: l.Scan, Incremental: l.Scan.Known, Payload: l.payload, Seconds: float64(rows) * l.secondsPerRow()}
+	parts, err := sink.Label(ctx, l.model.Key, task, l.part)
+	if err != nil {
+		return nil, err
+	}
+	seconds.Read += l.reading.Seconds()
+	seconds.Fit += l.computing.Seconds()
+	seconds.Write += max(0, time.Since(start)-l.reading-l.computing).Seconds()
+	return mergeTallies(parts)
+}
+
+// secondsPerRow is a rough cost of classifying: a tree finds neighbours in few
+// dimensions, and beyond those the cost grows with the width.
+func (l *labelling) secondsPerRow() float64 {
+	plan := l.model.Features
+	for _, c := range plan.Columns {
+		if c.Type == features.Image || c.Type == features.Text {
+			return 200e-6
+		}
+	}
+	return min(30e-6, 0.4e-6*float64(plan.Width()))
+}
+
+func (l *labelling) payload() ([]byte, error) {
+	lean := *l.model
+	lean.Sample = model.Sample{}
+	encoded, err := lean.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return cbor.Marshal(labelling{Model: encoded, Scan: l.Scan, Hashes: l.Hashes, Strays: l.Strays})
+}
+
+// part is the [Part] of this work.
+func (l *labelling) part(ctx context.Context, source Source, writer Writer) ([]byte, error) {
+	t := newTally(len(l.model.Clusters))
+	t.Stats = l.model.Features.NewStats(len(t.Sizes))
+	if l.Strays {
+		t.Strays = &spectral.Strays{}
+	}
+	idle := time.Now()
+	each := func(b *table.Batch) error {
+		start := time.Now()
+		l.reading += start.Sub(idle)
+		labels, err := l.label(ctx, b, t)
+		l.computing += time.Since(start)
+		if err == nil && len(labels.Cluster) > 0 {
+			err = writer.Write(ctx, labels)
+		}
+		if idle = time.Now(); l.progress != nil {
+			l.progress(b.Rows)
+		}
+		return err
+	}
+	if l.kept != nil && source == l.whole {
+		for _, b := range l.kept {
+			if err := each(b); err != nil {
+				return nil, err
+			}
+		}
+	} else if err := source.Scan(ctx, l.Scan, each); err != nil {
+		return nil, err
+	}
+	return cbor.Marshal(t)
+}
+
+// label classifies a batch, counts it, and returns the rows to write.
+func (l *labelling) label(ctx context.Context, b *table.Batch, t *tally) (*Labels, error) {
+	var hashes []uint64
+	if l.Hashes {
+		hashes = b.Hashes(0)
+	}
+	unchanged := func(i int) bool { return b.Known != nil && b.Known[i].Found && b.Known[i].Hash == int64(hashes[i]) }
+	err := features.DecodeImages(ctx, l.model.Features.Sources(), b, func(i int) features.Look {
+		if unchanged(i) && b.Known[i].Cluster != 0 {
+			return features.Ignore
+		}
+		return features.Describe
+	})
+	if err != nil {
+		return nil, err
+	}
+	rows := l.model.Features.Read(b)
+
+	a, todo := l.recall(b, rows, unchanged)
+	if todo == nil {
+		a, err = l.model.ClassifyRows(ctx, rows)
+	} else if len(todo) > 0 {
+		var some spectral.Assignments
+		if some, err = l.model.ClassifyRows(ctx, rows.Subset(todo)); err == nil {
+			for from, to := range todo {
+				copyAssignment(a, to, some, from)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	reasons := model.Reasons(rows, a.Labels)
+	t.count(a, reasons)
+	t.Stats.Add(rows, a.Labels)
+	if l.Strays {
+		t.Strays.Add(rows, a)
+		t.keepFar(b, a.Remoteness)
+	}
+	labels := resultRows(l.model.Clusters, b.Keys, a, reasons)
+	for _, hash := range hashes {
+		labels.Hash = append(labels.Hash, int64(hash))
+	}
+	if b.Known != nil && len(todo) < b.Rows {
+		labels = labels.take(todo)
+	}
+	t.Scored += int64(len(labels.Cluster))
+	return labels, ctx.Err()
+}
+
+// recall fills in the rows whose cluster is known already, from the fit or from
+// an earlier classification, and lists the others. Nil means all of them.
+func (l *labelling) recall(b *table.Batch, rows *features.Rows, unchanged func(int) bool) (a spectral.Assignments, todo []int) {
+	if l.fitted == nil && b.Known == nil {
+		return a, nil
+	}
+	a, todo = newAssignments(b.Rows), []int{}
+	if l.fitted != nil {
+		for i, hash := range b.Hashes(0) {
+			if place, ok := l.fitted.places[hash]; ok {
+				copyAssignment(a, i, l.fitted.Assignments, int(place))
+			} else if rows.Reason(i) == "" {
+				todo = append(todo, i)
+			}
+		}
+		return a, todo
+	}
+	labels := labelsByID(l.model.Clusters)
+	for i, known := range b.Known {
+		if unchanged(i) {
+			a.Labels[i], a.Outlier[i] = labels[known.Cluster], known.Outlier
+		} else {
+			todo = append(todo, i)
+		}
+	}
+	return a, todo
+}
+
+func labelsByID(clusters []model.Cluster) map[int32]int {
+	labels := make(map[int32]int, len(clusters))
+	for i, c := range clusters {
+		labels[c.ID] = i + 1
+	}
+	return labels
+}
+
+func newAssignments(n int) spectral.Assignments {
+	return spectral.Assignments{Labels: make([]int, n), Confidence: make([]float32, n), Outlier: make([]bool, n), Remoteness: make([]float32, n)}
+}
+
+func copyAssignment(to spectral.Assignments, i int, from spectral.Assignments, j int) {
+	to.Labels[i], to.Confidence[i], to.Outlier[i] = from.Labels[j], from.Confidence[j], from.Outlier[j]
+	if from.Remoteness != nil {
+		to.Remoteness[i] = from.Remoteness[j]
+	}
+}
+
+// resultRows turns labels into cluster ids.
+func resultRows(clusters []model.Cluster, keys table.Blobs, a spectral.Assignments, reasons []string) *Labels {
+	ids := make([]int32, len(a.Labels))
+	for i, label := range a.Labels {
+		if label > 0 {
+			ids[i] = clusters[label-1].ID
+		}
+	}
+	return &Labels{Keys: keys, Cluster: ids, Confidence: a.Confidence, Outlier: a.Outlier, Reason: reasons}
+}
+
+func (l *Labels) take(rows []int) *Labels {
+	out := &Labels{
+		Cluster: pick(l.Cluster, rows), Confidence: pick(l.Confidence, rows), Outlier: pick(l.Outlier, rows),
+		Reason: pick(l.Reason, rows), Hash: pick(l.Hash, rows),
+	}
+	for _, i := range rows {
+		out.Keys.Append(l.Keys.At(i))
+	}
+	return out
+}
+
+// pick returns the items at some places of a list, or nil if there is no list.
+func pick[T any](items []T, places []int) []T {
+	if items == nil {
+		return nil
+	}
+	out := make([]T, len(places))
+	for i, place := range places {
+		out[i] = items[place]
+	}
+	return out
+}

@@ -1,0 +1,168 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// maxMatrix is the most rows that a matrix can have.
+const maxMatrix = 5000
+
+// matrix is a source of similarities as it was read.
+type matrix struct {
+	cells   []table.Column // One of arrays, or one of numbers for each row.
+	batch   *table.Batch   // The cells, then the row number of an import.
+	ordered bool           // The rows' order is their row numbers'.
+}
+
+func (c *clustering) readMatrix(ctx context.Context, columns []table.Column) (*givenGraph, error) {
+	schema := c.Source.Schema()
+	k, err := c.matrixKey(ctx, columns)
+	if err != nil {
+		return nil, err
+	}
+	m, err := c.scanMatrix(ctx, columns, k)
+	if err != nil {
+		return nil, err
+	}
+	// With one column of numbers too many, the first holds the names.
+	if len(m.cells) == m.batch.Rows+1 && m.cells[0].Kind == table.Integer && schema.Imported() && k.positional() {
+		if k, err = checkedKey(ctx, c.Source, []string{m.cells[0].Name}); err != nil {
+			return nil, err
+		}
+		if m, err = c.scanMatrix(ctx, columns, k); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.setKey(k); err != nil {
+		return nil, err
+	}
+	g := &givenGraph{Graph: spectral.Graph{Nodes: m.batch.Rows, Matrix: true}, keys: m.batch.Keys, spelled: k.names(), roles: map[string]string{}}
+	for _, cell := range m.cells {
+		g.roles[cell.Name] = ""
+	}
+	names, err := c.Source.KeyTexts(ctx, g.spelled, g.keys)
+	if err != nil {
+		return nil, err
+	}
+	var missing int64
+	g.Edges, missing, err = m.edges(names)
+	c.noteCount(missing, "NULL cells of the matrix are no link: %s.")
+	return g, err
+}
+
+// matrixKey takes a lone text column for the nodes' names, unless the source has a key.
+func (c *clustering) matrixKey(ctx context.Context, columns []table.Column) (key, error) {
+	schema := c.Source.Schema()
+	texts := slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.Kind != table.Text })
+	if len(c.Options.Key) == 0 && c.Current == nil && len(schema.PrimaryKey) == 0 && len(texts) == 1 {
+		return checkedKey(ctx, c.Source, []string{texts[0].Name})
+	}
+	return chooseKey(ctx, c.Source, c.Options.Key, c.currentKey())
+}
+
+func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k key) (*matrix, error) {
+	m := &matrix{ordered: c.Source.Schema().Imported()}
+	for _, column := range columns {
+		switch {
+		case slices.Contains(k.names(), column.Name):
+		case column.Kind.Numeric() || column.Kind == table.Boolean || column.Kind == table.Vector:
+			m.cells = append(m.cells, column)
+		case len(c.Options.Columns) > 0:
+			return nil, Refuse("column %q is %s, so it cannot be part of a matrix: name only numeric columns", column.Name, column.Type)
+		}
+	}
+	if i := slices.IndexFunc(m.cells, func(c table.Column) bool { return c.Kind == table.Vector }); i >= 0 {
+		m.cells = m.cells[i : i+1]
+	}
+	if len(m.cells) == 0 {
+		return nil, Refuse("a matrix needs a numeric column for each row, or one column of arrays, and the source has neither: check the option input")
+	}
+	// Numbers give the rows an order. Names do not, so those rows come as they are stored.
+	scan := Scan{Key: k.names(), Columns: table.Names(m.cells), Ordered: k.columns[0].Kind != table.Text}
+	if m.ordered {
+		scan.Columns = append(scan.Columns, table.RowNumber)
+	}
+	var refs []table.Ref
+	err := c.Source.Scan(ctx, scan, func(b *table.Batch) error {
+		for i := range b.Rows {
+			refs = append(refs, table.Ref{Batch: b, Row: i})
+		}
+		if len(refs) > maxMatrix {
+			return Refuse("a matrix can have at most %d rows, and the source has more: if it is one, give its largest similarities as a list of edges", maxMatrix)
+		}
+		return ctx.Err()
+	})
+	if err == nil && len(refs) == 0 {
+		err = errNoRows
+	}
+	if m.ordered {
+		number := func(r table.Ref) float64 { return r.Batch.Columns[len(m.cells)].Numbers[r.Row] }
+		slices.SortFunc(refs, func(a, b table.Ref) int { return cmp.Compare(number(a), number(b)) })
+	}
+	m.batch = table.Gather(refs)
+	return m, err
+}
+
+// edges returns the cells that are not zero, and counts those that are NULL.
+func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, err error) {
+	n := m.batch.Rows
+	nodes, err := m.columnNodes(names)
+	if err != nil {
+		return nil, 0, err
+	}
+	row := make([]float64, n)
+	for i := range n {
+		if first := &m.batch.Columns[0]; m.cells[0].Kind == table.Vector {
+			if first.Vectors.Len(i) != n {
+				return nil, 0, Refuse("the matrix is not square: it has %d rows, and row %s has %d numbers", n, names[i], first.Vectors.Len(i))
+			}
+			lo, _ := first.Vectors.Span(i)
+			first.Vectors.Copy(row, i)
+			for _, place := range first.Vectors.MissingIn(i) {
+				row[place-lo] = 0
+				missing++
+			}
+		} else {
+			for j := range row {
+				if row[j] = m.batch.Columns[j].Numbers[i]; m.batch.Columns[j].IsNull(i) {
+					missing++
+				}
+			}
+		}
+		for j, x := range row {
+			if math.IsNaN(x - x) {
+				return nil, 0, Refuse("the matrix has %v in row %s, column %d: give a similarity, or 0 for no link", x, names[i], j+1)
+			}
+			if x != 0 {
+				edges = append(edges, spectral.Edge{From: i, To: nodes[j], Weight: x})
+			}
+		}
+	}
+	return edges, missing, nil
+}
+
+// columnNodes returns the node of each column: the row of the same name if all
+// have one, and otherwise the row in the same place.
+func (m *matrix) columnNodes(names []string) ([]int, error) {
+	n := len(names)
+	if m.cells[0].Kind == table.Vector {
+		return upTo(n), nil
+	}
+	if len(m.cells) != n {
+		return nil, Refuse("the matrix is not square, with %d rows and %d numeric columns: "+
+			"exclude the columns that are not part of it, or leave out the option input if the rows hold features", n, len(m.cells))
+	}
+	nodes := make([]int, n)
+	for j, cell := range m.cells {
+		if nodes[j] = slices.Index(names, cell.Name); nodes[j] < 0 {
+			return upTo(n), nil
+		}
+	}
+	return nodes, nil
+}

@@ -1,0 +1,100 @@
+package jobs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// What the parts of a job take, in bytes.
+const (
+	baseBytes    = 8 << 20  // Any job.
+	streamBytes  = 64 << 20 // Batches on their way in and labels on their way out.
+	nodeBytes    = 900      // A row in the graph: its neighbours, links and coarser levels.
+	clusterBytes = 40       // That row's place in the eigensolver's blocks, for each cluster.
+	linkBytes    = 48       // A link beyond the usual few, or a given edge.
+	keyBytes     = 24
+)
+
+// Need is an estimate of the memory that a job takes.
+type Need struct {
+	Bytes  int64
+	Advice string // What to change to need less, to end a refusal with.
+}
+
+// ClusterNeed estimates a cluster job's peak memory before anything is read.
+func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
+	rows := max(1, schema.Rows)
+	k := int64(options.K)
+	if k == 0 {
+		k = int64(min(max(options.MaxK, 16), spectral.MaxClusters))
+	}
+	perNode := nodeBytes + clusterBytes*k
+	switch options.Input {
+	case InputEdges:
+		return Need{baseBytes + rows*(2*linkBytes+perNode/4), "cluster fewer edges"}
+	case InputMatrix:
+		return Need{baseBytes + 2*schema.Bytes + rows*(perNode+min(rows, maxMatrix)*linkBytes), "give the largest similarities as a list of edges"}
+	default:
+	}
+	sources := schema.Columns
+	if selection, err := features.Select(schema, schema.PrimaryKey, options.request()); err == nil {
+		sources = selection.Sources
+	}
+	size := expectedBytes(schema, sources)
+	rowBytes := size / rows
+	if slices.ContainsFunc(sources, func(c table.Column) bool { return c.Kind == table.Bytes }) {
+		rowBytes = min(rowBytes, 4*picture.Width+2048)
+	}
+	sampled := min(rows, int64(spectral.SampleSize(int(max(1, rowBytes/8)), options.Options)))
+	// The sample is held twice for a moment, and once more in the neighbour index and the model.
+	need := Need{Bytes: baseBytes + sampled*(3*rowBytes+perNode+int64(options.Neighbors)*linkBytes)}
+	if size <= keepBytes {
+		need.Bytes += size
+	} else {
+		need.Bytes += streamBytes
+	}
+	need.Bytes += need.Bytes / 2 // Garbage that is yet to be collected.
+	switch {
+	case options.Exact:
+		need.Advice = fmt.Sprintf("remove the option exact, which puts all %d rows in the graph", rows)
+	case options.Neighbors > 100:
+		need.Advice = "ask for fewer neighbors"
+	default:
+		need.Advice = "use fewer columns or ask for fewer clusters"
+	}
+	return need
+}
+
+// ClassifyNeed is [ClusterNeed] for a classify job or a part, given the size of
+// the encoded model or of the payload.
+func ClassifyNeed(schema table.Schema, modelBytes int) Need {
+	return Need{baseBytes + 5*int64(modelBytes) + min(streamBytes, 2*schema.Bytes), "fit a smaller model, without the option exact"}
+}
+
+// expectedBytes estimates the size of some columns and a key, once read. What
+// the fixed-size columns do not explain is put down to the others.
+func expectedBytes(schema table.Schema, columns []table.Column) int64 {
+	count := func(columns []table.Column) (fixed, varying int64) {
+		for _, c := range columns {
+			switch c.Kind {
+			case table.Integer, table.Number, table.Boolean, table.Time:
+				fixed++
+			default:
+				varying++
+			}
+		}
+		return fixed, varying
+	}
+	allFixed, _ := count(schema.Columns)
+	fixed, varying := count(columns)
+	size := schema.Rows * (keyBytes + 8*(fixed+varying))
+	if varying > 0 {
+		size += max(0, schema.Bytes-8*allFixed*schema.Rows)
+	}
+	return size
+}

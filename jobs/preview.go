@@ -1,0 +1,132 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// The size of a preview.
+const (
+	previewRows     = 5000
+	previewValues   = 500_000 // Wide rows are fewer,
+	previewFewest   = 500     // down to this many.
+	previewQuota    = 20      // Rows of each cluster, if it has them.
+	previewOutliers = 50
+	previewColumns  = 40
+)
+
+// preview is a few thousand labelled rows. They stand for a version when it is
+// matched with the one before, and they become its sample to plot.
+type preview struct {
+	key    []string     // The columns that spell the keys.
+	batch  *table.Batch // For a graph, only keys.
+	copies []float64
+	spectral.Assignments
+	embedding [][]float32
+
+	rows  *features.Rows  // Nil for a graph.
+	edges []spectral.Edge // Only for a graph.
+}
+
+// preview takes rows of the sample, and of far, which holds outliers that the sample may lack.
+func (c *clustering) preview(ctx context.Context, p *prepared, result *spectral.Result, far *table.Batch) (*preview, error) {
+	plan := c.model.Features
+	limit := min(previewRows, max(previewFewest, previewValues/max(1, plan.Width())))
+	chosen := choosePreview(result.Assignments, limit, make([]int, result.K))
+	refs := make([]table.Ref, len(chosen))
+	for i, row := range chosen {
+		refs[i] = table.Ref{Batch: p.Batch, Row: row}
+	}
+	v := newPreview(result, chosen)
+	v.key, v.copies = c.key.names(), pick(p.Copies, chosen)
+
+	if far != nil && far.Rows > 0 {
+		a, err := c.model.ClassifyRows(ctx, plan.Read(far))
+		if err != nil {
+			return nil, err
+		}
+		taken, sizes := map[string]bool{}, make([]int, result.K)
+		for i, row := range chosen {
+			taken[string(p.Batch.Keys.At(row))] = true
+			sizes[v.Labels[i]-1]++
+		}
+		for _, row := range choosePreview(a, 0, sizes) {
+			if !taken[string(far.Keys.At(row))] {
+				refs = append(refs, table.Ref{Batch: far, Row: row})
+				v.Labels, v.Confidence = append(v.Labels, a.Labels[row]), append(v.Confidence, a.Confidence[row])
+				v.Outlier, v.copies, v.embedding = append(v.Outlier, a.Outlier[row]), append(v.copies, 1), append(v.embedding, nil)
+			}
+		}
+	}
+	v.batch = table.Gather(refs)
+	v.rows = plan.Read(v.batch)
+	return v, nil
+}
+
+// choosePreview takes the first usable rows up to limit, then more of the
+// clusters whose sizes are under the quota, then the most remote outliers.
+func choosePreview(a spectral.Assignments, limit int, sizes []int) (chosen []int) {
+	quota := max(3, min(previewQuota, previewRows/len(sizes)))
+	var outliers []int
+	for i, label := range a.Labels {
+		switch {
+		case label == 0:
+		case len(chosen) < limit || sizes[label-1] < quota:
+			chosen = append(chosen, i)
+			sizes[label-1]++
+		case a.Outlier[i]:
+			outliers = append(outliers, i)
+		}
+	}
+	slices.SortStableFunc(outliers, func(i, j int) int { return cmp.Compare(a.Remoteness[j], a.Remoteness[i]) })
+	return append(chosen, outliers[:min(previewOutliers, len(outliers))]...)
+}
+
+// newPreview holds what a fit says about some of its rows.
+func newPreview(result *spectral.Result, chosen []int) *preview {
+	v := &preview{embedding: make([][]float32, len(chosen))}
+	v.Labels, v.Confidence, v.Outlier = pick(result.Labels, chosen), pick(result.Confidence, chosen), pick(result.Outlier, chosen)
+	places := make([]int32, len(result.Labels))
+	for i, row := range chosen {
+		places[row] = int32(i + 1)
+	}
+	for at, row := range result.Embedded {
+		if row >= 0 && row < len(places) && places[row] > 0 && result.Embedding != nil {
+			for _, x := range mat.Row(nil, at, result.Embedding) {
+				v.embedding[places[row]-1] = append(v.embedding[places[row]-1], float32(x))
+			}
+		}
+	}
+	return v
+}
+
+// sample is the preview as a model stores it.
+func (v *preview) sample(keys []string, clusters []model.Cluster) model.Sample {
+	s := model.Sample{
+		Keys: keys, Cluster: resultRows(clusters, table.Blobs{}, v.Assignments, nil).Cluster,
+		Confidence: v.Confidence, Outlier: v.Outlier, Embedding: v.embedding, Edges: v.edges,
+	}
+	if v.rows == nil {
+		return s
+	}
+	s.Columns = v.rows.Show(previewColumns)
+	s.Features = make([][]float64, len(keys))
+	for i := range keys {
+		s.Features[i] = v.rows.Row(i, nil)
+		if thumbnail := v.rows.Thumbnail(i); len(thumbnail) > 0 {
+			if s.Thumbnails == nil {
+				s.Thumbnails = make([][]byte, len(keys))
+			}
+			s.Thumbnails[i] = thumbnail
+		}
+	}
+	return s
+}

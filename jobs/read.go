@@ -1,0 +1,152 @@
+package jobs
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+const (
+	// keepBytes is the size up to which a source stays in memory and is read only once.
+	keepBytes = 160 << 20
+	// thumbnails is about how many images get one.
+	thumbnails = 600
+)
+
+// reading is the first pass over a source: it picks the sample to fit.
+type reading struct {
+	sources []table.Column
+	options spectral.Options
+
+	total    int64
+	kept     []*table.Batch // The whole source in key order, if it fits.
+	keptSize int64          // Above keepBytes when it does not.
+
+	limit  int
+	picker *spectral.Picker
+	slots  []table.Ref
+	held   int // Rows in the batches that slots point into.
+}
+
+// read scans the source and returns the sample, in the order of its hashes.
+func (r *reading) read(ctx context.Context, source Source, key []string, progress func(done float64)) (features.Sample, error) {
+	schema := source.Schema()
+	if expectedBytes(schema, r.sources) > keepBytes {
+		r.keptSize = keepBytes + 1
+	}
+	scan := Scan{Key: key, Columns: table.Names(r.sources), Ordered: r.keptSize == 0}
+	err := source.Scan(ctx, scan, func(b *table.Batch) error {
+		if b.Rows == 0 {
+			return nil
+		}
+		hashes := b.Hashes(r.options.Seed)
+		err := features.DecodeImages(ctx, r.sources, b, func(i int) features.Look {
+			if float64(hashes[i])/math.MaxUint64*float64(schema.Rows) < thumbnails {
+				return features.Thumbnail
+			}
+			return features.Describe
+		})
+		if err != nil {
+			return err
+		}
+		r.add(b, hashes)
+		progress(min(1, float64(r.total)/float64(max(1, schema.Rows))))
+		return ctx.Err()
+	})
+	if err != nil {
+		return features.Sample{}, err
+	}
+	if r.total == 0 {
+		return features.Sample{}, errNoRows
+	}
+	slots, copies := r.picker.Picked()
+	refs := make([]table.Ref, len(slots))
+	for i, slot := range slots {
+		refs[i] = r.slots[slot]
+	}
+	r.slots, r.picker = nil, nil
+	return features.Sample{Batch: table.Gather(refs), Copies: copies, Total: r.total}, nil
+}
+
+var errNoRows = Refuse("the source has no rows: load it, and run the job again")
+
+func (r *reading) add(b *table.Batch, hashes []uint64) {
+	if r.picker == nil {
+		r.limit = spectral.SampleSize(rawWidth(b), r.options)
+		r.picker = spectral.NewPicker(r.limit)
+	}
+	r.total += int64(b.Rows)
+	var rows, slots []int
+	for i, hash := range hashes {
+		if slot := r.picker.Offer(hash); slot >= 0 {
+			rows, slots = append(rows, i), append(slots, slot)
+		}
+	}
+	if r.keptSize += b.Size(); r.keptSize <= keepBytes {
+		r.kept = append(r.kept, b)
+	} else {
+		r.kept = nil
+		if len(rows) < b.Rows {
+			b = b.Take(rows)
+			for i := range rows {
+				rows[i] = i
+			}
+		}
+	}
+	for i, slot := range slots {
+		if slot == len(r.slots) {
+			r.slots = append(r.slots, table.Ref{})
+		}
+		r.slots[slot] = table.Ref{Batch: b, Row: rows[i]}
+	}
+	if r.held += b.Rows; r.kept == nil && r.held > len(r.slots)+len(r.slots)/4 {
+		r.compact()
+	}
+}
+
+// compact lets go of the rows whose slots were given to others. It goes batch
+// by batch, so the sample is never held twice.
+func (r *reading) compact() {
+	users := map[*table.Batch][]int{}
+	for slot, ref := range r.slots {
+		users[ref.Batch] = append(users[ref.Batch], slot)
+	}
+	for b, slots := range users {
+		delete(users, b)
+		if len(slots) == b.Rows {
+			continue
+		}
+		refs := make([]table.Ref, len(slots))
+		for i, slot := range slots {
+			refs[i] = r.slots[slot]
+		}
+		smaller := table.Gather(refs)
+		for i, slot := range slots {
+			r.slots[slot] = table.Ref{Batch: smaller, Row: i}
+		}
+	}
+	r.held = len(r.slots)
+}
+
+// rawWidth counts a batch's columns, and the elements of the usual vector in each.
+func rawWidth(b *table.Batch) (width int) {
+	for c := range b.Columns {
+		v := &b.Columns[c].Vectors
+		var lengths []int
+		for i := range v.Ends {
+			if v.Len(i) > 0 {
+				lengths = append(lengths, v.Len(i))
+			}
+		}
+		if slices.Sort(lengths); len(lengths) > 0 {
+			width += lengths[len(lengths)/2]
+		} else {
+			width++
+		}
+	}
+	return width
+}
