@@ -75,7 +75,7 @@ func (c *classifyCommand) expectColumns(ctx context.Context, name string) error 
 	}
 	c.source.reading.Key = c.options.Key
 	if plan := saved.Model.Features; plan != nil {
-		c.source.reading.Expect = nil
+		c.source.reading.Expect = plan.Sources()
 	}
 	return nil
 }
