@@ -15,6 +15,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage/source"
 )
@@ -77,7 +78,8 @@ func (w *RowWriter) define(relation string, key []string) string {
 	add(table.RowNumber, TypeInteger)
 	for i, name := range ColumnNames(wanted) {
 		t := w.columns[i].Type
-		mayBeKey := i < firstColumns || slices.Contains(key, name) || len(fields) < maxUnpacked && t != TypeNumber && IsKeyName(name)
+		mayBeKey := i < firstColumns || slices.Contains(key, name) ||
+			len(fields) < maxUnpacked && (t == TypeText || features.IsID(table.Column{Name: name}))
 		if w.packed[i] = len(w.columns) > maxUnpacked && !mayBeKey; w.packed[i] {
 			packing.Columns = append(packing.Columns, source.Packed{Name: name, Type: string(t), Place: i + 1})
 		} else {

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -51,9 +50,3 @@ func fitName(name, suffix string) string {
 	name = strings.ReplaceAll(name, "\x00", "")
 	return strings.ToValidUTF8(name[:min(len(name), maxColumnName-len(suffix))], "") + suffix
 }
-
-var keyName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|key|code|no|number|index|row)([^\pL]|$))|(?i:id)$`)
-
-// IsKeyName reports whether a column's name suggests that it identifies rows.
-// An import keeps such a column fit to be a key.
-func IsKeyName(name string) bool { return keyName.MatchString(name) }

@@ -93,7 +93,10 @@ func (i importer) testWide(t *testing.T) {
 	for j := range columns {
 		columns[j] = storage.ImportColumn{Name: fmt.Sprint("x", j), Type: storage.TypeNumber}
 	}
-	columns[1500], columns[2999] = storage.ImportColumn{Name: "sample_id", Type: storage.TypeText}, storage.ImportColumn{Name: `it's \`, Type: storage.TypeText}
+	columns[1500], columns[2999] = storage.ImportColumn{Name: "sample_id", Type: storage.TypeText}, storage.ImportColumn{Name: `it's \`, Type: storage.TypeNumber}
+	for j := 2500; j < 2900; j++ {
+		columns[j].Type = storage.TypeText
+	}
 	relation, err := i.ImportRows(t.Context(), storage.Import{Columns: columns, Key: []string{"x700"}, Write: func(w *storage.RowWriter) (err error) {
 		for row := 0; row < rows && err == nil; row++ {
 			for j, c := range columns {

@@ -27,6 +27,8 @@ type layout struct {
 	least       int  // The cells that a row must have; others may be left off its end.
 	sepLine     bool // Line 1 only names the delimiter.
 	everyRow    bool // Rows are marked as such, so an empty one counts.
+
+	weightOptional bool // An edge that stops before its weight weighs 1.
 }
 
 type record struct {
@@ -104,10 +106,11 @@ func (f *File) findLayout(ctx context.Context) error {
 		l.width, l.least = len(l.names), extent(l.names)
 	}
 	if f.options.Input == jobs.InputEdges {
-		l.least = min(l.least, 2) // The weight is optional.
 		if l.names == nil {
-			l.width = p.widest
+			l.width = max(l.width, min(p.widest, 3))
 		}
+		l.weightOptional = l.width == 3 && (l.least == 3 || l.names == nil && p.widest == 3 && p.width == 2)
+		l.least = min(l.least, 2)
 	}
 	return nil
 }
@@ -185,6 +188,9 @@ func (f *File) eachRow(ctx context.Context, yield func(line int, cells []string)
 		}
 		if len(cells) < l.width {
 			clear(padded[copy(padded, cells):])
+			if l.weightOptional && len(cells) == 2 {
+				padded[2] = "1"
+			}
 			cells = padded
 		}
 		return yield(line, cells[:l.width])

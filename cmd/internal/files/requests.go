@@ -112,7 +112,7 @@ func (f *File) request(name string) (r request) {
 		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
 		return r
 	}
-	if t := features.Type(o.Types[name]); slices.Contains(slices.Collect(maps.Keys(classOfType)), t) {
+	if t, ok := features.TypeNamed(o.Types[name]); ok {
 		r.wanted, r.forced, r.verbatim = classOfType[t], true, t == features.Text
 		return r
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -205,17 +207,19 @@ func isDateNumber(cell string) bool {
 	return ok
 }
 
+func (t *typing) isID() bool { return features.IsID(table.Column{Name: t.Name}) }
+
 // keepCodes reads digits as text where a number would lose some of them.
 func (f *File) keepCodes(t *typing) {
 	if t.class != classNumber || t.digitsOnly < t.values {
 		return
 	}
-	padded := t.padded.count > 1 || t.padded.count == 1 && (t.widths[0] == t.widths[1] || t.use == asKey || storage.IsKeyName(t.Name))
+	padded := t.padded.count > 1 || t.padded.count == 1 && (t.widths[0] == t.widths[1] || t.use == asKey || t.isID())
 	if !padded && !t.long {
 		return
 	}
 	t.class = classText
-	if t.use == used && !storage.IsKeyName(t.Name) {
+	if t.use == used && !t.isID() {
 		f.notice("column %q is read as text, to keep every digit of its codes; --types %s reads it as numbers", t.Name, shellWord(t.Name+"=number"))
 	}
 }
@@ -234,7 +238,7 @@ func (f *File) findDates(t *typing) {
 	switch {
 	case dateName.MatchString(t.Name) && (within(year1927, year2037) || within("19000101", "21000101")):
 		f.readAsDates(t)
-	case len(t.numbers) > maxNumbers && within(year2000, year2037) && !storage.IsKeyName(t.Name):
+	case len(t.numbers) > maxNumbers && within(year2000, year2037) && !t.isID():
 		f.notice("column %q is read as numbers; if they are a spreadsheet's dates, give --types %s", t.Name, shellWord(t.Name+"=date"))
 	}
 }
