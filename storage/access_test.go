@@ -142,7 +142,7 @@ func TestAJobReadsOnlyWhatItsOwnerMay(t *testing.T) {
 
 	// Each attempt checks again.
 	revoked, swapped := alice.submit(jobs.KindCluster, "m", "lent", threeClusters), alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters)
-	alice.exec(`DROP TABLE hers.points; CREATE VIEW hers.points AS TABLE secret`)
+	alice.exec(`DROP TABLE hers.points; CREATE VIEW hers.points AS TABLE hers.indexed`)
 	h.exec(`REVOKE SELECT ON lent FROM ` + alice.role)
 	h.expectFailure("may not select all", revoked)
 	h.expectFailure(`the right "views"`, swapped)

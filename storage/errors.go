@@ -29,6 +29,8 @@ const (
 	codeLeaseLost    = "FD001"
 	codeOvertaken    = "FD002"
 	codeNotPermitted = "42501"
+	codeShortMessage = "08P01"
+	classBadData     = "22"
 	codeOverLimit    = "54000"
 )
 
