@@ -1,0 +1,67 @@
+package picture
+
+import (
+	"image/color"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// The columns of a table of pixels.
+const (
+	ColumnX          = "x"
+	ColumnY          = "y"
+	ColumnGrey       = "grey"      // From 0 to 255 at any bit depth.
+	ColumnLightness  = "lightness" // With the next two, CIELAB.
+	ColumnGreenRed   = "green_red"
+	ColumnBlueYellow = "blue_yellow"
+)
+
+// Pixel is an opaque colour at a place.
+type Pixel struct {
+	X, Y  int32
+	Color color.RGBA64
+}
+
+// ArePixelColumns reports whether names are the columns of a model of pixels.
+func ArePixelColumns(names []string) bool {
+	values := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == ColumnX || name == ColumnY })
+	return len(values) > 0 && !slices.ContainsFunc(values, func(name string) bool { return name != ColumnGrey && !isColor(name) })
+}
+
+func isColor(column string) bool {
+	return column == ColumnLightness || column == ColumnGreenRed || column == ColumnBlueYellow
+}
+
+// Batch returns pixels as rows with the named columns.
+func Batch(pixels []Pixel, columns []string) *table.Batch {
+	var labs []Lab
+	if slices.ContainsFunc(columns, isColor) {
+		labs = make([]Lab, len(pixels))
+		for i, p := range pixels {
+			labs[i] = ToLab(p.Color)
+		}
+	}
+	batch := &table.Batch{Rows: len(pixels)}
+	for _, name := range columns {
+		value := map[string]func(i int) float64{
+			ColumnX:          func(i int) float64 { return float64(pixels[i].X) },
+			ColumnY:          func(i int) float64 { return float64(pixels[i].Y) },
+			ColumnGrey:       func(i int) float64 { return grey(pixels[i].Color) },
+			ColumnLightness:  func(i int) float64 { return labs[i].L },
+			ColumnGreenRed:   func(i int) float64 { return labs[i].A },
+			ColumnBlueYellow: func(i int) float64 { return labs[i].B },
+		}[name]
+		numbers := make([]float64, len(pixels))
+		for i := range numbers {
+			numbers[i] = value(i)
+		}
+		batch.Columns = append(batch.Columns, table.Values{Numbers: numbers})
+	}
+	return batch
+}
+
+// grey is the luma of Rec. 601, in integers so that a grey pixel keeps its exact value.
+func grey(c color.RGBA64) float64 {
+	return float64(299*int(c.R)+587*int(c.G)+114*int(c.B)) / (1000 * 257)
+}
