@@ -1,0 +1,112 @@
+package figures
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+func TestComponentsMatchGonum(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, shape := range [][2]int{{200, 2}, {200, 40}, {30, 300}} {
+		x := mat.NewDense(shape[0], shape[1], nil)
+		x.Apply(func(_, j int, _ float64) float64 { return 1e6 + random.NormFloat64()/float64(j+1) }, x)
+		var reference stat.PC
+		reference.PrincipalComponents(x, nil)
+		want := reference.VarsTo(nil)
+		got := principalComponents(spectral.Matrix(x), 3)
+		if len(got) != min(3, shape[1]) {
+			t.Fatalf("%v: %d components", shape, len(got))
+		}
+		for i, c := range got {
+			variance, share := stat.Variance(c.Scores, nil), want[i]/floats.Sum(want)
+			if !(math.Abs(variance/want[i]-1) < 1e-4 && math.Abs(c.Share-share) < 1e-4) {
+				t.Errorf("%v, component %d: variance %v and share %v, want %v and %v", shape, i+1, variance, c.Share, want[i], share)
+			}
+		}
+	}
+}
+
+func TestComponentsWithoutVarianceAreLeftOut(t *testing.T) {
+	for want, x := range []*mat.Dense{mat.NewDense(1, 2, []float64{3, 4}), mat.NewDense(3, 2, []float64{1, 2, 2, 4, 3, 6})} {
+		if got := principalComponents(spectral.Matrix(x), 3); len(got) != want {
+			t.Errorf("%d components, want %d", len(got), want)
+		}
+	}
+}
+
+// rings is the model of a graph of two rings, whose nodes come in random order.
+func rings(size int) *model.Model {
+	var m model.Model
+	m.Sample.Cluster = make([]int32, 2*size)
+	node := rand.New(rand.NewPCG(1, 1)).Perm(2 * size)
+	for i := range node {
+		m.Sample.Cluster[node[i]] = []int32{7, 3}[i/size]
+		m.Sample.Edges = append(m.Sample.Edges, spectral.Edge{From: node[i], To: node[i/size*size+(i+1)%size], Weight: 2})
+	}
+	return &m
+}
+
+func TestMatrixIsOrderedByClusterAndAlongChains(t *testing.T) {
+	m := rings(20)
+	f, err := Make(t.Context(), m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if ids := pick(m.Sample.Cluster, f.Matrix.Rows); len(ids) != 40 || !slices.IsSorted(ids) {
+		t.Fatalf("clusters in order: %v", ids)
+	}
+	for i := range 39 {
+		if linked := f.Matrix.Cells[i*40+i+1] == 255; linked != (i != 19) {
+			t.Errorf("rows %d and %d: linked is %v", i, i+1, linked)
+		}
+	}
+}
+
+func TestNetworkOfALargeGraphKeepsLinksAndDrawsThemShort(t *testing.T) {
+	f, err := Make(t.Context(), rings(2000))
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := f.Network
+	if len(n.Rows) != networkRows || len(n.Links) != networkRows-2 {
+		t.Fatalf("%d nodes and %d links, want two chains of %d nodes in all", len(n.Rows), len(n.Links), networkRows)
+	}
+	at := func(i int) r2.Vec { return r2.Vec{X: float64(n.X[i]), Y: float64(n.Y[i])} }
+	var linked, strangers float64
+	for i, l := range n.Links {
+		linked += r2.Norm(r2.Sub(at(l[0]), at(l[1])))
+		strangers += r2.Norm(r2.Sub(at(i), at(i*131%networkRows)))
+	}
+	if !(linked < strangers/5) {
+		t.Errorf("links measure %.0f in all, as many random pairs %.0f", linked, strangers)
+	}
+}
+
+func TestSimilarityKeepsItsContrastWhenAllDistancesAreClose(t *testing.T) {
+	d := mat.NewSymDense(20, nil)
+	for i := range 20 {
+		for j := range i {
+			d.SetSym(i, j, 100+0.001*float64(i+j)+float64((i+j)%2))
+		}
+	}
+	if s := similarities(d, 2); !(s.At(0, 2) > 0.9 && s.At(0, 1) < 0.1) {
+		t.Errorf("within a cluster %v, between clusters %v", s.At(0, 2), s.At(0, 1))
+	}
+}
+
+func TestKMeansTakesTheIdsOfTheClustersItOverlaps(t *testing.T) {
+	got := pair([]int{1, 1, 1, 2, 2, 3}, []int{9, 9, 5, 4, 4, 4})
+	if want := []int{9, 9, 9, 4, 4, 5}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

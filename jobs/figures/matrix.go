@@ -1,0 +1,105 @@
+package figures
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// Matrix is the similarity of each pair of some rows, ordered by cluster.
+type Matrix struct {
+	Rows  []int  `json:"rows"`  // Places in the sample.
+	Cells []byte `json:"cells"` // Row after row, from 0 for unlike to 255 for alike.
+}
+
+// similarities turns distances into a Gaussian that is 1 at a typical nearest
+// neighbour and fades across about one of k clusters. Taking both from the
+// distances keeps the contrast in many columns, where all of them are close.
+func similarities(distances *mat.SymDense, k int) *mat.SymDense {
+	n := distances.SymmetricDim()
+	var all []float64
+	for i := range n {
+		for j := range i {
+			if d := distances.At(i, j); d > 0 {
+				all = append(all, d*d)
+			}
+		}
+	}
+	slices.Sort(all)
+	near, width := 0.0, 1.0
+	if len(all) > 0 {
+		near = all[len(all)/(2*n)]
+		width = cmp.Or(all[len(all)/(2*k)]-near, near/4)
+	}
+	s := mat.NewSymDense(n, nil)
+	for i := range n {
+		for j := range i + 1 {
+			d := distances.At(i, j)
+			s.SetSym(i, j, min(1, math.Exp((near-d*d)/width)))
+		}
+	}
+	return s
+}
+
+// adjacency is the matrix of a graph. A few very heavy edges do not wash out the rest.
+func adjacency(nodes int, edges []spectral.Edge) *mat.SymDense {
+	s := mat.NewSymDense(nodes, nil)
+	if len(edges) == 0 {
+		return s
+	}
+	weights := make([]float64, len(edges))
+	for i, e := range edges {
+		weights[i] = e.Weight
+	}
+	slices.Sort(weights)
+	for _, e := range edges {
+		s.SetSym(e.From, e.To, min(1, e.Weight/weights[len(weights)*19/20]))
+	}
+	return s
+}
+
+// orderedMatrix sorts rows, whose similarities are s, by their cluster.
+func orderedMatrix(rows []int, clusters []int, s *mat.SymDense) *Matrix {
+	members := groups(pick(clusters, rows))
+	var order []int
+	for _, id := range slices.Sorted(maps.Keys(members)) {
+		order = append(order, seriate(members[id], s)...)
+	}
+	m := &Matrix{Rows: pick(rows, order)}
+	for _, i := range order {
+		for _, j := range order {
+			m.Cells = append(m.Cells, byte(math.Round(255*s.At(i, j))))
+		}
+	}
+	return m
+}
+
+// seriate puts like rows side by side. It starts from the least central one and
+// always adds the row most like the last few, so that a chain becomes a band.
+func seriate(members []int, s *mat.SymDense) []int {
+	const memory = 0.8
+	pull := make([]float64, len(members))
+	for a, i := range members {
+		for _, j := range members {
+			pull[a] += s.At(i, j)
+		}
+	}
+	next := floats.MinIdx(pull)
+	clear(pull)
+	order := make([]int, 0, len(members))
+	for range members {
+		order = append(order, members[next])
+		pull[next] = math.Inf(-1)
+		for a, i := range members {
+			pull[a] = memory*pull[a] + s.At(i, members[next])
+		}
+		next = floats.MaxIdx(pull)
+	}
+	return order
+}

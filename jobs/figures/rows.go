@@ -1,0 +1,96 @@
+package figures
+
+import "github.com/fiedlerdb/fiedler/spectral"
+
+// some picks up to limit rows of a sample in random order: the first of each
+// cluster, so that small ones show, and then the leading ones.
+func some(clusters []int, limit int) []int {
+	var firsts, others []int
+	seen := map[int]bool{}
+	for row, id := range clusters {
+		if seen[id] {
+			others = append(others, row)
+		} else {
+			firsts, seen[id] = append(firsts, row), true
+		}
+	}
+	return append(firsts, others...)[:min(limit, len(clusters))]
+}
+
+// patches picks up to limit nodes by growing outwards from one in each cluster.
+// Nodes picked at random from a large graph would have no edges between them.
+func patches(clusters []int, edges []spectral.Edge, limit int) []int {
+	neighbors := make([][]int, len(clusters))
+	for _, e := range edges {
+		neighbors[e.From] = append(neighbors[e.From], e.To)
+		neighbors[e.To] = append(neighbors[e.To], e.From)
+	}
+	var picked []int
+	taken := make([]bool, len(clusters))
+	take := func(nodes []int) {
+		for _, node := range nodes {
+			if !taken[node] && len(picked) < limit {
+				picked, taken[node] = append(picked, node), true
+			}
+		}
+	}
+	seeds, k := some(clusters, len(clusters)), len(groups(clusters))
+	take(seeds[:k])
+	for next := 0; len(picked) < min(limit, len(clusters)); {
+		if next < len(picked) {
+			take(neighbors[picked[next]])
+			next++
+		} else {
+			take(seeds[k : k+1])
+			k++
+		}
+	}
+	return picked
+}
+
+// among returns the edges between two different nodes of a list, by their places in it.
+func among(nodes []int, edges []spectral.Edge) []spectral.Edge {
+	place := make(map[int]int, len(nodes))
+	for i, node := range nodes {
+		place[node] = i
+	}
+	var kept []spectral.Edge
+	for _, e := range edges {
+		from, hasFrom := place[e.From]
+		to, hasTo := place[e.To]
+		if hasFrom && hasTo && from != to && e.Weight > 0 {
+			kept = append(kept, spectral.Edge{From: from, To: to, Weight: e.Weight})
+		}
+	}
+	return kept
+}
+
+// groups lists the places of each label.
+func groups(labels []int) map[int][]int {
+	places := map[int][]int{}
+	for i, label := range labels {
+		places[label] = append(places[label], i)
+	}
+	return places
+}
+
+func pick[T any](items []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = items[place]
+	}
+	return picked
+}
+
+// pickedRows is [pick] for rows.
+type pickedRows struct {
+	spectral.Rows
+	places []int
+}
+
+func (p pickedRows) Dims() (rows, columns int) {
+	_, columns = p.Rows.Dims()
+	return len(p.places), columns
+}
+
+func (p pickedRows) Row(i int, buf []float64) []float64 { return p.Rows.Row(p.places[i], buf) }
