@@ -1,0 +1,201 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/figures"
+	"github.com/fiedlerdb/fiedler/jobs/model"
+)
+
+// These bound the size of the page, whatever the source.
+const (
+	columnBytes   = 1 << 20 // For all source columns; those that set clusters apart come first.
+	embeddingAxes = 4
+	textLength    = 60 // Of a key or a value, in characters.
+)
+
+// axis is something that the rows can be plotted by.
+type axis struct {
+	Name   string   `json:"name"`
+	Group  string   `json:"group"`
+	Source bool     `json:"source,omitempty"` // It is a column of the source.
+	Time   bool     `json:"time,omitempty"`   // Values are seconds since 1970.
+	Levels []string `json:"levels,omitempty"` // If set, values are places in this list.
+	Values numbers  `json:"values"`
+}
+
+// numbers are written to JSON briefly, and as null where they are not finite.
+type numbers struct {
+	values []float64
+	digits int
+}
+
+// MarshalJSON implements json.Marshaler.
+func (n numbers) MarshalJSON() ([]byte, error) {
+	out := []byte{'['}
+	for i, value := range n.values {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			out = append(out, "null"...)
+		} else {
+			out = strconv.AppendFloat(out, value, 'g', n.digits, 64)
+		}
+	}
+	return append(out, ']'), nil
+}
+
+func convert[T any](items []T, value func(T) float64, digits int) numbers {
+	n := numbers{values: make([]float64, len(items)), digits: digits}
+	for i, item := range items {
+		n.values[i] = value(item)
+	}
+	return n
+}
+
+// text spells a row's value for a table.
+func (a *axis) text(row int) string {
+	value := a.Values.values[row]
+	switch {
+	case math.IsNaN(value):
+		return ""
+	case a.Levels != nil:
+		return a.Levels[int(value)]
+	case a.Time:
+		return strings.TrimSuffix(time.Unix(int64(value), 0).UTC().Format(time.DateTime), " 00:00:00")
+	case math.Abs(value) >= 1e4 && math.Abs(value) < 1e15:
+		return humanize.Commaf(math.Round(value))
+	}
+	return strconv.FormatFloat(value, 'g', 5, 64)
+}
+
+// sourceAxes returns as many of the sample's columns as there is room for, in the source's order.
+func sourceAxes(m *model.Model) []*axis {
+	telling := map[string]int{}
+	for _, c := range m.Clusters {
+		for _, trait := range c.Profile.Traits[:min(len(c.Profile.Traits), traitCharts)] {
+			telling[trait.Column]++
+		}
+	}
+	all := make([]*axis, len(m.Sample.Columns))
+	for i, column := range m.Sample.Columns {
+		all[i] = columnAxis(column)
+	}
+	ranked := slices.Clone(all)
+	slices.SortStableFunc(ranked, func(a, b *axis) int { return telling[b.Name] - telling[a.Name] })
+	room, kept := columnBytes, map[*axis]bool{}
+	for _, a := range ranked {
+		encoded, _ := a.Values.MarshalJSON()
+		if room -= len(encoded) + len(strings.Join(a.Levels, `","`)); room < 0 {
+			break
+		}
+		kept[a] = true
+	}
+	return slices.DeleteFunc(all, func(a *axis) bool { return !kept[a] })
+}
+
+func columnAxis(column model.SampleColumn) *axis {
+	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Type == features.Date}
+	if column.Texts == nil {
+		a.Values = numbers{column.Numbers, 11} // Enough for a timestamp's seconds.
+		return a
+	}
+	levels := slices.Compact(slices.Sorted(slices.Values(column.Texts)))
+	levels = slices.DeleteFunc(levels, func(level string) bool { return level == "" })
+	a.Values = convert(column.Texts, func(text string) float64 {
+		if place, found := slices.BinarySearch(levels, text); found {
+			return float64(place)
+		}
+		return math.NaN()
+	}, 11)
+	a.Levels = shortened(levels)
+	return a
+}
+
+func componentAxes(components []figures.Component) (axes []*axis) {
+	for i, c := range components {
+		name := fmt.Sprintf("component %d (%s)", i+1, terminal.Percent(c.Share))
+		axes = append(axes, &axis{Name: name, Group: "Principal components", Values: numbers{c.Scores, 4}})
+	}
+	return axes
+}
+
+func spectralAxes(embedding [][]float32) (axes []*axis) {
+	width := 0
+	for _, row := range embedding {
+		width = max(width, len(row))
+	}
+	for i := range min(width, embeddingAxes) {
+		values := convert(embedding, func(row []float32) float64 {
+			if i < len(row) {
+				return float64(row[i])
+			}
+			return math.NaN()
+		}, 4)
+		axes = append(axes, &axis{Name: fmt.Sprintf("spectral %d", i+1), Group: "Spectral embedding", Values: values})
+	}
+	return axes
+}
+
+func resultAxes(s *model.Sample, clusters []*profile) []*axis {
+	cluster := &axis{Name: "cluster", Group: "Result"}
+	place := map[int32]float64{}
+	for i, c := range clusters {
+		cluster.Levels, place[c.ID] = append(cluster.Levels, c.Label), float64(i)
+	}
+	cluster.Values = convert(s.Cluster, func(id int32) float64 { return place[id] }, 11)
+	return []*axis{cluster, {Name: "confidence", Group: "Result", Values: confidences(s)}}
+}
+
+func confidences(s *model.Sample) numbers {
+	return convert(s.Confidence, func(c float32) float64 { return float64(c) }, 3)
+}
+
+// allAxes returns the axes, and the places of the three to start with: the
+// source's own columns if they show everything, else the best summary of them.
+func allAxes(m *model.Model, components []figures.Component, clusters []*profile) (axes []*axis, view []int) {
+	source, principal := sourceAxes(m), componentAxes(components)
+	embedding, result := spectralAxes(m.Sample.Embedding), resultAxes(&m.Sample, clusters)
+	axes = slices.Concat(source, principal, embedding, result)
+	numeric := slices.DeleteFunc(slices.Clone(source), func(a *axis) bool { return a.Levels != nil })
+	var best []*axis
+	switch {
+	case len(numeric) == 1 && len(m.Sample.Columns) == 1:
+		best = numeric
+	case len(numeric) > 1 && len(numeric) <= 3 && len(numeric) == len(m.Sample.Columns):
+		best = numeric
+	case len(principal) > 1:
+		best = principal
+	case len(embedding) > 1:
+		best = embedding
+	}
+	for _, a := range slices.Concat(best, result, result)[:3] {
+		view = append(view, slices.Index(axes, a))
+	}
+	return axes, view
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > textLength { // Paths and keys often differ only at the end.
+		return string(runes[:textLength/2]) + "…" + string(runes[len(runes)-textLength/2+1:])
+	}
+	return text
+}
+
+func shortened(texts []string) []string {
+	short := make([]string, len(texts))
+	for i, text := range texts {
+		short[i] = shorten(text)
+	}
+	return short
+}

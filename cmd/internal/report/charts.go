@@ -1,0 +1,104 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/figures"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// charts is all that the page's scripts read.
+type charts struct {
+	Model    string     `json:"model"`
+	Key      string     `json:"key"` // What the rows' keys are called.
+	Clusters []*profile `json:"clusters"`
+	Points   points     `json:"points"`
+	Axes     []*axis    `json:"axes"`
+	View     []int      `json:"view"` // The first x, y and z, as places in Axes.
+
+	Eigenvalues       []float64            `json:"eigenvalues"`
+	MatrixEigenvalues []float64            `json:"matrixEigenvalues"`
+	Candidates        []spectral.Candidate `json:"candidates"` // By k.
+	RunnerUp          int                  `json:"runnerUp"`   // Zero when k was given.
+
+	Matrix  *figures.Matrix  `json:"matrix"`
+	Network *figures.Network `json:"network"`
+	KMeans  *figures.KMeans  `json:"kmeans"`
+	Moves   *moves           `json:"moves"`
+}
+
+// points has an item for each row of the sample in each list.
+type points struct {
+	Keys       []string `json:"keys"`
+	Cluster    []int32  `json:"cluster"`
+	Confidence numbers  `json:"confidence"`
+	Outlier    []bool   `json:"outlier"`
+}
+
+// moves are the rows that flow from the previous version's clusters to this one's.
+type moves struct {
+	Before []group     `json:"before"`
+	After  []group     `json:"after"`
+	Flows  []jobs.Move `json:"flows"`
+}
+
+func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
+	o, s := v.Outcome, &v.Outcome.Model.Sample
+	c := &charts{
+		Model:    v.Name,
+		Key:      strings.Join(o.Key, ", "),
+		Clusters: clusters,
+		Points:   points{Keys: shortened(s.Keys), Cluster: s.Cluster, Confidence: confidences(s), Outlier: s.Outlier},
+
+		Eigenvalues:       o.Eigenvalues,
+		MatrixEigenvalues: o.MatrixEigenvalues,
+		Candidates:        slices.SortedFunc(slices.Values(o.Candidates), func(a, b spectral.Candidate) int { return a.K - b.K }),
+
+		Matrix:  f.Matrix,
+		Network: f.Network,
+		KMeans:  f.KMeans,
+	}
+	if c.Key == table.RowNumber || c.Key == "" {
+		c.Key = "row"
+	}
+	c.Axes, c.View = allAxes(o.Model, f.Components, clusters)
+	if i := slices.IndexFunc(o.Candidates, func(c spectral.Candidate) bool { return c.K != o.K }); i >= 0 {
+		c.RunnerUp = o.Candidates[i].K
+	}
+	if o.History != nil && len(o.History.Moves) > 0 {
+		c.Moves = newMoves(o.History.Moves, clusters)
+	}
+	return c
+}
+
+func newMoves(all []jobs.Move, clusters []*profile) *moves {
+	const mostFlows = 2000
+	flows := slices.SortedStableFunc(slices.Values(all), func(a, b jobs.Move) int { return cmp.Compare(b.Rows, a.Rows) })
+	flows = flows[:min(len(flows), mostFlows)]
+	side := func(end func(jobs.Move) int32, absent string) []group {
+		groups := map[int32]group{}
+		for _, flow := range flows {
+			groups[end(flow)] = newGroup(end(flow), "")
+		}
+		for _, c := range clusters {
+			if _, present := groups[c.ID]; present {
+				groups[c.ID] = c.group
+			}
+		}
+		if _, present := groups[0]; present {
+			groups[0] = newGroup(0, absent)
+		}
+		// As unsigned, id 0 less one is the largest: rows without a cluster come last.
+		return slices.SortedFunc(maps.Values(groups), func(a, b group) int { return cmp.Compare(uint32(a.ID-1), uint32(b.ID-1)) })
+	}
+	return &moves{
+		Before: side(func(m jobs.Move) int32 { return m.From }, "New rows"),
+		After:  side(func(m jobs.Move) int32 { return m.To }, "Gone"),
+		Flows:  flows,
+	}
+}

@@ -1,0 +1,199 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/jobs/figures"
+	"github.com/fiedlerdb/fiedler/jobs/table"
+)
+
+// The size of the table of outliers.
+const (
+	outlierRows    = 50
+	outlierColumns = 8
+)
+
+// page is what page.html reads: its fields, and the methods below for words and tables.
+type page struct {
+	Version
+	Profiles       []*profile
+	Charts         *charts
+	OutlierColumns []*axis
+	Outliers       []outlier
+}
+
+type outlier struct {
+	Key     string
+	Cluster group
+	Values  []string
+}
+
+type fact struct{ Name, Value string }
+
+func newPage(v Version, f *figures.Figures) *page {
+	p := &page{Version: v, Profiles: newProfiles(v.Outcome)}
+	p.Charts = newCharts(v, f, p.Profiles)
+	groups := map[int32]group{}
+	for i, c := range p.Profiles {
+		c.chooseTraits(v.Outcome.Clusters[i].Profile.Traits, p.Charts.Axes)
+		groups[c.ID] = c.group
+	}
+	for _, a := range p.Charts.Axes {
+		if a.Source && len(p.OutlierColumns) < outlierColumns {
+			p.OutlierColumns = append(p.OutlierColumns, a)
+		}
+	}
+	points := p.Charts.Points
+	for row, isOutlier := range points.Outlier {
+		if isOutlier && len(p.Outliers) < outlierRows {
+			o := outlier{Key: points.Keys[row], Cluster: groups[points.Cluster[row]]}
+			for _, a := range p.OutlierColumns {
+				o.Values = append(o.Values, a.text(row))
+			}
+			p.Outliers = append(p.Outliers, o)
+		}
+	}
+	return p
+}
+
+// Facts are the headline figures.
+func (p *page) Facts() []fact {
+	o := p.Outcome
+	facts := []fact{{"clusters", strconv.Itoa(o.K)}, {"rows", humanize.Comma(o.Rows)}, {"outliers", humanize.Comma(o.Outliers)}}
+	if o.Model.Features != nil {
+		facts = append(facts, fact{"columns used", fmt.Sprintf("%d of %d", len(o.Model.Features.Columns), len(p.Columns()))})
+	}
+	if o.Unusable > 0 {
+		facts = append(facts, fact{"rows without a cluster", humanize.Comma(o.Unusable)})
+	}
+	return facts
+}
+
+// Notices are what a reader should know before trusting the rest.
+func (p *page) Notices() []string {
+	if p.Outcome.HeldBack == "" {
+		return p.Outcome.Notices
+	}
+	return slices.Concat([]string{"This version was held back: " + p.Outcome.HeldBack}, p.Outcome.Notices)
+}
+
+// Sampling says which rows the charts show.
+func (p *page) Sampling() string {
+	shown, usable := int64(len(p.Charts.Points.Keys)), p.Outcome.Rows-p.Outcome.Unusable
+	if shown >= usable {
+		return "Each dot is a row, in the colour of its cluster."
+	}
+	return fmt.Sprintf("The charts show a sample of %s out of %s, equal rows once. Sizes and shares count every row.",
+		terminal.Count(shown, "row"), humanize.Comma(usable))
+}
+
+// Choice says how the number of clusters came about.
+func (p *page) Choice() string {
+	switch {
+	case p.Charts.RunnerUp > 0:
+		return fmt.Sprintf("Fiedler chose k = %d. The runner-up is k = %d.", p.Outcome.K, p.Charts.RunnerUp)
+	case len(p.Outcome.Candidates) > 0:
+		return fmt.Sprintf("Fiedler chose k = %d.", p.Outcome.K)
+	}
+	return fmt.Sprintf("The model has k = %d. No other number was scored.", p.Outcome.K)
+}
+
+// Movement sums up the change since the previous version.
+func (p *page) Movement() string {
+	var stayed, moved, arrived, left int64
+	for _, m := range p.Outcome.History.Moves {
+		switch {
+		case m.From == 0:
+			arrived += m.Rows
+		case m.To == 0:
+			left += m.Rows
+		case m.From == m.To:
+			stayed += m.Rows
+		default:
+			moved += m.Rows
+		}
+	}
+	text := fmt.Sprintf("%s stayed in the same cluster and %s moved", terminal.Count(stayed, "row"), humanize.Comma(moved))
+	if p.Outcome.History.Estimated {
+		return text + ". These are estimates: the keys differ, so a sample was classified with the previous version."
+	}
+	return fmt.Sprintf("%s; %s arrived and %s left.", text, humanize.Comma(arrived), humanize.Comma(left))
+}
+
+// OutlierNote introduces the table of outliers.
+func (p *page) OutlierNote() string {
+	total, shown := p.Outcome.Outliers, int64(len(p.Outliers))
+	if total == 0 {
+		return "No row is far from every cluster."
+	}
+	text := "An outlier fits no cluster, and keeps the nearest one. This version has " + terminal.Count(total, "outlier")
+	if shown < total {
+		text += fmt.Sprintf("; the table lists %d", shown)
+	}
+	return text + "."
+}
+
+type columnUse struct {
+	Name, Use string
+	Used      bool
+}
+
+// Columns says what became of each column of the source.
+func (p *page) Columns() (uses []columnUse) {
+	for _, c := range p.Outcome.Columns {
+		if c.Name == table.RowNumber {
+			continue
+		}
+		parts := []string{"skipped"}
+		if c.Used {
+			parts[0] = string(c.Type)
+			if c.Weight != 0 && c.Weight != 1 {
+				parts = append(parts, "weight "+terminal.Number(c.Weight))
+			}
+		}
+		if c.Why != "" {
+			parts = append(parts, c.Why)
+		}
+		uses = append(uses, columnUse{Name: c.Name, Use: strings.Join(parts, " · "), Used: c.Used})
+	}
+	return uses
+}
+
+// Parameters lists what the fit chose and how well it did.
+func (p *page) Parameters() []fact {
+	c, q := p.Outcome.Parameters, p.Outcome.Quality
+	facts := slices.DeleteFunc([]fact{
+		{"method", string(c.Method)},
+		{"distance", string(c.Distance)},
+		{"Laplacian", string(c.Laplacian)},
+		{"neighbours", strconv.Itoa(c.Neighbors)},
+		{"density power", terminal.Number(c.DensityPower)},
+		{"radius", terminal.Number(c.Radius)},
+		{"least similarity", terminal.Number(c.MinSimilarity)},
+		{"rows fitted", humanize.Comma(int64(c.Representatives))},
+		{"edges", humanize.Comma(int64(c.Edges))},
+		{"connected parts", strconv.Itoa(q.Components)},
+		{"seed", strconv.FormatUint(c.Seed, 10)},
+	}, func(f fact) bool { return f.Value == "" || f.Value == "0" })
+	if len(p.Outcome.Eigenvalues) == 0 {
+		return facts
+	}
+	return append(facts,
+		fact{"normalised cut", terminal.Number(q.NormalizedCut)},
+		fact{"eigengap", terminal.Number(q.Eigengap)},
+		fact{"residual", terminal.Number(q.Residual)})
+}
+
+// sentence capitalises one of our own phrases.
+func sentence(phrase string) string {
+	first, size := utf8.DecodeRuneInString(phrase)
+	return string(unicode.ToUpper(first)) + phrase[size:]
+}

@@ -1,0 +1,28 @@
+// Eigenvalues, and the score of each number of clusters.
+
+// bars draws a value for each rank, with the chosen k and the runner-up marked.
+function bars(ranks, values, rankName, valueName) {
+  const marks = new Map([[data.runnerUp, ["runner-up", "#7b8799"]], [clusters.size, [`k = ${clusters.size}`, INK]]]);
+  const crowded = Math.abs(data.runnerUp - clusters.size) <= Math.max(2, ranks.length / 6);
+  const item = (value, i) => {
+    const [text, color] = marks.get(ranks[i]) ?? [];
+    if (!text) return value;
+    const align = !crowded ? "center" : ranks[i] === Math.min(...marks.keys()) ? "right" : "left";
+    const offset = [{ center: 0, right: 8, left: -8 }[align], 0];
+    const label = { show: true, position: "top", formatter: text, color, align, offset, fontWeight: 600, textBorderColor: "#fff", textBorderWidth: 3 };
+    return { value, itemStyle: { color }, label };
+  };
+  return {
+    grid: { left: 8, right: 16, top: 24, bottom: 8 },
+    xAxis: axisStyle(rankName, { type: "category", data: ranks, splitLine: { show: false } }),
+    yAxis: axisStyle(valueName, { axisLabel: { formatter: (value) => number(value) } }),
+    tooltip: { ...tooltip(([bar]) => [[rankName, bar.name], [valueName, number(bar.value, 6)]]), trigger: "axis" },
+    series: [{ type: "bar", data: values.map(item), color: "#d5dae2", barMinHeight: 3, barMaxWidth: 32, itemStyle: { borderRadius: [2, 2, 0, 0] } }],
+  };
+}
+
+const spectrum = (values) => bars(values.map((_, i) => i + 1), values, "rank", "eigenvalue");
+
+chart($("#eigenvalues"), () => spectrum(data.eigenvalues));
+chart($("#matrix-eigenvalues"), () => spectrum(data.matrixEigenvalues));
+chart($("#candidates"), () => bars(data.candidates.map((c) => c.k), data.candidates.map((c) => c.score), "number of clusters", "score"));
