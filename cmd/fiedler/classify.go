@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
 type classifyCommand struct {
@@ -25,7 +27,9 @@ func newClassifyCommand(a *app) *cobra.Command {
 
 Each row gets a cluster, a confidence from 0 to 1 and an outlier flag, in the view
 fiedler_results.MODEL_SOURCE. A second run scores only the rows that are new or changed.
-The summary says whether the rows have drifted from those that the model was fitted on.`,
+The summary says whether the rows have drifted from those that the model was fitted on.
+
+With a model made by "fiedler segment", FILE is an image and --output may be a PNG file.`,
 		Example: `  fiedler classify penguins new_penguins.csv --output -
   fiedler classify segments --table signups --into signup_segments`,
 		Args: arguments("MODEL", "[FILE]"),
@@ -44,8 +48,12 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 		return err
 	}
 	if c.source.table == "" {
-		if err := c.expectColumns(ctx, name); err != nil {
+		m, err := c.expectColumns(ctx, name)
+		if err != nil {
 			return err
+		}
+		if columns := pixelColumns(m); columns != nil && images.Is(c.source.path) {
+			return c.runOnPixels(ctx, name, columns)
 		}
 	}
 	defer c.source.close()
@@ -64,18 +72,18 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 
 // expectColumns has a file read with the types that the model knows, and finds
 // a mistyped model before anything is copied.
-func (c *classifyCommand) expectColumns(ctx context.Context, name string) error {
+func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*model.Model, error) {
 	store, err := c.connect(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	saved, err := store.LoadModel(ctx, name, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.source.reading.Key = c.options.Key
 	if plan := saved.Model.Features; plan != nil {
 		c.source.reading.Expect = plan.Sources()
 	}
-	return nil
+	return saved.Model, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
@@ -13,6 +14,7 @@ type clusterCommand struct {
 	source  source
 	name    string
 	options clusterFlags
+	report  reportFlag
 	job     jobFlags
 }
 
@@ -34,6 +36,7 @@ model again makes a new version, whose clusters keep their ids and names.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.source.add(cmd)
+	c.report.add(cmd)
 	cmd.Flags().StringVar(&c.name, "name", "", "name of the `MODEL` (default: the source's)")
 	c.options.add(cmd)
 	c.source.addReading(cmd)
@@ -49,6 +52,16 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	if err := c.source.check(c.app, args, c.job); err != nil {
 		return err
 	}
+	switch {
+	case images.Is(c.source.path):
+		return usagef("%s is one image: cluster its pixels with fiedler segment, or name a folder of images", c.source.path)
+	case images.IsFolder(c.source.path) && len(options.Key) == 0:
+		options.Key = []string{images.KeyColumn}
+	}
+	defer c.report.close()
+	if err := c.report.open(c.app, c.job, c.source.path, c.source.outputPath); err != nil {
+		return err
+	}
 	reading := &c.source.reading
 	reading.Input, reading.Types = options.Input, options.Types
 	reading.Key, reading.Columns, reading.Exclude = options.Key, options.Columns, options.Exclude
@@ -62,6 +75,9 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	}
 	graph := options.Input == jobs.InputMatrix || options.Input == jobs.InputEdges
 	if err := c.source.writeOutput(ctx, c.store, job, graph); err != nil {
+		return err
+	}
+	if err := c.report.write(ctx, c.app, job); err != nil {
 		return err
 	}
 	return c.printOutcome(ctx, job)

@@ -37,8 +37,8 @@ With no settings it starts a private Postgres on demand.`,
 	})
 	a.addFlags(root.PersistentFlags())
 
-	addGroup(root, "Find clusters:", newClusterCommand(a), newClassifyCommand(a))
-	addGroup(root, "Look at results:", newModelsCommand(a), newSQLCommand(a))
+	addGroup(root, "Find clusters:", newClusterCommand(a), newClassifyCommand(a), newSegmentCommand(a))
+	addGroup(root, "Look at results:", newModelsCommand(a), newReportCommand(a), newSQLCommand(a))
 	addGroup(root, "Operate:", newJobsCommand(a), newSchedulesCommand(a), newWorkerCommand(a), newMigrateCommand(a), newGrantCommand(a))
 	root.AddCommand(newVersionCommand(a))
 	a.prepare(root)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/files"
+	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -78,6 +79,9 @@ func sameFile(a, b string) bool {
 
 // open readies the output and copies a file or a query into the database. Defer close before it.
 func (s *source) open(ctx context.Context, a *app) (err error) {
+	if isPNG(s.outputPath) {
+		return usagef("--output writes a picture only for an image and a model made by fiedler segment: give %s the ending .csv", s.outputPath)
+	}
 	if s.outputPath != "" {
 		if s.output, err = a.createOutput(s.outputPath); err != nil {
 			return err
@@ -85,6 +89,9 @@ func (s *source) open(ctx context.Context, a *app) (err error) {
 	}
 	if s.outputPath == standardStream {
 		a.out = terminal.NewPrinter(a.stderr)
+	}
+	if images.IsFolder(s.path) || images.Is(s.path) {
+		return s.importImages(ctx, a)
 	}
 	if s.path != "" {
 		return s.importFile(ctx, a)
@@ -116,6 +123,21 @@ func (s *source) importFile(ctx context.Context, a *app) error {
 	if s.file != nil {
 		a.notices(s.file.Notices())
 	}
+	return err
+}
+
+func (s *source) importImages(ctx context.Context, a *app) error {
+	store, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	progress := a.log.Progress()
+	collection, err := images.OpenCollection(s.path)
+	if err == nil {
+		s.relation, err = store.ImportRows(ctx, collection.Import(ctx, func(done float64) { progress.Set("reading the images", done) }))
+		defer a.notices(collection.Notices)
+	}
+	progress.End()
 	return err
 }
 

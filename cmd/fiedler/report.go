@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fiedlerdb/fiedler/cmd/internal/report"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+func newReportCommand(a *app) *cobra.Command {
+	var (
+		version int
+		path    string
+	)
+	cmd := &cobra.Command{
+		Use:   "report MODEL [VERSION] --output FILE.html",
+		Short: "Write a model's charts and profiles as one HTML file",
+		Long: `Write a model's charts and profiles as one HTML file that works offline.
+
+It shows the rows by cluster, the eigenvalues, the similarities, k-means for comparison,
+outliers, and what changed since the previous version. It holds a sample of the rows.`,
+		Example: `  fiedler report penguins --output penguins.html`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if path == "" || path == standardStream && a.json {
+				return usagef("name the file to write, as in --output report.html")
+			}
+			out, err := a.createOutput(path)
+			if err != nil {
+				return err
+			}
+			defer out.Discard()
+			if version, err = a.writeReport(cmd.Context(), out, args[0], version); err != nil || path == standardStream {
+				return err
+			}
+			return a.done(fields{"model": args[0], "version": version, "output": path},
+				"wrote the report of %s, version %d, to %s", args[0], version, path)
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the HTML `FILE` to write, or - for standard output")
+	addVersion(cmd, &version, "to show (default: the current one)")
+	return cmd
+}
+
+// writeReport writes and commits the report of a version, where 0 means the
+// current one, and returns its number.
+func (a *app) writeReport(ctx context.Context, out *output, name string, version int) (int, error) {
+	store, err := a.connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	record, err := store.Model(ctx, name, version)
+	if err != nil {
+		return 0, err
+	}
+	shown := record.Shown
+	saved, err := store.LoadModel(ctx, name, shown.Version)
+	if err != nil {
+		return 0, err
+	}
+	record.Outcome.Model, record.Outcome.HeldBack = saved.Model, shown.HeldBack
+	source := saved.Source
+	if filepath.IsAbs(source) { // The reader has no use for the writer's folders.
+		source = filepath.Base(source)
+	}
+	buffer := bufio.NewWriter(out)
+	err = report.Write(ctx, buffer, report.Version{
+		Name: name, Number: shown.Version, Current: shown.IsCurrent, Source: source, Created: saved.CreatedAt, Outcome: &record.Outcome,
+	})
+	if err = cmp.Or(err, buffer.Flush()); err != nil {
+		return 0, err
+	}
+	return shown.Version, out.Commit()
+}
+
+// reportFlag is the --report of a command that makes a version.
+type reportFlag struct {
+	path   string
+	output *output // Nil without the flag.
+}
+
+func (r *reportFlag) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.path, "report", "", "also write charts and profiles to an HTML `FILE`")
+}
+
+// open readies the file, which must be none of the command's others. Defer close before it.
+func (r *reportFlag) open(a *app, job jobFlags, others ...string) (err error) {
+	switch {
+	case r.path == "":
+		return nil
+	case job.detach:
+		return usagef("--detach does not wait for the result that --report shows: remove one of them")
+	case r.path == standardStream:
+		return usagef("--report needs a file: for standard output, use fiedler report MODEL --output -")
+	}
+	if err := refuseOverwrite("--report", r.path, others...); err != nil {
+		return err
+	}
+	r.output, err = a.createOutput(r.path)
+	return err
+}
+
+func (r *reportFlag) write(ctx context.Context, a *app, job *storage.JobRecord) error {
+	if r.output == nil {
+		return nil
+	}
+	_, err := a.writeReport(ctx, r.output, job.Model, job.Version)
+	return err
+}
+
+func (r *reportFlag) close() { r.output.Discard() }
+
+// refuseOverwrite keeps a flag from writing over another file of the same command.
+func refuseOverwrite(flag, path string, others ...string) error {
+	for _, other := range others {
+		if path != "" && (filepath.Clean(path) == filepath.Clean(other) || sameFile(path, other)) {
+			return usagef("%s would overwrite %s: choose another file", flag, other)
+		}
+	}
+	return nil
+}
