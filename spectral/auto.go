@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,18 +12,19 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
 
-// No one graph suits all data, so Auto builds three. The wide one is steady in
-// noise, the middle one feels slight dips in density, and the fine one follows
-// thin curves. Each proposes clusters, and all three judge every proposal.
+// No one graph suits all data, so Auto builds two. The wide one is steady in
+// noise, and the fine one follows thin curves. Each proposes clusters, and both
+// judge every proposal.
 var recipes = []affinity.Recipe{
-	{Neighbors: 30, Density: 4, Falloff: 4},
-	{Neighbors: 12, Density: 6},
-	{Neighbors: 8, Density: 2, Falloff: 8},
+	{Neighbors: 30, Falloff: 4},
+	{Neighbors: 8, Falloff: 8},
 }
 
 var (
 	roughTolerance = 0.1  // Eigenvectors this accurate give the same clusters as exact ones.
 	exactTolerance = 1e-3 // Eigenvalues are then right to about six digits.
+	mergeCharge    = 0.2  // Merging aims straight at the cost, and so must win by more.
+	tinyK          = 6
 	loyalty        = 0.15 // How much of the cost, per graph, the previous fit's graph is let off.
 )
 
@@ -54,13 +54,13 @@ func (f *fit) candidates(ctx context.Context, s *space) ([]*candidate, error) {
 		if f.method() == Auto {
 			recipe.Neighbors = cmp.Or(f.Neighbors, recipe.Neighbors)
 		}
-		recipe.Neighbors = min(recipe.Neighbors, max(2, s.nodes()/4), lists.K)
-		g, components, err := affinity.Shared(ctx, lists, s.copies, recipe, s.bridges)
+		recipe.Neighbors = min(recipe.Neighbors, max(s.nodes()/4, min((s.nodes()-1)/2, tinyK), 2), lists.K)
+		g, err := affinity.Shared(ctx, lists, s.copies, recipe, s.bridges)
 		if err != nil {
 			return err
 		}
-		all[i] = &candidate{recipe: recipe, components: components, Problem: &cut.Problem{
-			Graph: g, Rows: s.copies, Volume: g.Degrees(), Tolerance: roughTolerance, Seed: f.Seed, UnitRows: true,
+		all[i] = &candidate{recipe: recipe, components: g.Components, Problem: &cut.Problem{
+			Graph: g.Graph, Rows: s.copies, Volume: g.Volume, Tolerance: roughTolerance, Seed: f.Seed, UnitRows: true,
 		}}
 		if f.method() == Auto {
 			f.pose(all[i].Problem, Symmetric)
@@ -94,11 +94,11 @@ func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
 			return nil, err
 		}
 	}
-	sol := &solution{Division: division, problem: winner.Problem, separation: winner.Separation(division), falloff: winner.recipe.Falloff}
+	sol := &solution{Division: division, problem: winner.Problem, separation: winner.Grade(division).Separation}
 	sol.summary = Summary{
 		Candidates: scores,
 		Parameters: Parameters{
-			Laplacian: cmp.Or(f.Laplacian, Symmetric), Neighbors: winner.recipe.Neighbors, DensityPower: float64(winner.recipe.Density),
+			Laplacian: cmp.Or(f.Laplacian, Symmetric), Neighbors: winner.recipe.Neighbors, Falloff: winner.recipe.Falloff,
 		},
 		Quality: Quality{Components: winner.components},
 	}
@@ -125,8 +125,8 @@ func (f *fit) elect(ctx context.Context, graphs []*candidate, k int) (*candidate
 			return err
 		}
 		costs[i] = cost(graphs, proposals[i])
-		if useMerge && k < len(g.Pairs.Values)-1 {
-			merged, err := g.Merge(ctx, k)
+		if k > 1 && proposals[i].Vectors < len(g.Pairs.Values)-1 {
+			merged, err := g.Merge(ctx, proposals[i])
 			if err != nil {
 				return err
 			}
@@ -134,7 +134,7 @@ func (f *fit) elect(ctx context.Context, graphs []*candidate, k int) (*candidate
 				proposals[i], costs[i] = merged, c
 			}
 		}
-		if p := f.Previous; p != nil && p.DensityPower == float64(g.recipe.Density) {
+		if p := f.Previous; p != nil && p.Falloff == g.recipe.Falloff {
 			costs[i] -= loyalty
 		}
 		f.progress.advance(1 / float64(len(graphs)))
@@ -147,13 +147,11 @@ func (f *fit) elect(ctx context.Context, graphs []*candidate, k int) (*candidate
 	return graphs[best], proposals[best], nil
 }
 
-var useMerge, mergeCharge = true, 0.1
-
 // cost is the mean of what a division costs on each graph.
 func cost(graphs []*candidate, d cut.Division) float64 {
-	costs := make([]float64, len(graphs))
-	for i, g := range graphs {
-		costs[i] = g.Groups(d.Labels, d.K).Cost()
+	var sum float64
+	for _, g := range graphs {
+		sum += g.Groups(d.Labels, d.K).Cost()
 	}
-	return floats.Sum(slices.Clip(costs)) / float64(len(costs))
+	return sum / float64(len(graphs))
 }

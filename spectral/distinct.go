@@ -97,3 +97,33 @@ func copiesAt(copies []float64, i int) float64 {
 	}
 	return copies[i]
 }
+
+// binned thins representatives of one column to one for each of a few hundred
+// equal steps. Along a line, any chance gap between rows would cut a graph of
+// them all; counts in steps are far steadier.
+func binned(rows Rows, row []int, copies []float64, k int) (fewer []int, counts []float64) {
+	steps := max(256, 16*k)
+	if len(row) <= 2*steps {
+		return row, copies
+	}
+	values, buf := make([]float64, len(row)), make([]float64, 1)
+	for i, at := range row {
+		values[i] = rows.Row(at, buf)[0]
+	}
+	// The range of the distinct values, less any that lie far out.
+	all := newShape(values, nil, len(values)).clipped().values
+	least, width := all[0], (all[len(all)-1]-all[0])/float64(steps)
+	place := map[float64]int{}
+	for i, x := range values {
+		step := math.Floor((x - least) / width)
+		if _, ok := place[step]; !ok {
+			place[step] = len(fewer)
+			fewer, counts = append(fewer, row[i]), append(counts, 0)
+		}
+		counts[place[step]] += copies[i]
+	}
+	if len(fewer) < 4*k {
+		return row, copies
+	}
+	return fewer, counts
+}

@@ -49,7 +49,7 @@ func (m *Model) Links(ctx context.Context, rows Rows) (edges []Edge, err error) 
 	p := m.Parameters
 	count := n
 	if p.Method == Auto || p.Method == KMeans {
-		count = max(p.Neighbors, fewNeighbors)
+		count = fewNeighbors
 	}
 	s, err := newSpace(ctx, rows, picked.row, picked.copies, neighbors.Config{Metric: m.metric()}, count)
 	if err != nil {
@@ -58,8 +58,10 @@ func (m *Model) Links(ctx context.Context, rows Rows) (edges []Edge, err error) 
 	var g *graph.Graph
 	if p.Method == Auto || p.Method == KMeans {
 		// A few rows stand for many, so they get fewer neighbours than the fit had.
-		recipe := affinity.Recipe{Neighbors: min(fewNeighbors, max(2, s.nodes()/4)), Density: int(p.DensityPower), Falloff: m.Falloff}
-		g, _, err = affinity.Shared(ctx, s.lengths(), s.copies, recipe, nil)
+		recipe := affinity.Recipe{Neighbors: min(fewNeighbors, max(2, s.nodes()/4))}
+		var shared affinity.Joined
+		shared, err = affinity.Shared(ctx, s.lengths(), s.copies, recipe, nil)
+		g = shared.Graph
 	} else {
 		g, err = p.kernel(s.copies).Graph(ctx, s.lists, s.copies)
 	}

@@ -178,7 +178,11 @@ func (r *Result) keepEmbedded(n int) {
 // byGraph runs any method but KMeans. It also returns the place in rows of each row of the model.
 func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float64) (*fitted, []int, error) {
 	f.progress.begin("neighbours", 0.25)
-	config := neighbors.Config{Metric: f.metric, Seed: f.Seed, Precise: f.method() != Auto}
+	_, columns := rows.Dims()
+	config := neighbors.Config{Metric: f.metric, Seed: f.Seed, Precise: f.precise(len(row), columns)}
+	if columns == 1 && f.method() == Auto && !f.Exact && f.metric.Func == nil && f.Distance != Hamming {
+		row, copies = binned(rows, row, copies, max(f.K, f.MaxK))
+	}
 	s, err := newSpace(ctx, rows, row, copies, config, f.neighborCount())
 	if err != nil {
 		return nil, nil, err
@@ -203,7 +207,6 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 		result.Embedded[i] = s.row[node]
 	}
 	result.Model = newModel(s, sol.Division)
-	result.Model.Falloff = sol.falloff
 	return &fitted{*result, floats.Sum(s.copies)}, inIndexOrder(s, s.row), nil
 }
 

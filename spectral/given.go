@@ -41,13 +41,17 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 	sol := &solution{problem: whole}
 	sol.summary.Quality.Components = components
 	k := o.K
-	var err error
 	if k == 0 {
 		// Separation is defined on the normalised Laplacian.
-		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: 1e-3, Seed: o.Seed}
-		if k, sol.summary.Candidates, err = o.chooseK(ctx, []*cut.Problem{judge}); err != nil {
+		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: 1e-2, Seed: o.Seed}
+		r, _, err := rankLevels(ctx, judge, o.maxK())
+		if err != nil {
 			return nil, err
 		}
+		if r.best() == 1 && bridge == nil {
+			findGap(judge.Pairs.Values, r)
+		}
+		k, sol.summary.Candidates = r.choose(o.Previous)
 	}
 	if err := cmp.Or(whole.Solve(ctx, eigenvalueCount(k)), core.Solve(ctx, k+1)); err != nil {
 		return nil, err
@@ -56,7 +60,7 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 	if err != nil {
 		return nil, err
 	}
-	sol.separation = core.Separation(d)
+	sol.separation = core.Grade(d).Separation
 
 	// Loose components get numbers from k up, until they are attached.
 	sol.Division = cut.Division{K: k, Labels: make([]int32, len(component)), Loose: make([]bool, len(component))}

@@ -26,7 +26,6 @@ type Model struct {
 // settings is the part of a model that does not grow with its rows.
 type settings struct {
 	Parameters Parameters    `json:"parameters"`
-	Falloff    float64       `json:"falloff,omitempty"` // Of Auto's graph.
 	Columns    int           `json:"columns"`
 	Scales     []ColumnScale `json:"scales,omitempty"`
 	Voters     int           `json:"voters"`

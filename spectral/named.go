@@ -35,6 +35,14 @@ func (o Options) preset() Parameters {
 	return p
 }
 
+// precise reports whether neighbours are to be exact and in float64, as the
+// textbook methods ask. That takes quadratic time on wide rows and under
+// distances with no coordinates, so there it stops at a few thousand rows.
+func (f *fit) precise(rows, columns int) bool {
+	slow := columns > 64 || f.metric.Func != nil || f.Distance == Hamming || f.Distance == Jaccard || f.Distance == Edit
+	return f.method() != Auto && (f.Exact || rows <= 5000 || !slow)
+}
+
 func (p Parameters) kernel(copies []float64) affinity.Kernel {
 	switch p.Method {
 	case KNN:
@@ -164,7 +172,7 @@ func (f *fit) searchRadius(ctx context.Context, s *space, p Parameters) (radius 
 		if err != nil {
 			return 0, 0, nil, err
 		}
-		problem.Tolerance, problem.Starts = 1e-3, 0
+		problem.Tolerance, problem.Starts = 1e-2, 0
 		sol, err := o.divideAsGiven(ctx, problem, s.bridges)
 		if err != nil {
 			return 0, 0, nil, err

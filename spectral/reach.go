@@ -20,7 +20,7 @@ const (
 func newModel(s *space, d cut.Division) *Model {
 	_, columns := s.rows.Dims()
 	m := &Model{index: s.index, labels: inIndexOrder(s, d.Labels)}
-	m.Voters = 10
+	m.Voters = 8
 	if columns > 0 && columns <= 3 && s.config.Metric.Func == nil {
 		m.Voters = 5 // In few dimensions the nearest rows have nearly all the say.
 	}

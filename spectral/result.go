@@ -39,7 +39,8 @@ type Summary struct {
 	Notices           []string    `json:"notices,omitempty"` // Plain sentences for the user.
 }
 
-// Candidate is a number of clusters that was considered. Higher scores are better.
+// Candidate is a number of clusters that was considered. The chosen one scores
+// above 1. The nearer another is to 1, the less would have to change for it to win.
 type Candidate struct {
 	K     int     `json:"k"`
 	Score float64 `json:"score"`
@@ -52,7 +53,7 @@ type Parameters struct {
 	Distance        Distance  `json:"distance,omitempty"`
 	Laplacian       Laplacian `json:"laplacian,omitempty"`
 	Neighbors       int       `json:"neighbors,omitempty"`
-	DensityPower    float64   `json:"density_power,omitempty"`       // How much Auto weakens links in sparse regions.
+	Falloff         float64   `json:"falloff,omitempty"`             // How fast Auto's links weaken with length: it tells its wide graph from its fine one.
 	Gaussian        bool      `json:"gaussian_boundaries,omitempty"` // Auto redrew the boundaries between bell-shaped clusters.
 	Radius          float64   `json:"radius,omitempty"`
 	MinSimilarity   float64   `json:"min_similarity,omitempty"`

@@ -22,8 +22,7 @@ type solution struct {
 	cut.Division
 	problem    *cut.Problem // On all the nodes, and solved.
 	separation float64
-	linked     bool // Copies of a row are linked to each other with weight 1.
-	falloff    float64
+	linked     bool    // Copies of a row are linked to each other with weight 1.
 	summary    Summary // Has what only the method knows.
 }
 

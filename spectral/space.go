@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
@@ -45,22 +44,9 @@ func newSpace(ctx context.Context, rows Rows, row []int, copies []float64, confi
 func (s *space) nodes() int { return len(s.row) }
 
 // search replaces the lists with ones of count neighbours.
-func (s *space) search(ctx context.Context, count int) error {
-	found, err := s.index.Self(ctx, count)
-	if err != nil {
-		return err
-	}
-	k := found.K
-	s.lists = neighbors.Lists{K: k, Index: make([]int32, len(found.Index)), Distance: make([]float64, len(found.Index))}
-	return parallel.For(ctx, s.nodes(), 1+32768/(k+1), func(lo, hi int) {
-		for node := lo; node < hi; node++ {
-			i := int(s.order[node])
-			copy(s.lists.Distance[node*k:], found.Distance[i*k:][:k])
-			for rank, j := range found.Index[i*k:][:k] {
-				s.lists.Index[node*k+rank] = s.node[j]
-			}
-		}
-	})
+func (s *space) search(ctx context.Context, count int) (err error) {
+	s.lists, err = s.index.SelfInOrder(ctx, count)
+	return err
 }
 
 // withoutTwins lists the rows again, in order of hash, but for those that the

@@ -17,14 +17,13 @@ import (
 // last neighbour, two neighbours at distance d are linked with the weight
 //
 //	(share of their neighbours that they have in common)³
-//	× min(1, median r / max(rᵢ, rⱼ))^Density
+//	× min(1, median r / max(rᵢ, rⱼ))²
 //	× exp(-Falloff d² / rᵢrⱼ).
 //
 // The first factor weakens links across a gap, the second links through sparse
 // regions, and the third lets the very nearest rows follow a thin curve.
 type Recipe struct {
 	Neighbors int
-	Density   int
 	Falloff   float64
 }
 
@@ -36,19 +35,26 @@ const (
 // Bridger joins components by their closest pairs, as neighbors.Index.Bridges does.
 type Bridger func(ctx context.Context, component []int32, count int) ([]neighbors.Link, error)
 
-// Shared builds a recipe's graph, and counts its components before it joins
-// them with weak links, the weaker the longer. Each row stands for copies rows.
-func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe Recipe, bridge Bridger) (*graph.Graph, int, error) {
+// Joined is a graph whose components have been joined.
+type Joined struct {
+	Graph      *graph.Graph
+	Volume     []float64 // Degrees, with the links among the copies of a row.
+	Components int       // Before they were joined.
+}
+
+// Shared builds a recipe's graph, in which each row stands for copies rows. It
+// joins the components with weak links, the weaker the longer, unless bridge is nil.
+func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe Recipe, bridge Bridger) (Joined, error) {
 	n, k := len(copies), min(recipe.Neighbors, lists.K)
 	if k == 0 {
-		return graph.FromEdges(n, nil), n, nil
+		return Joined{graph.FromEdges(n, nil), make([]float64, n), n}, nil
 	}
 	near := neighborhoods{lists: lists, k: k, copies: copies}
 	radius, spacing := near.radii()
 	median := weightedMedian(spacing, copies)
 	density := make([]float64, n)
 	for i, s := range spacing {
-		density[i] = max(leastFactor, power(min(1, median/s), recipe.Density))
+		density[i] = thinning(median, s)
 	}
 
 	edges := make([]graph.Edge, n*k)
@@ -68,24 +74,37 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 		}
 	})
 	if err != nil {
-		return nil, 0, err
+		return Joined{}, err
 	}
 	g := graph.FromEdges(n, edges)
 	component, count := g.Components()
+	volume := g.Degrees()
+	for i := range volume {
+		volume[i] += density[i] * near.loop(i)
+	}
 	if count == 1 || bridge == nil {
-		return g, count, nil
+		return Joined{g, volume, count}, nil
 	}
 	links, err := bridge(ctx, component, count)
 	if err != nil {
-		return nil, 0, err
+		return Joined{}, err
 	}
-	degrees := g.Degrees()
 	bridges := make([]graph.Edge, len(links))
 	for i, link := range links {
-		w := bridgeWeight * max(leastFactor, power(min(1, median/link.Distance), 2)) * min(degrees[link.From], degrees[link.To])
+		w := bridgeWeight * thinning(median, link.Distance) * min(volume[link.From], volume[link.To])
 		bridges[i] = graph.Edge{From: link.From, To: link.To, Weight: w}
 	}
-	return graph.FromEdges(n, edges, bridges), count, nil
+	for _, b := range bridges {
+		volume[b.From] += b.Weight
+		volume[b.To] += b.Weight
+	}
+	return Joined{graph.FromEdges(n, edges, bridges), volume, count}, nil
+}
+
+// thinning weakens a link where rows are further apart than usual.
+func thinning(usual, spacing float64) float64 {
+	ratio := min(1, usual/spacing)
+	return max(leastFactor, ratio*ratio)
 }
 
 // neighborhoods are the first k of each row's neighbours.
@@ -125,6 +144,24 @@ func (h neighborhoods) share(i int, mark []uint8, report func(rank, j int, share
 	}
 }
 
+// loop weighs the links among the copies of row i, so that a row repeated far
+// more often than its neighbours can be a cluster by itself.
+func (h neighborhoods) loop(i int) float64 {
+	const few = 8 // A row repeated less is not worth a cluster.
+	if h.copies[i] <= few {
+		return 0
+	}
+	return h.copies[i] * (h.copies[i] - few) * float64(h.k) / h.around(i)
+}
+
+// around counts the rows that row i's neighbours stand for.
+func (h neighborhoods) around(i int) (rows float64) {
+	for _, j := range h.of(i) {
+		rows += h.copies[j]
+	}
+	return rows
+}
+
 // radii gives each row's distance to its last neighbour, and its spacing: what
 // that distance would be if the copies around it were spread out.
 func (h neighborhoods) radii() (radius, spacing []float64) {
@@ -139,11 +176,7 @@ func (h neighborhoods) radii() (radius, spacing []float64) {
 	spacing = make([]float64, n)
 	exponent := -1 / h.dimension()
 	for i := range spacing {
-		rows := h.copies[i]
-		for _, j := range h.of(i) {
-			rows += h.copies[j]
-		}
-		spacing[i] = radius[i] * math.Pow(rows/float64(h.k+1), exponent)
+		spacing[i] = radius[i] * math.Pow((h.copies[i]+h.around(i))/float64(h.k+1), exponent)
 	}
 	return radius, spacing
 }
@@ -174,12 +207,4 @@ func weightedMedian(values, weights []float64) float64 {
 	}
 	stat.SortWeighted(x, w)
 	return stat.Quantile(0.5, stat.Empirical, x, w)
-}
-
-func power(x float64, n int) float64 {
-	result := 1.0
-	for range n {
-		result *= x
-	}
-	return result
 }

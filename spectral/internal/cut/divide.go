@@ -7,11 +7,9 @@ import (
 )
 
 const (
-	speckShare  = 0.1 // Of the rows of an average cluster: a smaller one is a speck.
-	speckRounds = 3
-	iterations  = 50 // Of k-means.
-	// Faint is the separation below which a boundary is as likely to be noise.
-	Faint = 4.0
+	speckRounds     = 3
+	iterations      = 50 // Of k-means.
+	roughIterations = 5
 )
 
 // Division puts every node in one of K clusters.
@@ -34,7 +32,7 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 		return Division{}, err
 	}
 	best := Division{K: k, Labels: labels, Vectors: k}
-	least := speckShare * floats.Sum(p.Rows) / float64(k)
+	least := p.speckRows(k)
 	specks := len(p.Groups(labels, k).below(least))
 	for count, round := k, 0; k+specks > count && k+specks < p.Graph.Nodes() && round < speckRounds; round++ {
 		count = k + specks
@@ -47,14 +45,17 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 		if specks < count-k {
 			break
 		}
-		if d := groups.dissolve(labels, small[:count-k]); p.Separation(d) >= Faint {
-			best = d
-		} else {
+		d := groups.dissolve(labels, small[:count-k])
+		if p.Grade(d).Margin < Bar(p.Grade(best).Margin) {
 			break
 		}
+		best = d
 	}
 	return best, nil
 }
+
+// speckRows is the size below which one of k clusters is a speck: a tenth of their average.
+func (p *Problem) speckRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / 10 }
 
 // below lists the groups with fewer rows than least, smallest first.
 func (g *Groups) below(least float64) []int {
@@ -79,64 +80,38 @@ func (g *Groups) dissolve(labels []int32, specks []int) Division {
 	for i, c := range labels {
 		loose[i] = isSpeck[c]
 	}
-	return Division{K: len(g.Rows) - len(specks), Labels: g.relabel(labels), Loose: loose, Vectors: len(g.Rows)}
+	return Division{K: len(g.Rows) - len(specks), Labels: relabel(labels, g.into), Loose: loose, Vectors: len(g.Rows)}
 }
 
-// Merge finds k clusters another way: it cuts the graph into as many pieces as
-// it has eigenvectors for, then merges the leakiest piece away until k are
-// left. That keeps a long cluster whole beside small ones that touch.
-func (p *Problem) Merge(ctx context.Context, k int) (Division, error) {
+// Merge finds as many clusters as d has in another way: it cuts the graph into
+// as many pieces as it has eigenvectors for, then merges the leakiest piece away
+// until enough are gone. That keeps a long cluster whole beside small ones that
+// touch. If specks gave way in d, they do here too.
+func (p *Problem) Merge(ctx context.Context, d Division) (Division, error) {
 	pieces, labels, err := p.pieces(ctx)
-	if err != nil {
-		return Division{}, err
+	if err != nil || pieces <= d.K {
+		return d, err
 	}
 	groups := p.Groups(labels, pieces)
-	for ; pieces > k; pieces-- {
-		leakiest, _ := groups.leakiest()
+	for ; pieces > d.K; pieces-- {
+		leakiest, _ := groups.worst(func(c int) float64 {
+			if d.Loose != nil && groups.Rows[c] < p.speckRows(d.K) {
+				return 1
+			}
+			return groups.Leak(c)
+		})
 		groups.absorb(leakiest)
 	}
-	return Division{K: k, Labels: groups.relabel(labels), Vectors: k}, nil
+	d.Labels = relabel(labels, groups.into)
+	return d, nil
 }
 
+// pieces splits the graph roughly, as finely as the pairs at hand allow.
 func (p *Problem) pieces(ctx context.Context) (count int, labels []int32, err error) {
 	count = len(p.Pairs.Values)
 	if count < p.Graph.Nodes() {
 		count--
 	}
-	labels, err = p.split(ctx, count, 5)
+	labels, err = p.split(ctx, count, roughIterations)
 	return count, labels, err
-}
-
-// Separation is how many times less the leakiest cluster leaks than it would
-// if the clusters were cut from a body with no neck in it.
-//
-// Such a body cannot be cut much more cheaply than the root of its eigenvalue
-// (Buser, "A note on the isoperimetric constant", 1982), whatever its size,
-// shape and dimension, so it scores from 2 to 5. Clusters that do not touch
-// score in the hundreds.
-func (p *Problem) Separation(d Division) float64 {
-	_, leak := p.Groups(d.Labels, d.K).leakiest()
-	return separation(p.width(d.Vectors), leak)
-}
-
-func separation(width, leak float64) float64 {
-	const most, least = 1000, 1e-9
-	return width / (leak + width/most + least)
-}
-
-// Separations gives the separation of k clusters, at index k, for each k from 2
-// up to what the eigenvectors at hand allow.
-func (p *Problem) Separations(ctx context.Context) ([]float64, error) {
-	pieces, labels, err := p.pieces(ctx)
-	if err != nil {
-		return nil, err
-	}
-	groups := p.Groups(labels, pieces)
-	scores := make([]float64, pieces+1)
-	for k := pieces; k > 1; k-- {
-		leakiest, leak := groups.leakiest()
-		scores[k] = separation(p.width(k), leak)
-		groups.absorb(leakiest)
-	}
-	return scores, nil
 }

@@ -50,15 +50,18 @@ func (g *Groups) NormalizedCut() (sum float64) {
 	return sum
 }
 
-// leakiest finds the group with the largest leak; among equals, the smallest.
-func (g *Groups) leakiest() (group int, leak float64) {
-	group, leak = -1, -1
+// worst finds the group that is left with the highest fault; among equals, the smallest.
+func (g *Groups) worst(fault func(c int) float64) (group int, most float64) {
+	group = -1
 	for c, rows := range g.Rows {
-		if l := g.Leak(c); rows > 0 && (l > leak || l == leak && rows < g.Rows[group]) {
-			group, leak = c, l
+		if rows == 0 {
+			continue
+		}
+		if f := fault(c); group < 0 || f > most || f == most && rows < g.Rows[group] {
+			group, most = c, f
 		}
 	}
-	return group, leak
+	return group, most
 }
 
 // absorb merges a group into the one it is most linked to, or else the largest.
@@ -85,10 +88,10 @@ func (g *Groups) absorb(c int) {
 }
 
 // relabel follows the merges, and numbers the groups that are left from 0.
-func (g *Groups) relabel(labels []int32) []int32 {
-	left := slices.Compact(slices.Sorted(slices.Values(g.into)))
-	number := make([]int32, len(g.into))
-	for c, to := range g.into {
+func relabel(labels, into []int32) []int32 {
+	left := slices.Compact(slices.Sorted(slices.Values(into)))
+	number := make([]int32, len(into))
+	for c, to := range into {
 		number[c] = int32(slices.Index(left, to))
 	}
 	merged := make([]int32, len(labels))
@@ -99,14 +102,12 @@ func (g *Groups) relabel(labels []int32) []int32 {
 }
 
 // Cost ranks partitions of one graph into the same number of groups: it is the
-// logarithm of their typical leak. Each group is charged for a fraction of one
-// row's links besides, or slivers, whose leaks are noise, would always win.
+// logarithm of their typical leak. Below a floor, one leak is as good as another.
+// The floor is higher for a small group, or slivers would always win.
 func (g *Groups) Cost() float64 {
 	var sum float64
 	for c, rows := range g.Rows {
-		sum += math.Sqrt(g.Leak(c) + Charge/max(rows, 1))
+		sum += math.Sqrt(g.Leak(c) + 1e-3 + 0.1/max(rows, 1))
 	}
 	return 2 * math.Log(sum/float64(len(g.Rows)))
 }
-
-var Charge = 0.1

@@ -40,14 +40,14 @@ func (p *Problem) Solve(ctx context.Context, count int) error {
 	return p.solve(ctx, count)
 }
 
-// Sharpen solves again, from the pairs at hand, to a tighter tolerance.
+// Sharpen solves again, to a tighter tolerance.
 func (p *Problem) Sharpen(ctx context.Context, count int, tolerance float64) error {
 	p.Tolerance = tolerance
 	return p.solve(ctx, min(count, p.Graph.Nodes()))
 }
 
 func (p *Problem) solve(ctx context.Context, count int) (err error) {
-	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Start: p.Pairs, Seed: p.Seed})
+	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed})
 	return err
 }
 
@@ -95,7 +95,13 @@ func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := kmeans.Cluster(ctx, points, p.Rows, k, kmeans.Options{Seeds: seeds, Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
+	// Weighed by mass, k-means rounds the eigenvectors to the nearest normalised
+	// cut (Bach and Jordan, "Learning spectral clustering", 2003).
+	weights := p.Mass()
+	if p.UnitRows {
+		weights = p.Rows
+	}
+	result, err := kmeans.Cluster(ctx, points, weights, k, kmeans.Options{Seeds: seeds, Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
 	if err != nil {
 		return nil, err
 	}

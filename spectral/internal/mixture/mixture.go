@@ -27,7 +27,32 @@ const (
 type Fit struct {
 	Labels     []int32 // Each row's most likely component.
 	Likelihood float64 // The mean logarithm of the density at the rows.
-	Penalty    float64 // Per row, for the number of parameters: that of Schwarz's criterion.
+	penalty    float64
+}
+
+// Criterion is Schwarz's, per row: the likelihood less a charge for the number
+// of parameters. Higher is better, and a nil fit is the worst.
+func (f *Fit) Criterion() float64 {
+	if f == nil {
+		return math.Inf(-1)
+	}
+	return f.Likelihood - f.penalty
+}
+
+func penalty(parameters int, rows float64) float64 {
+	return float64(parameters) / 2 * math.Log(rows) / rows
+}
+
+// Box fits the other body that has no clusters in it: rows spread evenly over a box.
+func Box(points *mat.Dense, copies []float64) *Fit {
+	n, columns := points.Dims()
+	fit := &Fit{penalty: penalty(2*columns, floats.Sum(copies))}
+	column := make([]float64, n)
+	for j := range columns {
+		mat.Col(column, j, points)
+		fit.Likelihood -= math.Log(floats.Max(column) - floats.Min(column))
+	}
+	return fit
 }
 
 // Refine runs expectation-maximisation from labels, 0 to k-1. It gives up, and
@@ -66,8 +91,7 @@ func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []i
 	if likelihood < goal || len(slices.Compact(slices.Sorted(slices.Values(m.labels)))) < k {
 		return nil, nil
 	}
-	parameters := float64(k*(columns+1)*(columns+2)/2 - 1)
-	return &Fit{Labels: m.labels, Likelihood: likelihood, Penalty: parameters / 2 * math.Log(m.total) / m.total}, nil
+	return &Fit{Labels: m.labels, Likelihood: likelihood, penalty: penalty(k*(columns+1)*(columns+2)/2-1, m.total)}, nil
 }
 
 type mixture struct {

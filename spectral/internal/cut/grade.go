@@ -1,0 +1,108 @@
+package cut
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// Faint is the separation that clusters cut from one even body may have.
+var Faint = 4.0
+var NoiseC, Alpha = 0.35, 0.3
+
+// Grade says how real the least real of some clusters is.
+type Grade struct {
+	// Separation is how many times less the leakiest cluster leaks than it would
+	// if the clusters were cut from a body with no neck in it.
+	//
+	// Such a body cannot be cut much more cheaply than the root of its eigenvalue
+	// (Buser, "A note on the isoperimetric constant", 1982), whatever its size,
+	// shape and dimension, so it scores from 2 to 5. Clusters that do not touch
+	// score up to 1000.
+	Separation float64
+	// Margin is the logarithm of separation over what chance could give. A thin
+	// or small cluster has few rows across it, and a chance gap can part it.
+	Margin float64
+}
+
+// Bar is the margin that clusters must have when others of the same graph have
+// best: beside a sharp boundary, a slight one is more likely a flaw.
+func Bar(best float64) float64 { return Alpha * max(0, best) }
+
+// Grade grades a division.
+func (p *Problem) Grade(d Division) Grade {
+	grade, _ := p.grade(p.Groups(d.Labels, d.K), d.Vectors)
+	return grade
+}
+
+// grade also returns the group with the least margin.
+func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
+	const most, tiny = 1000, 1e-9
+	width := p.width(vectors)
+	separation := func(leak float64) float64 { return max(tiny, width/(leak+width/most+tiny)) }
+	neighborhood := min(30, max(2, 0.85*float64(len(p.Graph.Target))/float64(p.Graph.Nodes())))
+	weakest, shortfall := g.worst(func(c int) float64 {
+		across := g.Rows[c] * width / neighborhood
+		chance := min(math.Log(Faint)+NoiseC/math.Sqrt(across), math.Log(0.6*most))
+		return chance - math.Log(separation(g.Leak(c)))
+	})
+	_, leak := g.worst(g.Leak)
+	return Grade{Separation: separation(leak), Margin: -shortfall}, weakest
+}
+
+// Level is one number of clusters that a graph could be divided into.
+type Level struct {
+	Grade
+	Division func() Division
+}
+
+// Levels grades k clusters, at index k, for each k from 2 up to what the pairs
+// at hand allow. It merges pieces of the graph, weakest first, which costs
+// little, and splits afresh where the eigenvalues jump.
+func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
+	pieces, labels, err := p.pieces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups := p.Groups(labels, pieces)
+	levels := make([]Level, pieces+1)
+	var absorbed []float64 // The leaks of the groups that are gone.
+	for k := pieces; k > 1; k-- {
+		// A group that went for its size alone still has its eigenvector.
+		_, leak := groups.worst(groups.Leak)
+		vectors := k
+		for _, l := range absorbed {
+			if l < leak {
+				vectors++
+			}
+		}
+		grade, weakest := p.grade(groups, vectors)
+		into := slices.Clone(groups.into)
+		levels[k] = Level{grade, func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }}
+		absorbed = append(absorbed, groups.Leak(weakest))
+		groups.absorb(weakest)
+	}
+	for _, k := range p.jumps(pieces) {
+		labels, err := p.split(ctx, k, roughIterations)
+		if err != nil {
+			return nil, err
+		}
+		d := Division{K: k, Labels: labels, Vectors: k}
+		if grade := p.Grade(d); grade.Margin > levels[k].Margin {
+			levels[k] = Level{grade, func() Division { return d }}
+		}
+	}
+	return levels, nil
+}
+
+// jumps lists the few k below limit after which the eigenvalues rise most.
+func (p *Problem) jumps(limit int) []int {
+	var ks []int
+	for k := 2; k < limit; k++ {
+		ks = append(ks, k)
+	}
+	rise := func(k int) float64 { return (p.Pairs.Values[k] + 1e-4) / (p.Pairs.Values[k-1] + 1e-4) }
+	slices.SortStableFunc(ks, func(a, b int) int { return cmp.Compare(rise(b), rise(a)) })
+	return ks[:min(len(ks), 4)]
+}
