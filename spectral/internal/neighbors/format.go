@@ -77,7 +77,7 @@ func decodeVectors(d *decoder, s shape) *vectors {
 		return nil
 	}
 	v := &vectors{frame: f, plan: plan{numbers[1], d.number(2 * s.rows)}}
-	f.scale, f.components = numbers[0], d.number(2*components)
+	f.scale, f.components = numbers[0], d.number(mostComponents)
 	d.require(f.scale >= 0x1p-1020 && f.scale <= 0x1p1020 && v.plan.reach >= 0 && v.plan.reach <= fullReach)
 	if f.components > 0 && d.require(f.components%kernel.Lanes == 0 && !s.precise) {
 		f.basis = kernel.Pack(bounded[float32](d, f.components, len(f.center), 2), len(f.center))

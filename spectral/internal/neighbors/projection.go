@@ -14,14 +14,15 @@ import (
 )
 
 const (
-	components = 128 // Doubled if they keep less than keptEnough of the variance, and more would help.
-	keptEnough = 0.6
+	fewComponents  = 64 // Doubled while they keep less than keptEnough of the variance, and more would help.
+	mostComponents = 256
+	keptEnough     = 0.75
 )
 
 // worthProjecting reports whether rows are so many and wide that searching them whole is slow.
 func (f *frame) worthProjecting() bool {
 	return !f.precise && f.metric.op() == kernel.Squares &&
-		len(f.center) > components*3/2 && f.rows > 1024 && f.rows*len(f.center) > 1<<21
+		len(f.center) > 2*fewComponents && f.rows > 1024 && f.rows*len(f.center) > 1<<21
 }
 
 // fitBasis finds the leading principal subspace of a sample by subspace
@@ -42,15 +43,18 @@ func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
 	split := len(ids) / 5 * width
 	s := subspace{width: width, spare: sample[:split], sample: sample[split:], columns: transposed(sample[split:], width)}
 	var noise []int
-	for _, count := range []int{components, 2 * components} {
-		s.basis = append(s.basis, make([]float32, components*width)...)
-		randomize(s.basis[(count-components)*width:], r)
+	for count := fewComponents; count <= mostComponents; count *= 2 {
+		fresh := make([]float32, count*width-len(s.basis))
+		randomize(fresh, r)
+		s.basis = append(s.basis, fresh...)
 		var kept float64
 		if noise, kept, err = s.improve(ctx); err != nil {
 			return err
 		}
-		if kept >= keptEnough || len(noise) > 0 || width <= 3*count {
+		if kept >= keptEnough || len(noise) > 0 {
 			break
+		} else if width <= 2*count {
+			return nil // As many components as columns.
 		}
 	}
 	// A direction fitted to noise stretches the sample's rows and no others,
