@@ -57,7 +57,7 @@ func (c *modelCache) replace(name string, saved *storage.SavedModel) {
 	first, bytes := len(c.models), int64(1<<20)
 	for first > 0 && bytes+int64(1<<20) <= c.memory {
 		first--
-		bytes += int64(1<<20)
+		bytes += int64(1 << 20)
 	}
 	c.models = append(slices.Delete(c.models, 0, first), saved)
 }
