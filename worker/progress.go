@@ -8,7 +8,7 @@ import (
 )
 
 // stageOpening is the stage of an attempt that has reported none yet.
-const stageOpening = "open"
+const stageOpening = "starting"
 
 // progress is where an attempt is, and how long each stage has taken.
 type progress struct {

@@ -154,7 +154,7 @@ func TestHealthAndMetrics(t *testing.T) {
 		`fiedler_attempts_total{kind="cluster",outcome="succeeded"} 1`, `fiedler_attempts_total{kind="cluster",outcome="failed"} 1`,
 		`fiedler_queue_depth{queue="unserved"} 1`, `fiedler_queue_workers{queue="unserved"} 0`, `fiedler_queue_age_seconds{queue="unserved"}`,
 		`fiedler_queue_depth{queue="default"} 0`, `fiedler_queue_running{queue="default"} 1`, `fiedler_queue_workers{queue="default"} 1`,
-		`fiedler_stage_seconds_count{kind="cluster",stage="read"} 1`, `fiedler_schedule_last_success_timestamp_seconds{schedule="nightly"} 1.`)
+		`fiedler_stage_seconds_count{kind="cluster",stage="reading"} 1`, `fiedler_schedule_last_success_timestamp_seconds{schedule="nightly"} 1.`)
 }
 
 func TestValidateNamesTheSetting(t *testing.T) {
