@@ -109,3 +109,26 @@ func TestChaosScheduleTicksOnceAMinuteThroughAKill(t *testing.T) {
 		t.Errorf("got %d versions, want 4", versions)
 	}
 }
+
+func TestChaosWorkerStaysWithinItsMemory(t *testing.T) {
+	skipIfShort(t)
+	f := slowFleet(t, 0)
+	f.blobs("large", 500_000, 8)
+	f.exec(`CREATE VIEW huge AS SELECT * FROM points, generate_series(1, 1000000) copy`)
+	p := f.workers(1, "--memory", "512MiB")[0]
+	job := get[int64](f, `SELECT fiedler.cluster('huge', 'huge', '{"k": 3, "exact": true, "key": ["id", "copy"]}')`)
+	f.await(10*time.Second, `SELECT state = 'failed' AND error LIKE '%needs about%' FROM fiedler.jobs WHERE id = $1`, job)
+	f.exec(`DELETE FROM fiedler_private.job`)
+
+	for _, model := range []string{"a", "b", "c", "d"} {
+		f.cluster(model, "large")
+	}
+	peak := 0.0
+	for !f.within(50*time.Millisecond, `SELECT bool_and(finished_at IS NOT NULL) FROM fiedler.jobs`) {
+		peak = max(peak, f.metrics(p)("process_resident_memory_bytes")/(1<<20))
+	}
+	f.drain(time.Second)
+	if t.Logf("the worker's peak was %.0f MiB", peak); peak > 512 {
+		t.Error("that is over its limit")
+	}
+}
