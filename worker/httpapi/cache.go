@@ -54,10 +54,10 @@ func (c *modelCache) replace(name string, saved *storage.SavedModel) {
 	if saved == nil {
 		return
 	}
-	first, bytes := len(c.models), int64(1<<20)
-	for first > 0 && bytes+int64(1<<20) <= c.memory {
+	first, bytes := len(c.models), int64(saved.Bytes)
+	for first > 0 && bytes+int64(c.models[first-1].Bytes) <= c.memory {
 		first--
-		bytes += int64(1 << 20)
+		bytes += int64(c.models[first].Bytes)
 	}
 	c.models = append(slices.Delete(c.models, 0, first), saved)
 }
