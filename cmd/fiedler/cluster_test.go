@@ -97,7 +97,7 @@ func TestOddNamesWorkAndStayText(t *testing.T) {
 		s.fiedler("cluster", "--table", quoted, "--key", key, "-k", "2", "--output", "out.csv")
 		s.fiedler("models", "name-cluster", name, "1", name)
 		var classified published
-		s.decode(&classified, "classify", name, "--table", quoted, "--into", "into "+name[:strings.LastIndexAny(name, " .é")])
+		s.decode(&classified, "classify", name, "--table", quoted, "--into", "_"+name[:len(name)-1])
 		var rows []map[string]any
 		s.decode(&rows, "sql", "SELECT * FROM "+classified.Result+" WHERE cluster = 1")
 		if len(rows) != 20 || rows[0]["cluster_name"] != name || rows[0][name] == nil {

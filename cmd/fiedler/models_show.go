@@ -13,6 +13,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -116,13 +117,22 @@ func printTypical(out *terminal.Printer, clusters []model.Cluster) {
 	for _, c := range clusters {
 		for _, typical := range c.Profile.Typical[:min(len(c.Profile.Typical), 2)] {
 			var values []string
-			for _, column := range slices.Sorted(maps.Keys(typical.Values)) {
+			for _, column := range leadingColumns(c.Profile, typical) {
 				values = append(values, column+" "+typical.Values[column])
 			}
 			rows = append(rows, []string{fmt.Sprint(c.ID), typical.Key, strings.Join(values, ", ")})
 		}
 	}
 	printSection(out, "Typical rows", []terminal.Column{idColumn, {Title: "key"}, {Title: "values", Sparse: true}}, rows)
+}
+
+// leadingColumns picks a few of a row's columns, first those that set its cluster apart.
+func leadingColumns(profile model.Profile, row model.TypicalRow) []string {
+	rank := func(column string) uint { // One that is no trait has -1, and so comes last.
+		return uint(slices.IndexFunc(profile.Traits, func(t features.Trait) bool { return t.Column == column }))
+	}
+	columns := slices.SortedFunc(maps.Keys(row.Values), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	return columns[:min(len(columns), 4)]
 }
 
 func printSection(out *terminal.Printer, title string, columns []terminal.Column, rows [][]string) {

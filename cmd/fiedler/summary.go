@@ -71,6 +71,9 @@ func addColumns(facts *terminal.Facts, columns []features.Choice) {
 			if names[remark] == nil {
 				remarks = append(remarks, remark)
 			}
+			if c.Used && c.Type != "" && c.Weight != 1 {
+				c.Name += " ×" + terminal.Number(c.Weight)
+			}
 			names[remark] = append(names[remark], c.Name)
 		}
 		title := "skipped"
@@ -85,11 +88,7 @@ func addColumns(facts *terminal.Facts, columns []features.Choice) {
 }
 
 func remarkOn(c features.Choice) string {
-	parts := []string{string(c.Type), c.Why}
-	if c.Used && c.Weight != 1 {
-		parts = append(parts, "weight "+terminal.Number(c.Weight))
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+	return strings.Trim(string(c.Type)+", "+c.Why, ", ")
 }
 
 func shortList(items []string) string {
