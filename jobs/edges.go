@@ -20,7 +20,7 @@ var (
 func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*givenGraph, error) {
 	if len(c.Options.Columns) == 0 {
 		var err error
-		if columns, err = edgeColumns(c.Source.Schema(), columns); err != nil {
+		if columns, err = EdgeColumns(c.Source.Schema(), columns); err != nil {
 			return nil, err
 		}
 	}
@@ -63,8 +63,8 @@ func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*gi
 	return g, err
 }
 
-// edgeColumns finds the source, the target and the weight: by their names, or else in that order.
-func edgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, error) {
+// EdgeColumns finds the source, the target and the weight: by their names, or else in that order.
+func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, error) {
 	named := func(names []string) int {
 		return slices.IndexFunc(columns, func(c table.Column) bool { return slices.Contains(names, strings.ToLower(c.Name)) })
 	}

@@ -134,7 +134,7 @@ func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *tally)
 	l := &labelling{
 		Scan:   Scan{Key: c.key.names(), Columns: table.Names(c.model.Features.Sources()), Ordered: true},
 		Strays: p.partial && first == nil,
-		model:  c.model, whole: c.Source, kept: p.kept, progress: c.Progress.labelling(fitDone, p.Total),
+		model:  c.model, kept: p.kept, progress: c.Progress.labelling(fitDone, p.Total),
 	}
 	// Looking a row up costs a small part of classifying it, but is wasted on rows that are not there.
 	if floats.Sum(p.Copies) > float64(p.Total)/16 {

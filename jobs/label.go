@@ -25,8 +25,7 @@ type labelling struct {
 	model *model.Model
 
 	// The rest saves work on the worker that runs the job, and changes no result.
-	whole    Source         // The source that kept holds.
-	kept     []*table.Batch // With the model's columns.
+	kept     []*table.Batch // The whole source, with the model's columns.
 	fitted   *fitted
 	progress func(rows int)
 
@@ -81,6 +80,7 @@ func (l *labelling) secondsPerRow() float64 {
 }
 
 func (l *labelling) payload() ([]byte, error) {
+	l.kept = nil // Each part reads its own range.
 	lean := *l.model
 	lean.Sample = model.Sample{}
 	encoded, err := lean.Encode()
@@ -111,7 +111,7 @@ func (l *labelling) part(ctx context.Context, source Source, writer Writer) ([]b
 		}
 		return err
 	}
-	if l.kept != nil && source == l.whole {
+	if l.kept != nil {
 		for _, b := range l.kept {
 			if err := each(b); err != nil {
 				return nil, err

@@ -29,7 +29,7 @@ type Task struct {
 	// Incremental says that only new and changed rows are written: the others
 	// keep their classification, and those no longer in the source are forgotten.
 	Incremental bool
-	Payload     func() ([]byte, error) // Called only when the work is split. Nil forbids splitting.
+	Payload     func() ([]byte, error) // Called before any part runs, and only if the work is split. Nil forbids splitting.
 	// Seconds estimates the computing, on one core, for all the rows: splitting
 	// pays only when it outweighs reading and writing.
 	Seconds float64

@@ -72,6 +72,7 @@ type Column struct {
 	Format int          `json:"format"` // For an image, the version of its features.
 
 	Scale  spectral.ColumnScale `json:"scale"`
+	Blur   float64              `json:"blur"`   // The step of a rounded number whose values are spread over it; see blur.
 	Factor float64              `json:"factor"` // Multiplies the prepared values.
 	Width  int                  `json:"width"`  // How many there are; zero when the column has no weight of its own.
 	Weight float64              `json:"weight"`

@@ -180,6 +180,8 @@ func (r *Rows) encode(i int, dst []float64) {
 			c.encodeVector(in, i, dst[:c.Width])
 		case c.Type == Category:
 			c.encodeCategory(in, i, dst[:c.Width], r.plan.Distance)
+		case c.Blur > 0:
+			dst[0] = c.Scale.Apply(in.numbers[i]+c.Blur*r.offset(i, j)) * c.Factor
 		default:
 			dst[0] = c.Scale.Apply(in.numbers[i]) * c.Factor
 		}

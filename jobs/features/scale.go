@@ -18,8 +18,8 @@ const blockColumns = 4
 // weigh brings the columns to comparable units and gives each its weight.
 func (s *Selection) weigh(ctx context.Context, chosen []*candidate, sample *Sample) (classes *Classes, err error) {
 	weights := s.request.Weights
+	continuous, discrete := s.split(chosen, sample)
 	if s.request.Scale != spectral.ScaleNone {
-		continuous, discrete := s.split(chosen, sample)
 		unit := scale(continuous, sample, s.request.Scale)
 		if len(discrete) > 0 {
 			w := weigher{request: s.request, sample: sample, all: chosen, unit: unit}
@@ -32,6 +32,9 @@ func (s *Selection) weigh(ctx context.Context, chosen []*candidate, sample *Samp
 		if w, given := weights[c.Source.Name]; given {
 			c.Weight, c.Factor = w, c.Factor*w
 		}
+	}
+	if s.request.Scale == spectral.ScaleAuto {
+		blur(continuous, sample)
 	}
 	return classes, nil
 }

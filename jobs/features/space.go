@@ -126,18 +126,9 @@ func hasValley(sorted []float64) bool {
 	}
 	// Rounded values are spread over the gap between them, or a bin that
 	// catches fewer of them than the next would pass for a valley.
-	var gaps []float64
-	for i := 1; i < len(sorted); i++ {
-		if gap := sorted[i] - sorted[i-1]; gap > 0 {
-			gaps = append(gaps, gap)
-		}
-	}
-	if slices.Sort(gaps); len(gaps) == 0 {
-		return false
-	}
-	gap := gaps[len(gaps)/2]
+	gap := usualGap(sorted)
 	lo, span := sorted[0], sorted[len(sorted)-1]+gap-sorted[0]
-	if math.IsInf(span, 0) {
+	if span == 0 || math.IsInf(span, 0) {
 		return false
 	}
 	var counts [bins]float64

@@ -31,6 +31,7 @@ type candidate struct {
 	present  float64            // The share of rows that have a value.
 	counts   map[string]float64 // Of a category's values.
 	steps    []float64          // A number's distinct values, if they are few.
+	rounding float64            // The step that a number is rounded to, if that makes many ties.
 	constant bool
 }
 
@@ -160,6 +161,7 @@ func (c *candidate) measureNumber(s *Sample) {
 	if slices.Sort(drawn); len(drawn) > 0 {
 		c.Mean[0], c.Deviation[0] = stat.PopMeanStdDev(drawn, nil)
 	}
+	c.rounding = rounding(drawn)
 	if slices.Sort(c.steps); len(c.steps) <= maxSteps {
 		for i := 1; i < len(c.steps); i++ {
 			c.Edges = append(c.Edges, c.steps[i-1]/2+c.steps[i]/2)

@@ -81,13 +81,15 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) 
 		case w.space.empty() && classes == nil, alone && len(w.sample.draws) >= enoughRows:
 			w.step(c, w.full, "")
 		case alone:
-			w.step(c, w.space.reach, "too few rows to judge it, so it weighs little")
-		case withSpace[i] >= strongAssociation && !w.space.grouped && classes == nil:
+			w.step(c, w.space.reach, "too few rows to judge it")
+		case classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
 			w.step(c, w.full, "")
+		case withSpace[i] > 0 && len(c.steps) > 2:
+			w.grade(c, withSpace[i])
 		case withSpace[i] > 0:
-			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, "follows the other columns, so it weighs little")
+			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, "follows the other columns")
 		default:
-			w.step(c, 0, "unrelated to the other columns, so it has no weight")
+			w.step(c, 0, "unrelated to the other columns")
 		}
 	}
 	return classes, nil
@@ -118,6 +120,13 @@ func (w *weigher) joinClasses(c *candidate, classes *Classes) {
 	}
 	w.step(c, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
 	c.Weight = 1
+}
+
+// grade makes a quantity of few values as good as continuous, with that weight.
+func (w *weigher) grade(c *candidate, weight float64) {
+	c.Scale.Center, c.Scale.Spread = c.Mean[0], cmp.Or(c.Deviation[0], 1)
+	c.Factor, c.Blur = weight*w.unit, usualGap(c.steps)
+	c.Weight, c.Note = math.Ceil(100*weight)/100, "follows the other columns"
 }
 
 // step puts two neighbouring values of a column that far apart.
