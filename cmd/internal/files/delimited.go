@@ -44,58 +44,62 @@ func newCSVReader(r io.Reader, delimiter rune) *csv.Reader {
 }
 
 // split reads quotes strictly, since a lenient reader lets one that is not
-// closed swallow rows. Only a line that it rejects is read again, leniently.
+// closed swallow rows. Only lines that it rejects are read again, loosely.
 func (f *File) split(ctx context.Context, text *textReader, yield func(int, []string) error) error {
 	var seen bytes.Buffer // What the reader has taken in and not yet given back as rows.
 	reader := newCSVReader(bufio.NewReaderSize(io.TeeReader(text, &seen), bufferSize), f.delimiter)
 	reader.ReuseRecord = true
+	put := func(line int, cells []string) error {
+		if text.endRow(line); line == 1 && f.layout.sepLine {
+			return nil
+		}
+		return yield(line, cells)
+	}
 	for offset := int64(0); ctx.Err() == nil; offset = reader.InputOffset() {
 		cells, err := reader.Read()
 		raw := seen.Next(int(reader.InputOffset() - offset))
-		var line int
 		if err == nil {
-			line, _ = reader.FieldPos(0)
+			line, _ := reader.FieldPos(0)
+			err = put(line, cells)
 		} else if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			line = malformed.StartLine
-			if cells = f.splitLoosely(raw); cells == nil {
-				return f.refuse(line, "a quote in cell %d is not closed where the cell ends: close it, or double a quote that is part of the text",
-					strayQuoteCell(raw, f.delimiter))
-			}
+			err = f.splitLoosely(malformed.StartLine, strings.Split(strings.Trim(string(raw), "\n"), "\n"), put)
 		} else if errors.Is(err, io.EOF) {
 			return nil
-		} else {
-			return err
 		}
-		text.endRow(line)
-		if line == 1 && f.layout.sepLine {
-			continue
-		}
-		if err := yield(line, cells); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// splitLoosely reads one line with a quote inside a cell, as in 5" pipe or
-// "Bob" Smith. It returns nil if a quote that opens a cell is never closed.
-func (f *File) splitLoosely(raw []byte) []string {
-	line := strings.Trim(string(raw), "\n")
-	if strings.Contains(line, "\n") {
-		return nil
-	}
-	var cells []string
-	for _, piece := range quotedPieces(line, f.delimiter) {
-		piece = strings.TrimSpace(piece)
-		switch {
-		case isOpen(piece):
-			return nil
-		case len(piece) > 1 && piece[0] == '"' && piece[len(piece)-1] == '"':
-			piece = strings.ReplaceAll(piece[1:len(piece)-1], `""`, `"`)
+// splitLoosely reads lines with a quote inside a cell, as in 5" pipe or "Bob"
+// Smith. A quote that opens a cell and is never closed is text between tabs,
+// which many programs write without any quoting, and a fault elsewhere.
+func (f *File) splitLoosely(line int, lines []string, yield func(int, []string) error) error {
+	cells := quotedPieces(lines[0], f.delimiter)
+	open := false
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if open = strings.HasPrefix(cell, `"`) && strings.Count(cell, `"`)%2 == 1; open {
+			break
 		}
-		cells = append(cells, piece)
+		if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+			cells[i] = strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
+		}
 	}
-	return cells
+	if !open && len(lines) == 1 {
+		return yield(line, cells)
+	}
+	if f.delimiter != '\t' {
+		return f.refuse(line, "a quote in cell %d is not closed where the cell ends: close it, or double a quote that is part of the text", len(cells))
+	}
+	for i, text := range lines {
+		if err := yield(line+i, strings.Split(text, "\t")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // quotedPieces cuts a line at each delimiter that is not inside a quoted cell.
@@ -113,15 +117,6 @@ func quotedPieces(line string, delimiter rune) []string {
 		}
 	}
 	return append(pieces, line[start:])
-}
-
-func isOpen(piece string) bool {
-	return strings.HasPrefix(piece, `"`) && strings.Count(piece, `"`)%2 == 1
-}
-
-func strayQuoteCell(raw []byte, delimiter rune) int {
-	first, _, _ := strings.Cut(strings.TrimLeft(string(raw), "\n"), "\n")
-	return len(quotedPieces(first, delimiter))
 }
 
 // findDelimiter takes the one that gives most lines the same number of cells.

@@ -130,6 +130,7 @@ func TestHeaderIsFound(t *testing.T) {
 		"all text":       {content: "size,hue\nbig,red\nbig,tan\n", table: "size:text|hue:text / big|red / big|tan"},
 		"all text, none": {content: "big,red\nbig,tan\nwee,red\n", table: "column_1:text|column_2:text / big|red / big|tan / wee|red"},
 		"inch mark":      {content: "what,n\n5\" pipe,1\n\"a, b\",2\n", table: "what:text|n:int8 / 5\" pipe|1 / a, b|2"},
+		"quotes in TSV":  {content: "n\twhat\n1\t\"a\n2\tb\n3\t\"c\n", table: "n:int8|what:text / 1|\"a / 2|b / 3|\"c"},
 		"total category": {content: "k,n\nTotal,1\nb,2\nTotal,4\n", table: "k:text|n:int8 / Total|1 / b|2 / Total|4"},
 
 		"edges":          {content: "a,b\nb,NA\n", options: edges, table: "column_1:text|column_2:text / a|b / b|NA"},

@@ -105,6 +105,9 @@ func parseNumber(cell string) (n number, ok bool) {
 	}
 	start := strings.IndexAny(cell, "0123456789")
 	if start < 0 {
+		if sign := strings.Trim(cell, "- "); strings.Count(cell, "-") == 1 && isCurrencySign(sign) {
+			return number{valid: [2]bool{true, true}, unit: sign, money: true}, true // An accountant's zero.
+		}
 		return parseInfinity(cell)
 	}
 	if start > 0 && (cell[start-1] == '.' || cell[start-1] == ',') {

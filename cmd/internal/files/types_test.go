@@ -14,7 +14,7 @@ func TestNumbers(t *testing.T) {
 		"1,234": "1234 1.234", "1.234": "1.234 1234", "1,234.5": "1234.5 -", "1.234,5": "- 1234.5", "0,123": "- 0.123",
 		"12,34,567": "1.234567e+06 -", "1'234.5": "1234.5 -", "-$5": "-5 -5", "$-5": "-5 -5", "($5.25)": "-5.25 -",
 		"5-": "-5 -5", "−5": "-5 -5", "12,5 €": "- 12.5", "USD 7": "7 7", "R$ 7": "7 7", "7.1%": "0.071 -", "1,5E3": "- 1500",
-		"-Infinity": "-Inf -Inf", ".5": "0.5 -", "3 m/s": "3 3",
+		"-Infinity": "-Inf -Inf", "$ -": "0 0", ".5": "0.5 -", "3 m/s": "3 3",
 		"1,2,3": no, "1.2.3": no, "12a": no, "4G": no, "A12": no, "ALL-17": no, "1-2": no, "--5": no, "0x10": no, "1_000": no, "10²": no,
 	} {
 		n, ok := parseNumber(cell)
@@ -75,6 +75,7 @@ func TestAmbiguityNamesTheCellAndTheFlag(t *testing.T) {
 		"stray category": {content: stray, options: Options{Types: map[string]string{"x": "category"}}, table: "n:int8|x:text / 1|1.5 / 2|about 2 / 3|3.5"},
 		"stray excluded": {content: stray, options: Options{Exclude: []string{"x"}}, table: "n:int8|x:text / 1|1.5 / 2|about 2 / 3|3.5"},
 		"stray in key":   {content: stray, options: Options{Key: []string{"x"}}, table: "n:int8|x:text / 1|1.5 / 2|about 2 / 3|3.5"},
+		"stray in id":    {content: "user_id,n\n1,5\n2b,7\n3,9\n", table: "user_id:text|n:int8 / 1|5 / 2b|7 / 3|9"},
 		"late stray":     {content: "x\n" + strings.Repeat("1.5\n", 5000) + "oops\n", refusal: []string{"line 5002", "oops"}},
 		"first stray":    {content: "n,x\n1,oops\n2,5\n3,6\n", refusal: []string{"line 2", "oops"}},
 		"other unit":     {content: "w\n5 kg\n300 g\n7 kg\n", refusal: []string{"line 3", "same unit"}},
