@@ -24,9 +24,11 @@ func (s *Source) SetKnown(labels pgx.Identifier, run int32) {
 
 func knownColumn(i int, _ *column) string { return fmt.Sprintf("k.k%d", i+1) }
 
-// on names the classification as k, with the condition that joins it to t.
-func (k *known) on(key []*column) string {
-	return fmt.Sprintf(`%s k ON k.run = %d AND %s`, k.table, k.run, sameKey(key))
+// join joins the classification within some bounds to t, as k. Without the
+// ORDER BY, Postgres before 16 misses that the run's rows come in key order.
+func (k *known) join(key []*column, bounds string) string {
+	return fmt.Sprintf(` LEFT JOIN (SELECT %[1]s, hash, coalesce(cluster::int8 * 2 + (outlier IS TRUE)::int, 0) AS label
+		FROM %[2]s k WHERE run = %[3]d %[4]s ORDER BY %[1]s) k ON %[5]s`, list(key, ", ", knownColumn), k.table, k.run, bounds, sameKey(key))
 }
 
 func sameKey(key []*column) string {
@@ -41,7 +43,7 @@ func sameKey(key []*column) string {
 
 // knownFields are two where four would be plainer, since each field costs the
 // server as much as a feature. The second is NULL for a new row.
-var knownFields = []string{"k.hash", "CASE WHEN k.run IS NOT NULL THEN coalesce(k.cluster::int8 * 2 + (k.outlier IS TRUE)::int, 0) END"}
+var knownFields = []string{"k.hash", "k.label"}
 
 func decodeKnown(fields [][]byte) table.Known {
 	if fields[1] == nil {

@@ -20,7 +20,7 @@ const (
 // plan is the statements that make up a scan.
 type plan struct {
 	*layout
-	join   string
+	join   string // To the earlier classification, without bounds.
 	chunks []query
 	avoid  []string // Kinds of plan to turn off, as in enable_sort.
 }
@@ -101,18 +101,15 @@ func (s *Source) addChunk(p *plan, within Range, condition string, ordered bool)
 	if err != nil {
 		return err
 	}
-	var join string
+	var join, knownBounds string
 	if p.known >= 0 {
-		p.join = ` LEFT JOIN ` + s.known.on(p.key)
-		join = p.join
 		// Postgres does not carry bounds across a join by itself.
-		if !within.whole() && slices.Equal(within.Key, names(p.key)) && !slices.ContainsFunc(p.key, isCollated) {
-			knownBounds, err := s.bounds(&q, within, knownColumn)
-			if err != nil {
+		if slices.Equal(within.Key, names(p.key)) && !slices.ContainsFunc(p.key, isCollated) {
+			if knownBounds, err = s.bounds(&q, within, knownColumn); err != nil {
 				return err
 			}
-			join += knownBounds
 		}
+		p.join, join = s.known.join(p.key, ""), s.known.join(p.key, knownBounds)
 	}
 	q.sql = `SELECT ` + strings.Join(p.fields, ", ") + s.from(join) + bounds + condition
 	if ordered {
