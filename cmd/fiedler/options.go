@@ -52,6 +52,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.Exclude, "exclude", nil, "leave these `COLUMNS` out")
 	flags.StringToStringVar(&o.Types, "types", nil, "`COLUMN=TYPE`,...: number, category, date, color, array, embedding, text, set or image")
 	flags.StringToStringVar(&c.weights, "weights", nil, "`COLUMN=WEIGHT`,...: how much a column counts; 1 is ordinary")
+	flags.Lookup("types").DefValue, flags.Lookup("weights").DefValue = "", "" // Help would show "[]".
 	addChoice(cmd, &o.Scale, "scale", "how to make units comparable", "auto", "none", "standard")
 	addChoice(cmd, &o.Distance, "distance", "how to compare rows",
 		"euclidean", "manhattan", "chebyshev", "cosine", "correlation", "hamming", "jaccard", "haversine", "edit")

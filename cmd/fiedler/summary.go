@@ -81,7 +81,7 @@ func addColumns(facts *terminal.Facts, columns []features.Choice) {
 			title = "used"
 		}
 		for _, remark := range remarks {
-			facts.Add(title, fmt.Sprintf("%s (%s)", shortList(names[remark]), remark))
+			facts.Add(title, strings.TrimSuffix(shortList(names[remark])+" ("+remark+")", " ()"))
 			title = ""
 		}
 	}

@@ -71,7 +71,12 @@ func (p *Printer) Blank() { p.println() }
 
 // Notice prints something that the user should know.
 func (p *Printer) Notice(format string, args ...any) {
-	p.println(p.paint(text.FgYellow, "note:"), Clean(fmt.Sprintf(format, args...)))
+	const label = "note:"
+	message := Clean(fmt.Sprintf(format, args...))
+	if p.IsTerminal() {
+		message = text.WrapSoft(message, max(p.width-len(label)-2, minWrapWidth))
+	}
+	p.println(p.paint(text.FgYellow, label), strings.ReplaceAll(message, "\n", "\n"+strings.Repeat(" ", len(label)+1)))
 }
 
 // Error prints why a command failed.
