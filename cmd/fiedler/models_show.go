@@ -100,7 +100,7 @@ func describeParameters(p spectral.Parameters) string {
 	add("distance", p.Distance)
 	add("laplacian", p.Laplacian)
 	add("neighbors", p.Neighbors)
-	add("density power", p.DensityPower)
+	add("falloff", p.Falloff)
 	add("radius", fmt.Sprintf("%.6g", p.Radius))
 	add("min similarity", p.MinSimilarity)
 	add("representatives", humanize.Comma(int64(p.Representatives)))

@@ -59,12 +59,27 @@ func (a *app) prepare(command *cobra.Command) {
 	command.Flags().SortFlags = false
 	run := command.RunE
 	command.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkEmptyFlags(cmd); err != nil {
+			return err
+		}
 		a.started = true
 		return run(cmd, args)
 	}
 	for _, sub := range command.Commands() {
 		a.prepare(sub)
 	}
+}
+
+// checkEmptyFlags refuses a flag that was given nothing, as by a shell variable
+// that is not set: its default would silently take over.
+func checkEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		kind, value := flag.Value.Type(), flag.Value.String()
+		if kind == "string" && value == "" || kind == "stringSlice" && value == "[]" && flag.Name != "exclude" {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 // arguments checks a command's arguments against their names. One in brackets is optional.

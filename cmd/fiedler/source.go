@@ -49,6 +49,9 @@ func (s *source) check(a *app, args []string, job jobFlags) (err error) {
 	if len(args) > 0 {
 		s.path = args[0]
 	}
+	if s.outputPath == "/dev/stdout" {
+		s.outputPath = standardStream
+	}
 	if given := slices.DeleteFunc([]string{s.path, s.table, s.query}, func(s string) bool { return s == "" }); len(given) != 1 {
 		return usagef("give one source: a FILE (- is standard input), --table or --query")
 	}

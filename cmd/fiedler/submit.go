@@ -134,8 +134,10 @@ func (a *app) await(ctx context.Context, id int64) (*storage.JobRecord, error) {
 func (a *app) awaitFollowers(ctx context.Context, ids []int64) error {
 	for _, id := range ids {
 		switch job, err := a.await(ctx, id); {
-		case job == nil || ctx.Err() != nil:
+		case ctx.Err() != nil:
 			return err
+		case job == nil: // It may be another role's.
+			a.log.Notice("job %d, which classifies a source with the new version, is left to the workers: %v", id, err)
 		case err != nil:
 			a.log.Notice("fiedler_results.%s keeps its earlier version: %v", job.Result, err)
 		default:
