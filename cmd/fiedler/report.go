@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +65,8 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 	}
 	record.Outcome.Model, record.Outcome.HeldBack = saved.Model, shown.HeldBack
 	source := saved.Source
-	if filepath.IsAbs(source) { // The reader has no use for the writer's folders.
-		source = filepath.Base(source)
+	if _, path, _ := strings.Cut(source, " "); filepath.IsAbs(path) { // The reader has no use for the writer's folders.
+		source = filepath.Base(path)
 	}
 	buffer := bufio.NewWriter(out)
 	err = report.Write(ctx, buffer, report.Version{

@@ -65,10 +65,10 @@ func head(path string, n int64) []byte {
 // identify returns the default model name of a file or folder, and what tells
 // it from others of that name.
 func identify(path string) (name, origin string, err error) {
-	origin, err = filepath.Abs(path)
-	name = filepath.Base(origin)
-	if Is(origin) {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
+	path, err = filepath.Abs(path)
+	name = filepath.Base(path)
+	if IsFolder(path) {
+		return name, "folder " + path, err
 	}
-	return name, origin, err
+	return strings.TrimSuffix(name, filepath.Ext(name)), "file " + path, err
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // safe holds colours that stay apart for colour-blind readers: six of Okabe
-// and Ito's, then four that differ from them in lightness.
-var safe = [...]uint32{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0x332288, 0x661100, 0xe3d96f, 0x333333}
+// and Ito's, and four that differ from them in lightness.
+var safe = [...]uint32{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0xd55e00, 0x332288, 0x56b4e9, 0x661100, 0xe3d96f, 0x333333}
 
 // Color returns the colour of a cluster. Id 0, which is no cluster, is grey.
 func Color(id int) color.RGBA {

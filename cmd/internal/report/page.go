@@ -67,14 +67,24 @@ func newPage(v Version, f *figures.Figures) *page {
 // Facts are the headline figures.
 func (p *page) Facts() []fact {
 	o := p.Outcome
-	facts := []fact{{"clusters", strconv.Itoa(o.K)}, {"rows", humanize.Comma(o.Rows)}, {"outliers", humanize.Comma(o.Outliers)}}
+	facts := []fact{counted(int64(o.K), "cluster"), counted(o.Rows, "row"), counted(o.Outliers, "outlier")}
 	if o.Model.Features != nil {
 		facts = append(facts, fact{"columns used", fmt.Sprintf("%d of %d", len(o.Model.Features.Columns), len(p.Columns()))})
 	}
 	if o.Unusable > 0 {
-		facts = append(facts, fact{"rows without a cluster", humanize.Comma(o.Unusable)})
+		facts = append(facts, fact{"without a cluster", humanize.Comma(o.Unusable)})
 	}
 	return facts
+}
+
+func counted(n int64, noun string) fact {
+	number, word, _ := strings.Cut(terminal.Count(n, noun), " ")
+	return fact{word, number}
+}
+
+// HasTraits reports whether any cluster has small charts.
+func (p *page) HasTraits() bool {
+	return slices.ContainsFunc(p.Profiles, func(c *profile) bool { return len(c.Traits) > 0 })
 }
 
 // Notices are what a reader should know before trusting the rest.
@@ -103,7 +113,7 @@ func (p *page) Choice() string {
 	case len(p.Outcome.Candidates) > 0:
 		return fmt.Sprintf("Fiedler chose k = %d.", p.Outcome.K)
 	}
-	return fmt.Sprintf("The model has k = %d. No other number was scored.", p.Outcome.K)
+	return fmt.Sprintf("The number of clusters was given: k = %d.", p.Outcome.K)
 }
 
 // Movement sums up the change since the previous version.
@@ -123,7 +133,7 @@ func (p *page) Movement() string {
 	}
 	text := fmt.Sprintf("%s stayed in the same cluster and %s moved", terminal.Count(stayed, "row"), humanize.Comma(moved))
 	if p.Outcome.History.Estimated {
-		return text + ". These are estimates: the keys differ, so a sample was classified with the previous version."
+		return text + ". These are estimates: no key follows a row between the versions, so a sample was classified with the previous one."
 	}
 	return fmt.Sprintf("%s; %s arrived and %s left.", text, humanize.Comma(arrived), humanize.Comma(left))
 }
@@ -155,7 +165,7 @@ func (p *page) Columns() (uses []columnUse) {
 		parts := []string{"skipped"}
 		if c.Used {
 			parts[0] = string(c.Type)
-			if c.Weight != 0 && c.Weight != 1 {
+			if c.Weight != 1 {
 				parts = append(parts, "weight "+terminal.Number(c.Weight))
 			}
 		}

@@ -1,7 +1,7 @@
 // The main chart and its controls: axes, two or three dimensions, turning.
 
 const stage = $("#scatter");
-const drawStage = chart(stage, (width, height) => (view.space ? space(width, height) : plane(width, {})));
+const drawStage = chart(stage, (width, height) => (view.space ? space(width, height) : plane(width, height, {})));
 
 for (const name of ["x", "y", "z"]) {
   const select = $(`#axis-${name}`);

@@ -33,7 +33,7 @@ function profile(cluster) {
       write(ends[0], { left: 0, top: top + 54 });
       write(ends[1], { right: 0, top: top + 54 });
     }
-    options.grid.push({ left: 0, right: 0, top: top + 18, height: 32, outerBoundsMode: "none" });
+    options.grid.push({ left: 0, right: 0, top: top + 20, height: 30, outerBoundsMode: "none" });
     options.xAxis.push(axisStyle("", { gridIndex: i, type: "category", data: labels, axisLabel: { interval: 0, margin: 4 } }));
     options.yAxis.push({ gridIndex: i, show: false, max: "dataMax" });
     for (const [rows, color] of [[allRows, LINE], [members, cluster.color]]) {

@@ -51,21 +51,30 @@ function dots(width, position, { groupOf = points.cluster, outliers = points.out
   return [...series.values()];
 }
 
-function plane(width, grouping) {
+// margin narrows a wide chart whose axes span about the same, so that a circle stays round.
+function margin(width, height) {
+  const [x, y] = [axes[view.x], axes[view.y]];
+  const span = (axis) => extent(axis.values).reduce((lo, hi) => hi - lo);
+  const ratio = span(x) / span(y), alike = !x.levels && !y.levels && ratio > 0.6 && ratio < 2;
+  return alike ? Math.max(0, (width - 1.1 * height * ratio) / 2) : 0;
+}
+
+function plane(width, height, grouping) {
   const position = (row) => {
     const at = [place(view.x, row), place(view.y, row)];
     return at.includes(null) ? null : at;
   };
+  const side = margin(width, height);
   return {
-    grid: { left: 8, right: 16, top: 12, bottom: 8 },
+    grid: { left: 8 + side, right: 16 + side, top: 12, bottom: 8 },
     xAxis: plotAxis(view.x),
     yAxis: plotAxis(view.y),
     tooltip: tooltip((item) => describeRow(item.value[2])),
-    series: dots(width, position, grouping),
+    series: dots(width - 2 * side, position, grouping),
   };
 }
 
 const drawComparison = [
-  chart($("#ours"), (width) => plane(width, {})),
-  chart($("#kmeans"), (width) => plane(width, { groupOf: data.kmeans.clusters, outliers: [] })),
+  chart($("#ours"), (width, height) => plane(width, height, {})),
+  chart($("#kmeans"), (width, height) => plane(width, height, { groupOf: data.kmeans.clusters, outliers: [] })),
 ];
