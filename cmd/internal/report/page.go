@@ -178,28 +178,16 @@ func (p *page) Columns() (uses []columnUse) {
 }
 
 // Parameters lists what the fit chose and how well it did.
-func (p *page) Parameters() []fact {
-	c, q := p.Outcome.Parameters, p.Outcome.Quality
-	facts := slices.DeleteFunc([]fact{
-		{"method", string(c.Method)},
-		{"distance", string(c.Distance)},
-		{"Laplacian", string(c.Laplacian)},
-		{"neighbours", strconv.Itoa(c.Neighbors)},
-		{"density power", terminal.Number(c.DensityPower)},
-		{"radius", terminal.Number(c.Radius)},
-		{"least similarity", terminal.Number(c.MinSimilarity)},
-		{"rows fitted", humanize.Comma(int64(c.Representatives))},
-		{"edges", humanize.Comma(int64(c.Edges))},
-		{"connected parts", strconv.Itoa(q.Components)},
-		{"seed", strconv.FormatUint(c.Seed, 10)},
-	}, func(f fact) bool { return f.Value == "" || f.Value == "0" })
-	if len(p.Outcome.Eigenvalues) == 0 {
-		return facts
+func (p *page) Parameters() terminal.Facts {
+	facts := terminal.Parameters(p.Outcome.Parameters)
+	if q := p.Outcome.Quality; len(p.Outcome.Eigenvalues) > 0 {
+		facts.Add("components", strconv.Itoa(q.Components))
+		facts.Add("separation", terminal.Number(q.Separation))
+		facts.Add("normalised cut", terminal.Number(q.NormalizedCut))
+		facts.Add("eigengap", terminal.Number(q.Eigengap))
+		facts.Add("residual", terminal.Number(q.Residual))
 	}
-	return append(facts,
-		fact{"normalised cut", terminal.Number(q.NormalizedCut)},
-		fact{"eigengap", terminal.Number(q.Eigengap)},
-		fact{"residual", terminal.Number(q.Residual)})
+	return facts
 }
 
 // sentence capitalises one of our own phrases.
