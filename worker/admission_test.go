@@ -6,18 +6,20 @@ import (
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
+const createLarge = `CREATE TABLE large AS SELECT id, sin(id) AS x FROM generate_series(1, 12000) id;`
+
 // Not parallel: a worker's memory limit is the whole process's.
-func TestJobTooLargeIsRefusedUnreadOrLeftToALargerWorker(t *testing.T) {
+func TestJobTooLargeIsRefusedOrLeftToALargerWorker(t *testing.T) {
+	const costly = `, "exact": true, "method": "knn", "neighbors": 5000`
 	r := newRig(t)
-	r.exec(`CREATE VIEW huge AS SELECT id, x, y FROM gated, generate_series(1, 200000)`)
-	r.closeGate() // Reading a row would hang.
+	r.exec(createLarge)
 	r.start(Config{Memory: 512 << 20})
-	contains(t, r.ends(r.submit("huge", `, "exact": true`), "failed 1"), "needs about", "432 MiB", "exact", "run a worker with at least")
+	contains(t, r.ends(r.submit("large", costly), "failed 1"), "needs about", "432 MiB", "exact", "run a worker with at least")
 	r.ends(r.submit("points", ""), "succeeded 1")
 
 	larger := storage.Worker{ID: "larger", Queues: []string{defaultQueue}, Memory: 1 << 50, State: storage.WorkerReady}
 	r.must(r.store.ReportWorker(t.Context(), larger))
-	job := r.submit("huge", `, "exact": true`)
+	job := r.submit("large", costly)
 	r.await(`SELECT stage LIKE 'waiting for a worker with room%' FROM fiedler.jobs WHERE id = $1`, job)
 	r.is(job, "queued 0")
 	r.must(r.store.RemoveWorker(t.Context(), larger.ID))
@@ -27,20 +29,31 @@ func TestJobTooLargeIsRefusedUnreadOrLeftToALargerWorker(t *testing.T) {
 func TestSmallJobsPassLargeOnes(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.exec(`CREATE VIEW large AS SELECT id, x, y FROM gated, generate_series(1, 2000)`)
+	// Large jobs meet the gate when they begin to write, which is after they are admitted.
+	r.exec(createLarge + `
+		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler.jobs WHERE id = NEW.job_id AND source = 'public.large';
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER gate BEFORE INSERT ON fiedler_private.loose_run FOR EACH ROW EXECUTE FUNCTION gate()`)
 	r.closeGate()
 	r.start(Config{Concurrency: 2})
-	first := r.submit("large", "")
+	const quick = `, "method": "kmeans"`
+	first := r.submit("large", quick)
 	r.awaitAtGate(1)
-	second, third := r.submit("large", ""), r.submit("large", "")
+	second, third := r.submit("large", quick), r.submit("large", quick)
 	r.ends(r.submit("points", ""), "succeeded 1")
 	r.await(`SELECT count(*) = 2 FROM fiedler.jobs WHERE stage LIKE 'waiting%'`)
 	r.is(second, "queued 0")
 
-	r.exec(`SELECT fiedler.cancel($1)`, first)
-	r.await(`SELECT state = 'running' FROM fiedler.jobs WHERE id = $1`, second)
-	r.is(third, "queued 0")
-	r.exec(`SELECT fiedler.cancel(id) FROM fiedler.jobs ORDER BY id DESC`)
+	r.openGate()
+	for _, job := range []int64{first, second, third} {
+		r.ends(job, "succeeded 1")
+	}
+	if passed := get[int](r, `SELECT count(*) FROM fiedler.jobs a JOIN fiedler.jobs b USING (source)
+		WHERE a.id < b.id AND a.finished_at > b.finished_at`); passed != 0 {
+		t.Errorf("%d large jobs passed an earlier one", passed)
+	}
 }
 
 func TestRoom(t *testing.T) {

@@ -114,9 +114,8 @@ func TestChaosWorkerStaysWithinItsMemory(t *testing.T) {
 	skipIfShort(t)
 	f := slowFleet(t, 0)
 	f.blobs("large", 500_000, 8)
-	f.exec(`CREATE VIEW huge AS SELECT * FROM points, generate_series(1, 1000000) copy`)
 	p := f.workers(1, "--memory", "512MiB")[0]
-	job := get[int64](f, `SELECT fiedler.cluster('huge', 'huge', '{"k": 3, "exact": true, "key": ["id", "copy"]}')`)
+	job := get[int64](f, `SELECT fiedler.cluster('huge', 'large', '{"k": 50, "exact": true}')`)
 	f.await(10*time.Second, `SELECT state = 'failed' AND error LIKE '%needs about%' FROM fiedler.jobs WHERE id = $1`, job)
 	f.exec(`DELETE FROM fiedler_private.job`)
 
