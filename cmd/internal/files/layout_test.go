@@ -135,6 +135,7 @@ func TestHeaderIsFound(t *testing.T) {
 
 		"edges":          {content: "a,b\nb,NA\n", options: edges, table: "column_1:text|column_2:text / a|b / b|NA"},
 		"named edges":    {content: "from,to\n1,x\n2,1\n", options: edges, table: "from:text|to:text / 1|x / 2|1"},
+		"weight first":   {content: "weight,source,target\n1,1,x\n2,2,1\n", options: edges, table: "weight:int8|source:text|target:text / 1|1|x / 2|2|1"},
 		"SNAP edges":     {content: "# Nodes: 3\n0 1\n1 2 0.5\n2 0\n", options: edges, table: "column_1:int8|column_2:int8|column_3:float8 / 0|1|1 / 1|2|0.5 / 2|0|1"},
 		"matrix":         {content: "0,1\n1,0\n", options: matrix, table: "column_1:int8|column_2:int8 / 0|1 / 1|0"},
 		"named matrix":   {content: ",a,NA\na,1,.5\nNA,.5,1\n", options: matrix, table: "column_1:text|a:float8|NA:float8 / a|1|0.5 / NA|0.5|1"},

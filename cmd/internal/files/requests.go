@@ -135,10 +135,31 @@ func (f *File) markNodes(typings []*typing) {
 			inUse[0].use = asKey
 		}
 	case jobs.InputEdges:
-		order := f.options.Columns
-		slices.SortStableFunc(inUse, func(a, b *typing) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
-		for _, t := range inUse[:min(2, len(inUse))] {
-			t.use = asKey
+		edge := f.options.Columns
+		if len(edge) == 0 {
+			edge = edgeColumns(inUse)
+		}
+		for _, t := range inUse {
+			switch place := slices.Index(edge, t.Name); {
+			case place < 0:
+				t.use = unused
+			case place < 2:
+				t.use = asKey
+			}
 		}
 	}
+}
+
+// edgeColumns names the source, the target and any weight as the job will
+// choose them, or none if it will refuse to.
+func edgeColumns(typings []*typing) []string {
+	columns := make([]table.Column, len(typings))
+	for i, t := range typings {
+		columns[i] = table.Column{Name: t.Name, Kind: table.Text}
+		if 2*t.classes[classNumber].count > t.values {
+			columns[i].Kind = table.Number
+		}
+	}
+	chosen, _ := jobs.EdgeColumns(table.Schema{}, columns)
+	return table.Names(chosen)
 }
