@@ -94,6 +94,20 @@ BEGIN
     END IF;
 END $$;
 
+-- withhold takes back what the installer's database-wide default privileges give
+-- on new objects: those were not written with other roles' results in mind.
+CREATE FUNCTION fiedler_private.withhold(objects text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    role text;
+BEGIN
+    FOR role IN SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+                FROM pg_default_acl, aclexplode(defaclacl)
+                WHERE defaclrole = fiedler_private.installer() AND defaclnamespace = 0 AND grantee <> defaclrole LOOP
+        EXECUTE format('REVOKE ALL ON %s FROM %s', objects, role);
+    END LOOP;
+END $$;
+
 -- share grants SELECT on a result's view to those who may read it. The lock
 -- keeps a right that is granted meanwhile from missing the new object.
 CREATE FUNCTION fiedler_private.share(name text, owner regrole) RETURNS void
@@ -102,6 +116,7 @@ DECLARE
     role regrole;
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(hashtext('fiedler access'), 0);
+    PERFORM fiedler_private.withhold(format('fiedler_results.%I', name));
     FOR role IN SELECT a.role FROM fiedler_private.live_access a WHERE a."right" = 'read'
                 UNION SELECT oid FROM pg_roles WHERE oid = share.owner AND oid <> fiedler_private.installer() LOOP
         EXECUTE format('GRANT SELECT ON fiedler_results.%I TO %s', name, role);

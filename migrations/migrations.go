@@ -72,12 +72,13 @@ const begin = `
 	SET LOCAL statement_timeout = 0;
 	SELECT pg_advisory_xact_lock(hashtext('fiedler migration'), 0)`
 
-// finish undoes what Postgres and default privileges give to PUBLIC, and
-// extends the rights already granted to the new objects.
+// finish undoes what Postgres gives away by default, and extends the rights
+// already granted to the new objects.
 const finish = `
-	REVOKE ALL ON SCHEMA fiedler, fiedler_results, fiedler_imports, fiedler_private FROM PUBLIC;
-	REVOKE ALL ON ALL TABLES IN SCHEMA fiedler, fiedler_private FROM PUBLIC;
 	REVOKE ALL ON ALL ROUTINES IN SCHEMA fiedler, fiedler_private FROM PUBLIC;
+	SELECT fiedler_private.withhold('SCHEMA fiedler, fiedler_results, fiedler_imports, fiedler_private');
+	SELECT fiedler_private.withhold('ALL ' || kind || ' IN SCHEMA fiedler, fiedler_private')
+	FROM unnest(ARRAY['TABLES', 'SEQUENCES', 'ROUTINES']) kind;
 	SELECT fiedler_private.apply_rights(role) FROM fiedler_private.live_access GROUP BY role;
 	UPDATE fiedler_private.installation SET schema_version = %d`
 

@@ -48,11 +48,13 @@ func TestAnOrdinaryOwnerInstallsAndGrants(t *testing.T) {
 
 func TestRolesKeepToTheirOwn(t *testing.T) {
 	t.Parallel()
-	h, ctx := newHarness(t), t.Context()
+	url := testenv.Database(t)
+	execAt(t, url, `ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC`)
+	h, ctx := openHarness(t, url), t.Context()
 	alice, bob, reader, worker := h.with(RightSubmit), h.with(RightSubmit), h.with(RightRead), h.with(RightWork)
 	h.createBlobs("points", 60)
 	h.createBlobs("secret", 60)
-	h.exec(`GRANT SELECT ON points, secret TO ` + worker.role + `; GRANT SELECT ON points TO ` + alice.role + `, ` + bob.role)
+	h.exec(`REVOKE ALL ON points, secret FROM PUBLIC; GRANT SELECT ON points, secret TO ` + worker.role + `; GRANT SELECT ON points TO ` + alice.role + `, ` + bob.role)
 
 	job := worker.succeed(alice.submit(jobs.KindCluster, "m", "points", threeClusters)).ID
 	worker.succeed(alice.submit(jobs.KindCluster, "m", "points", threeClusters))

@@ -26,7 +26,7 @@ const beginWriting = `BEGIN ISOLATION LEVEL READ COMMITTED;
 // With a part, that transaction also marks the part as done.
 func (s *Store) write(ctx context.Context, r run, p *part, fill func(jobs.Writer) error) error {
 	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginWriting}, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `SELECT FROM fiedler_private.loose_run WHERE run = $1 FOR KEY SHARE`, r.id)
+		tag, err := tx.Exec(ctx, `SELECT `+takeMark+` FROM fiedler_private.loose_run WHERE run = $3 FOR KEY SHARE`, r.mark.class, r.mark.id, r.id)
 		if err != nil {
 			return err
 		}

@@ -47,10 +47,22 @@ func explain(err error) error {
 		return errOvertaken
 	case e.Routine == "exec_stmt_raise":
 		return jobs.Refuse("%s", e.Message)
-	case e.Code == codeOverLimit && strings.HasPrefix(e.Message, "index row"):
-		return jobs.Refuse("a value of the key is too long for Postgres to index (%s): choose another key", e.Message)
 	case e.Code == codeNotPermitted:
 		return jobs.Refuse("%s: the installation's owner gives roles the rights read, submit and work with fiedler grant", e.Message)
+	}
+	return err
+}
+
+// explainRun refuses a job whose result Postgres cannot hold, as no other attempt could store it.
+func explainRun(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !ok:
+		return err
+	case e.Code == codeOverLimit && strings.HasPrefix(e.Message, "index row"):
+		return jobs.Refuse("a value of the key is too long for Postgres to index (%s): choose another key", e.Message)
+	case e.Code == codeOverLimit, strings.HasPrefix(e.Code, classBadData):
+		return jobs.Refuse("the result cannot be stored: %s", e.Message)
 	}
 	return err
 }

@@ -17,8 +17,6 @@ const (
 	partRenewal = 500 * time.Millisecond // Also how soon a part learns that its job has ended.
 	// The attempt's own parts need no lease: they end with it.
 	attemptLease = 100 * 365 * 24 * time.Hour
-	// partLockClass, with the part's id, is the advisory lock that its writer holds.
-	partLockClass int32 = 0x46445054
 )
 
 // part is a hold on one key range of a run.
@@ -46,20 +44,20 @@ func (s *Store) claimPart(ctx context.Context, worker string, lease time.Duratio
 
 // commitWith runs write and marks the part as done, provided that it is still held.
 func (p *part) commitWith(ctx context.Context, tx pgx.Tx, write func() error) error {
-	held := func(sql string, args ...any) error {
-		tag, err := tx.Exec(ctx, sql+` WHERE id = $1 AND claim = $2`, append([]any{p.id, p.claim}, args...)...)
+	held := func(sql string, first, second any) error {
+		tag, err := tx.Exec(ctx, sql+` WHERE id = $3 AND claim = $4`, first, second, p.id, p.claim)
 		if err == nil && tag.RowsAffected() == 0 {
 			return ErrLeaseLost
 		}
 		return err
 	}
-	if err := held(`SELECT pg_catalog.pg_advisory_xact_lock($3, (id % 2147483648)::integer) FROM fiedler_private.part`, partLockClass); err != nil {
+	if err := held(`SELECT `+takeMark+` FROM fiedler_private.part`, partMark, int32(p.id)); err != nil {
 		return err
 	}
 	if err := write(); err != nil {
 		return err
 	}
-	return held(`UPDATE fiedler_private.part SET done = true, tally = $3, found = $4`, p.tally, p.found)
+	return held(`UPDATE fiedler_private.part SET done = true, tally = $1, found = $2`, p.tally, p.found)
 }
 
 // RunPart labels a part that another worker's attempt has offered, from that
@@ -109,21 +107,23 @@ func (s *Store) keepPart(ctx context.Context, p *part, stop context.CancelCauseF
 func (s *Store) labelPart(ctx context.Context, p *part, admit func(table.Schema, jobs.Need) error) error {
 	r := run{id: p.run}
 	config := source.Config{Range: p.within}
-	var owner uint32
+	var a Attempt
 	var knownRun *int32
 	var payloadBytes int
 	err := s.pool.QueryRow(ctx, `
-		SELECT l.labels, t.key_columns, t.snapshot, t.known_run, octet_length(t.payload), j.relation[1], j.relation[2], j.owner::oid
+		SELECT l.labels, t.key_columns, t.snapshot, t.known_run, octet_length(t.payload), j.relation[1], j.relation[2],
+			j.id, j.claim, j.owner::oid
 		FROM fiedler_private.task t JOIN fiedler_private.loose_run l USING (run)
 		JOIN fiedler_private.job j ON (j.id, j.claim, j.state) = (l.job_id, l.claim, 'running') WHERE run = $1`, p.run,
-	).Scan(&r.labels, &r.keyColumns, &config.Snapshot, &knownRun, &payloadBytes, &config.Schema, &config.Name, &owner)
+	).Scan(&r.labels, &r.keyColumns, &config.Snapshot, &knownRun, &payloadBytes, &config.Schema, &config.Name, &a.Job, &a.claim, &a.owner)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrLeaseLost
 	}
 	if err != nil {
 		return explain(err)
 	}
-	config.Check = readableBy(owner)
+	r.mark = a.mark()
+	config.Check = readableBy(a.owner, r.mark)
 	from, err := source.Open(ctx, s.pool, config)
 	if err != nil {
 		return err

@@ -148,15 +148,7 @@ func (k *sink) offer(ctx context.Context, task jobs.Task, ranges []source.Range)
 
 // takePart claims the first part that nobody holds, or returns [ErrClaimed].
 func (k *sink) takePart(ctx context.Context) (*part, error) {
-	// A frozen worker keeps its transaction open, and its uncommitted keys would block ours.
-	_, err := k.store.pool.Exec(ctx, `
-		SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_locks
-		WHERE EXISTS (SELECT FROM fiedler_private.part WHERE run = $1 AND NOT done AND lease_until < now())
-			AND locktype = 'advisory' AND classid::integer = $2 AND objsubid = 2
-			AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())
-			AND objid::bigint IN (SELECT id % 2147483648 FROM fiedler_private.part WHERE run = $1 AND NOT done AND lease_until < now())`,
-		k.run.id, partLockClass)
-	if err != nil {
+	if err := k.store.evictLapsedParts(ctx, k.run.id); err != nil {
 		return nil, err
 	}
 	return k.store.claimPart(ctx, k.attempt.Worker, attemptLease, `run = $3`, k.run.id)

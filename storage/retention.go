@@ -11,10 +11,13 @@ import (
 const vacuumRows = 1000
 
 // Retain removes the versions, jobs and imports that fiedler.retention no
-// longer keeps, and the rows that ended attempts have left. It passes over
+// longer keeps, and the rows and sessions that ended attempts have left. It passes over
 // whatever is in use, and is cheap when there is nothing to do. It needs the
 // right to work.
 func (s *Store) Retain(ctx context.Context) error {
+	if err := s.evictEndedAttempts(ctx); err != nil {
+		return err
+	}
 	for more := true; more; {
 		batch := patient()
 		batch.Queue(`SELECT fiedler_private.expire()`).QueryRow(func(row pgx.Row) error { return row.Scan(&more) })

@@ -36,7 +36,7 @@ func (s *Store) Run(ctx context.Context, a *Attempt, hooks Hooks) error {
 	for {
 		// Being overtaken means that another job has ended, so this cannot spin.
 		if err := s.runOnce(ctx, a, hooks); !errors.Is(err, errOvertaken) {
-			return err
+			return explainRun(err)
 		}
 		hooks.Admit = nil
 	}
@@ -107,16 +107,17 @@ func (k *sink) classify(ctx context.Context) error {
 // open opens the job's source, if its owner may read it, and has the job admitted.
 func (k *sink) open(ctx context.Context, need func(table.Schema) jobs.Need) (err error) {
 	a := k.attempt
-	k.source, err = source.Open(ctx, k.store.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: readableBy(a.owner)})
+	k.source, err = source.Open(ctx, k.store.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: readableBy(a.owner, a.mark())})
 	if err != nil || k.hooks.Admit == nil {
 		return err
 	}
 	return k.hooks.Admit(k.source.Schema(), need(k.source.Schema()))
 }
 
-func readableBy(role uint32) func(context.Context, pgx.Tx, uint32) error {
+// readableBy checks a source for a role, and marks the transaction that reads it.
+func readableBy(role uint32, m mark) func(context.Context, pgx.Tx, uint32) error {
 	return func(ctx context.Context, tx pgx.Tx, relation uint32) error {
-		_, err := tx.Exec(ctx, `SELECT fiedler_private.check_source($1::oid, $2::oid)`, role, relation)
+		_, err := tx.Exec(ctx, `SELECT `+takeMark+`, fiedler_private.check_source($3::oid, $4::oid)`, m.class, m.id, role, relation)
 		return explain(err)
 	}
 }

@@ -102,6 +102,20 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 		t.Errorf("an attempt that was rescued: got %v, want %v", err, ErrLeaseLost)
 	}
 
+	// A frozen attempt's lock on the source lasts only as long as its claim.
+	const rebuild = `DO 'BEGIN LOCK points NOWAIT; END'`
+	frozen = h.claim(h.submit(jobs.KindCluster, "m", "points", threeClusters))
+	err = h.Run(ctx, frozen, meanwhile(func() {
+		h.must(h.Retain(ctx))
+		h.expectError("could not obtain lock", rebuild)
+		h.must(h.HandBack(ctx, frozen, 0, ""))
+		h.must(h.Retain(ctx))
+		h.exec(rebuild)
+	}))
+	if err == nil {
+		t.Error("an attempt went on after its session was ended")
+	}
+
 	job = h.submit(jobs.KindCluster, "m", "points", threeClusters)
 	if err := h.Run(ctx, h.claim(job), meanwhile(func() { h.exec(`SELECT fiedler.cancel($1)`, job) })); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a cancelled attempt: got %v, want %v", err, ErrLeaseLost)
@@ -247,6 +261,19 @@ func TestClassificationIsIncremental(t *testing.T) {
 	late := h.claim(h.submit(jobs.KindClassify, "m", "signups", `{}`))
 	h.must(h.Run(ctx, late, meanwhile(func() { h.fit("m", "points") })))
 	h.expect("1", `SELECT count(*) FROM fiedler.jobs WHERE state = 'queued'`)
+
+	// When most rows change, or all do, or all keys are new.
+	for _, change := range []string{
+		`UPDATE signups SET x = x + 0.01 WHERE id > 100; DELETE FROM signups WHERE id % 50 = 0`,
+		`UPDATE signups SET x = x + 0.01; DELETE FROM signups WHERE id % 50 = 1`,
+		`UPDATE signups SET id = id + 3000`,
+	} {
+		h.classify("m", "signups")
+		h.exec(change)
+		h.classify("m", "signups")
+		h.expect("0", `SELECT count(*) FROM signups s FULL JOIN fiedler_results.m_signups r USING (id) WHERE s.id IS NULL OR cluster IS NULL`)
+		h.expectTidy()
+	}
 
 	h.exec(`TRUNCATE signups`)
 	h.classify("m", "signups")

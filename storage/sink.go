@@ -33,6 +33,7 @@ type sink struct {
 type run struct {
 	id, labels int32
 	keyColumns int
+	mark       mark // Of the attempt that it belongs to.
 }
 
 func labelTable(labels int32) pgx.Identifier {
@@ -54,7 +55,6 @@ func (k *sink) Label(ctx context.Context, key []table.Column, task jobs.Task, lo
 	if err := k.begin(ctx, key); err != nil {
 		return nil, err
 	}
-	k.incremental = task.Incremental
 	if task.Incremental {
 		k.source.SetKnown(labelTable(k.base.result.Labels), k.base.result.Run)
 	}
@@ -68,7 +68,8 @@ func (k *sink) Label(ctx context.Context, key []table.Column, task jobs.Task, lo
 		tallies = append(tallies, r.tally)
 		found += r.found
 	}
-	if task.Incremental && found < k.base.result.Rows {
+	k.incremental = task.Incremental && found > 0 // Otherwise every row has been written.
+	if k.incremental && found < k.base.result.Rows {
 		return tallies, k.forgetGone(ctx)
 	}
 	if k.base.result == nil {
@@ -87,7 +88,7 @@ func (k *sink) begin(ctx context.Context, key []table.Column) error {
 	for i, c := range key {
 		k.key[i], types[i] = c.Name, c.Type
 	}
-	r := &run{keyColumns: len(key)}
+	r := &run{keyColumns: len(key), mark: k.attempt.mark()}
 	err := k.store.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
 		k.attempt.Job, k.attempt.claim, k.attempt.result, k.key, types).Scan(&r.id, &r.labels)
 	if err != nil {

@@ -33,13 +33,17 @@ SELECT model, version, rank::integer, value::double precision
 FROM fiedler_private.visible_version,
     jsonb_array_elements_text(nullif(outcome -> 'eigenvalues', 'null')) WITH ORDINALITY e (value, rank);
 
+-- A function, so that the planner expects a sample's worth of rows.
+CREATE FUNCTION fiedler_private.embedding(keys text[], flat real[]) RETURNS TABLE (row_key text, coordinates real[])
+LANGUAGE plpgsql IMMUTABLE ROWS 5000 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    width integer := cardinality(flat) / greatest(cardinality(keys), 1);
+BEGIN
+    RETURN QUERY SELECT key, flat[(i - 1) * width + 1 : i * width] FROM unnest(keys) WITH ORDINALITY k (key, i);
+END $$;
+
 CREATE VIEW fiedler.embedding AS
-SELECT model, version, row_key, coordinates
-FROM fiedler_private.visible_version, LATERAL (
-    SELECT row_key, coordinates
-    FROM unnest(embedding_keys) WITH ORDINALITY k (row_key, i)
-    JOIN (SELECT (n - 1) / (SELECT cardinality(embedding) / cardinality(embedding_keys)) + 1, array_agg(x ORDER BY n)
-          FROM unnest(embedding) WITH ORDINALITY e (x, n) GROUP BY 1) c (i, coordinates) USING (i)) sample;
+SELECT model, version, e.* FROM fiedler_private.visible_version, fiedler_private.embedding(embedding_keys, embedding) e;
 
 CREATE VIEW fiedler.history AS
 SELECT model, version, previous_version, event, coalesce("from", '{}') AS from_clusters, coalesce("to", '{}') AS to_clusters,
@@ -89,7 +93,7 @@ SELECT "right", "grant" FROM (VALUES
     ('read submit work', 'SELECT ON fiedler_private.installation, fiedler.retention, fiedler.rights, fiedler.jobs, fiedler.results, '
         'fiedler.models, fiedler.clusters, fiedler.eigenvalues, fiedler.embedding, fiedler.history, fiedler.moves, '
         'fiedler.drift, fiedler.labels'),
-    ('read submit work', 'EXECUTE ON FUNCTION fiedler_private.labels, fiedler_private.saved_model'),
+    ('read submit work', 'EXECUTE ON FUNCTION fiedler_private.labels, fiedler_private.embedding, fiedler_private.saved_model'),
     ('submit', 'USAGE, CREATE ON SCHEMA fiedler_imports'),
     ('submit', 'EXECUTE ON FUNCTION fiedler.cluster, fiedler.classify, fiedler.cancel, fiedler.retry, fiedler.promote, '
         'fiedler.name_cluster, fiedler.delete_model, fiedler.delete_classification, fiedler_private.resolve, '

@@ -1,81 +1,5 @@
--- What workers call to write results. Each publishing step is one statement,
--- so that a worker that freezes cannot be left holding a job's or a model's lock.
-
--- key_columns lists k1 to kN, the names of the key in a label table.
-CREATE FUNCTION fiedler_private.key_columns(n integer) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN (SELECT string_agg('k' || i::text, ', ' ORDER BY i) FROM generate_series(1, n) i);
-
--- begin_attempt returns the model's current version and the job's result as
--- they stand, either of them NULL, and keeps that version from retention.
-CREATE FUNCTION fiedler_private.begin_attempt(job bigint, claim integer, OUT current jsonb, OUT result jsonb)
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    j fiedler_private.job := fiedler_private.hold_job(job, claim);
-BEGIN
-    SELECT jsonb_build_object('model', m.id, 'version', v.version, 'next_cluster', m.next_cluster,
-                              'bytes', octet_length(v.saved_model), 'names', fiedler_private.names_by_id(m.cluster_names))
-    INTO current
-    FROM fiedler_private.model m
-    JOIN fiedler_private.result r ON r.name = m.name
-    JOIN fiedler_private.version v ON (v.model_id, v.version) = (m.id, r.version)
-    WHERE m.name = j.model;
-    IF FOUND THEN
-        UPDATE fiedler_private.job SET uses_version = (current ->> 'version')::integer WHERE id = j.id;
-    END IF;
-    SELECT to_jsonb(r) INTO result FROM fiedler_private.result r WHERE r.name = j.result;
-    -- Nothing here matters after a crash, which ends the attempt.
-    PERFORM set_config('synchronous_commit', 'off', true);
-END $$;
-
--- index_labels gives a new label table its primary key.
-CREATE FUNCTION fiedler_private.index_labels(labels integer, key_columns integer) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '256MB'
-SET default_statistics_target = 10 AS $$
-BEGIN
-    EXECUTE format('ALTER TABLE fiedler_private.labels_%s ADD PRIMARY KEY (run, %s) WITH (fillfactor = 100)',
-                   labels, fiedler_private.key_columns(key_columns));
-    -- A reader who joins it at once needs statistics sooner than autovacuum brings them.
-    IF pg_relation_size(format('fiedler_private.labels_%s', labels)) > 1e6 THEN
-        EXECUTE format('ANALYZE fiedler_private.labels_%s', labels);
-    END IF;
-END $$;
-
-CREATE FUNCTION fiedler_private.describe_key(key text[], types regtype[]) RETURNS text
-LANGUAGE sql STABLE
-RETURN (SELECT string_agg(format('%I %s', name, type), ', ' ORDER BY i) FROM unnest(key, types) WITH ORDINALITY k (name, type, i));
-
--- begin_run starts a run in the result's label table or, if there is no result
--- yet, in a new one. That has no index: building it after the load is quicker.
-CREATE FUNCTION fiedler_private.begin_run(job bigint, claim integer, result text, key text[], type_names text[],
-                                          OUT run integer, OUT labels integer)
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    key_types regtype[] := ARRAY(SELECT name::regtype FROM unnest(type_names) name);
-    r fiedler_private.result;
-BEGIN
-    SELECT * INTO r FROM fiedler_private.result WHERE name = begin_run.result;
-    IF r.key <> key OR r.key_types <> key_types THEN
-        RAISE datatype_mismatch USING MESSAGE = format(
-            'fiedler_results.%I has the key (%s), but this job''s is (%s): keep the key''s names and types, or write to a new name',
-            result, fiedler_private.describe_key(r.key, r.key_types), fiedler_private.describe_key(key, key_types));
-    ELSIF cardinality(key) > 31 THEN
-        RAISE too_many_columns USING MESSAGE = format('the key has %s columns, and 31 is the most: choose another key', cardinality(key));
-    END IF;
-    run := nextval('fiedler_private.loose_run_run_seq');
-    labels := coalesce(r.labels, run);
-    INSERT INTO fiedler_private.loose_run VALUES (run, labels, job, claim);
-    IF r.id IS NOT NULL THEN
-        RETURN;
-    END IF;
-    -- The bound on reason spares most tables a TOAST table. Truncation by vacuum would lock readers out.
-    EXECUTE format(
-        'CREATE TABLE fiedler_private.labels_%s (run integer NOT NULL, cluster integer, %s, confidence real, outlier boolean, '
-        'reason varchar(400), hash bigint) WITH (vacuum_truncate = off)', run,
-        (SELECT string_agg(format('k%s %s NOT NULL', i, format_type(t, -1)), ', ' ORDER BY i)
-         FROM unnest(key_types) WITH ORDINALITY k (t, i)));
-    PERFORM fiedler_private.grant_to_workers(format('SELECT, INSERT, UPDATE, DELETE ON fiedler_private.labels_%s', run));
-END $$;
+-- Publishing is one statement, so that a worker that freezes cannot be left
+-- holding a job's or a model's lock.
 
 -- create_result records a result whose first run is the one that made its table.
 CREATE FUNCTION fiedler_private.create_result(j fiedler_private.job, model_id integer, run integer, key text[]) RETURNS void
@@ -117,21 +41,6 @@ BEGIN
         name, (SELECT string_agg(quote_ident(c), ', ' ORDER BY i) FROM unnest(r.key || own) WITH ORDINALITY u (c, i)),
         fiedler_private.key_columns(cardinality(r.key)), r.model_id, r.id, r.labels);
     PERFORM fiedler_private.share(name, r.owner);
-END $$;
-
--- hold_job locks a job and its model, provided that the claim still holds.
-CREATE FUNCTION fiedler_private.hold_job(job bigint, claim integer) RETURNS fiedler_private.job
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    j fiedler_private.job;
-BEGIN
-    PERFORM fiedler_private.lock_model(model) FROM fiedler_private.job WHERE id = hold_job.job;
-    SELECT * INTO j FROM fiedler_private.job h WHERE h.id = hold_job.job AND h.claim = hold_job.claim AND h.state = 'running' FOR UPDATE;
-    IF NOT FOUND THEN
-        RAISE SQLSTATE 'FD001' USING MESSAGE = 'the attempt no longer holds its job';
-    END IF;
-    PERFORM fiedler_private.check_target(j);
-    RETURN j;
 END $$;
 
 CREATE FUNCTION fiedler_private.succeed(j fiedler_private.job, run integer, version integer, held_back text, outcome jsonb) RETURNS void
@@ -183,8 +92,9 @@ BEGIN
     PERFORM fiedler_private.succeed(j, run, m.last_version, held_back, outcome);
 END $$;
 
--- publish_classification shows a run in place of the result's rows or, when it
--- is incremental, merges it into them; a cluster of -1 there deletes the key.
+-- publish_classification shows a run in place of the result's rows. An
+-- incremental run holds only changes, where a cluster of -1 deletes the key:
+-- whichever are fewer, the changed rows or the others, are moved to join the rest.
 -- seen_job is the job that had written the result when this one began.
 CREATE FUNCTION fiedler_private.publish_classification(job bigint, claim integer, run integer, key text[], outcome jsonb,
     seen_job bigint, model_id integer, version integer, incremental boolean) RETURNS void
@@ -194,6 +104,9 @@ DECLARE
     j fiedler_private.job := fiedler_private.hold_job(job, claim);
     m fiedler_private.model;
     r fiedler_private.result;
+    rows bigint := outcome ->> 'rows';
+    unchanged bigint := rows - (outcome ->> 'scored')::bigint;
+    shown integer := run;
 BEGIN
     SELECT * INTO m FROM fiedler_private.model WHERE id = model_id;
     SELECT * INTO r FROM fiedler_private.result WHERE name = j.result;
@@ -201,13 +114,16 @@ BEGIN
         RAISE SQLSTATE 'FD002' USING MESSAGE = 'the result has changed meanwhile';
     ELSIF r.id IS NULL THEN
         PERFORM fiedler_private.create_result(j, m.id, run, key);
-    ELSIF incremental THEN
+    ELSIF incremental AND unchanged * 2 > rows THEN
         PERFORM fiedler_private.merge_run(r, run);
+        shown := r.run;
     ELSE
+        IF incremental THEN
+            PERFORM fiedler_private.complete_run(r, run, unchanged);
+        END IF;
         INSERT INTO fiedler_private.loose_run (run, labels) VALUES (r.run, r.labels);
     END IF;
-    UPDATE fiedler_private.result SET run = CASE WHEN incremental THEN r.run ELSE run END, version = version,
-        row_count = (outcome ->> 'rows')::bigint,
+    UPDATE fiedler_private.result SET run = shown, version = version, row_count = rows,
         job_id = j.id, relation = j.relation, source = j.source, options = j.options, queue = j.queue, timeout = j.timeout,
         updated_at = clock_timestamp()
     WHERE name = j.result;
@@ -218,8 +134,25 @@ BEGIN
     END IF;
 END $$;
 
+-- complete_run copies the result's unchanged rows into an incremental run.
+CREATE FUNCTION fiedler_private.complete_run(r fiedler_private.result, run integer, unchanged bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET enable_hashjoin = off SET enable_sort = off AS $$
+DECLARE
+    key text := fiedler_private.key_columns(cardinality(r.key));
+BEGIN
+    IF unchanged > 0 THEN
+        EXECUTE format('
+            INSERT INTO fiedler_private.labels_%1$s
+            SELECT $2, cluster, %2$s, confidence, outlier, reason, hash FROM fiedler_private.labels_%1$s old
+            WHERE run = $1 AND NOT EXISTS (SELECT FROM fiedler_private.labels_%1$s WHERE run = $2 AND (%2$s) = (%3$s))',
+            r.labels, key, replace(key, 'k', 'old.k')) USING r.run, run;
+    END IF;
+    EXECUTE format('DELETE FROM fiedler_private.labels_%s WHERE run = $1 AND cluster = -1', r.labels) USING run;
+END $$;
+
+-- merge_run applies an incremental run to the result's rows.
 CREATE FUNCTION fiedler_private.merge_run(r fiedler_private.result, run integer) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));
 BEGIN
