@@ -2,9 +2,11 @@ package eigen
 
 import "github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 
+// The damping of each Jacobi step on either side of a coarse correction. The top
+// level, which is visited once, has the inverse roots of the Chebyshev polynomial on [1/4, 2].
+var topDamping, coarseDamping = []float64{0.573, 1.976}, []float64{0.8}
+
 const (
-	// Of the two Jacobi steps: the inverse roots of the Chebyshev polynomial on [1/4, 2].
-	firstDamping, secondDamping = 0.573, 1.976
 	// Corrections that are constant on groups fall short by a factor on each level.
 	// Two visits, each stretched by this, make up for it. Below 2, the cycle stays definite.
 	stretch = 1.6
@@ -16,6 +18,7 @@ const (
 
 // cycleBlocks are what a multigrid cycle needs on one level.
 type cycleBlocks[F kernel.Float] struct {
+	damping        []float64
 	jacobi         kernel.Sparse[F] // The first damping, over the diagonal of K + σ.
 	r, w, t, again kernel.Block[F]
 }
@@ -26,19 +29,23 @@ func (s *solver[F]) precondition(top int) {
 	if shift := shiftShare * s.scale(); shift < s.shift/1.5 || shift > s.shift*1.5 || top < s.shifted {
 		s.shift, s.shifted = shift, top
 		for l := top; l < len(s.operators); l++ {
-			s.prepare(s.operators[l], &s.cycles[l], l > top)
+			s.prepare(l, l > top)
 		}
 	}
 	op := s.operators[top]
 	s.cycle(top, s.view(&s.r, op), s.view(&s.w, op), s.view(&s.t, op))
 }
 
-func (s *solver[F]) prepare(op *operator[F], c *cycleBlocks[F], below bool) {
+func (s *solver[F]) prepare(l int, below bool) {
+	op, c := s.operators[l], &s.cycles[l]
+	if c.damping = topDamping; below && !s.smoothsAll(l) {
+		c.damping = coarseDamping
+	}
 	if c.jacobi.Weight == nil {
 		c.jacobi = diagonalOf(s.pattern, make([]F, op.nodes))
 	}
 	for i, rate := range op.rate {
-		c.jacobi.Weight[i] = F(firstDamping / (rate/op.unit + s.shift))
+		c.jacobi.Weight[i] = F(c.damping[0] / (rate/op.unit + s.shift))
 	}
 	if below && c.r.Data == nil {
 		for _, b := range []*kernel.Block[F]{&c.r, &c.w, &c.t, &c.again} {
@@ -54,7 +61,7 @@ func (s *solver[F]) smoothsAll(l int) bool {
 
 // cycle is a multigrid cycle for (K + σ) w = r on level l, with t as scratch.
 func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
-	op, jacobi := s.operators[l], &s.cycles[l].jacobi
+	op, jacobi, damping := s.operators[l], &s.cycles[l].jacobi, s.cycles[l].damping
 	if s.smoothsAll(l) {
 		s.combine(jacobi, w, r, false)
 		return
@@ -64,13 +71,15 @@ func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
 		return
 	}
 	x, spare := t, w // They swap an odd number of times, so x ends as w.
-	smooth := func(damping float64) {
-		c := damping / firstDamping
-		s.sweep(op, spare, x, r, kernel.Terms[F]{Keep: 1, Gain: jacobi.Weight, Other: c, Edges: -c, Self: -c * s.shift})
-		x, spare = spare, x
+	smooth := func(steps []float64) {
+		for _, step := range steps {
+			c := step / damping[0]
+			s.sweep(op, spare, x, r, kernel.Terms[F]{Keep: 1, Gain: jacobi.Weight, Other: c, Edges: -c, Self: -c * s.shift})
+			x, spare = spare, x
+		}
 	}
 	s.combine(jacobi, x, r, false)
-	smooth(secondDamping)
+	smooth(damping[1:])
 	coarse, next := s.operators[l+1], &s.cycles[l+1]
 	twice := coarse.twice && l+2 < len(s.operators) && !s.smoothsAll(l+1)
 	c := 1.0
@@ -86,8 +95,7 @@ func (s *solver[F]) cycle(l int, r, w, t kernel.Block[F]) {
 		kernel.AddScaled(next.w.Data, 1, next.again.Data)
 	}
 	s.combine(&op.prolong, x, next.w, true)
-	smooth(firstDamping)
-	smooth(secondDamping)
+	smooth(damping)
 }
 
 // invertCoarsest solves the last level exactly: w = V (Λ + σ)⁻¹ Vᵀ M r.

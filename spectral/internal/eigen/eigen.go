@@ -26,6 +26,7 @@ import (
 
 const (
 	defaultTolerance = 1e-8
+	roughTolerance   = 0.05 // From here up, safeguards that cost a pass each are left out.
 
 	// Single precision serves if the tolerance, the ratio of the masses and the
 	// largest wanted eigenvalue, relative to the operator's norm, reach these.
@@ -38,7 +39,8 @@ const (
 type Options struct {
 	// Tolerance bounds the residuals, relative to the wanted eigenvalues. Vectors
 	// are about this accurate and eigenvalues its square, less where they crowd.
-	// Zero means 1e-8. From 1 up, each level gets one pass and nothing is checked.
+	// Zero means 1e-8. A rough solve can miss a pair that is close to the last
+	// one. From 1 up, each level gets one pass and nothing is checked.
 	Tolerance float64
 	// Start holds pairs of a similar problem on the same nodes, of any count.
 	Start    *Pairs

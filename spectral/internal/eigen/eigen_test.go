@@ -231,6 +231,20 @@ func TestFarOutlierFollowsItsNeighbour(t *testing.T) {
 	}
 }
 
+// A filter takes a wide block in panels, and a large graph's small levels carry more columns.
+func TestManyPairsOfACycleMatchClosedForm(t *testing.T) {
+	const n = 2000
+	var ring builder
+	ring.addRandom(nil, 0, n, 0, func() float64 { return 1 })
+	g := graph.FromEdges(n, ring)
+	p := mustSolve(t, g, unitMass(g), 70, Options{Tolerance: 1e-3})
+	for j, got := range p.Values {
+		if want := 2 - 2*math.Cos(2*math.Pi*float64((j+1)/2)/n); !(math.Abs(got-want) <= 1e-5*p.Values[69]) {
+			t.Errorf("eigenvalue %d = %.9g, want %.9g", j, got, want)
+		}
+	}
+}
+
 func TestWarmStartGivesTheSamePairs(t *testing.T) {
 	g := randomGraph(3, 600, 600, 2)
 	want := mustSolve(t, g, unitMass(g), 10, Options{})

@@ -38,8 +38,9 @@ func (s *solver[F]) filter(op *operator[F], gain float64) {
 	center, radius := (upper+lower)/2, (upper-lower)/2
 	degree, x := int(s.filterDegree(op, gain)), s.view(&s.x, op)
 	// A few columns at a time stay in the cache through all the sweeps.
-	for first, cols := 0, 0; first < s.width; first += cols {
-		if cols = s.width - first; cols > 3*kernel.Strip {
+	for first := 0; first < s.width; {
+		cols := s.width - first
+		if cols > 3*kernel.Strip {
 			cols = 2 * kernel.Strip
 		}
 		panel := x.Corner(0, first, op.nodes, cols)
@@ -55,6 +56,7 @@ func (s *solver[F]) filter(op *operator[F], gain float64) {
 			ratio = next
 		}
 		s.copyRows(panel, newer)
+		first += cols
 	}
 	s.ritz(op)
 }

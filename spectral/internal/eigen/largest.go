@@ -38,7 +38,7 @@ func Largest(ctx context.Context, g *graph.Graph, diagonal []float64, count int,
 	s.operators = append(s.operators, op)
 	s.values = make([]float64, width)
 	s.workspace = workspace[float64]{width: width, rows: n, cycles: make([]cycleBlocks[float64], 1)}
-	s.perturb(op, 0, 1)
+	s.perturb(op, slices.Repeat([]float64{1}, width))
 	s.ritz(op)
 	s.refine(0, o.Tolerance)
 	values := s.values[:count]

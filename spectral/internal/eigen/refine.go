@@ -66,7 +66,7 @@ func (s *solver[F]) refine(l int, tolerance float64) {
 		// A filter also magnifies each vector's error along those below it, which must not take over.
 		round(min(s.precision.gain, leastGain*excess, max(leastGain, 10/(excess*tolerance))))
 	}
-	if tolerance < singleTolerance {
+	if tolerance < roughTolerance {
 		s.ritz(op) // A nearly dependent basis leaves x a little short of orthonormal.
 	}
 }

@@ -1,6 +1,8 @@
 package eigen
 
 import (
+	"slices"
+
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -38,7 +40,7 @@ func (s *solver[F]) ritz(op *operator[F], others ...kernel.Block[F]) {
 	})
 	copy(s.values, values)
 	if len(values) < m { // The basis had lost rank. With new columns it has not.
-		s.perturb(op, len(values), 1)
+		s.perturb(op, slices.Repeat([]float64{1}, m-len(values)))
 		if s.refills++; s.refills < maxRounds {
 			s.ritz(op)
 		}

@@ -102,11 +102,8 @@ func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, par
 		s.x, s.w = s.w, s.x
 	}
 	if last > 0 {
-		if s.Tolerance < singleTolerance {
-			// Symmetry can hide an eigenvector from all coarse levels. Noise brings it in,
-			// and the residuals cannot then vanish until it is found.
-			s.perturb(s.operators[0], 0, 1e-3)
-			s.ritz(s.operators[0])
+		if s.Tolerance < roughTolerance {
+			s.stir()
 		}
 		if o.Start != nil {
 			s.absorb(o.Start.Vectors, math.Sqrt(massUnit))
@@ -137,16 +134,27 @@ func (s *solver[F]) addOperators(h *hierarchy, massUnit float64) error {
 // scale is the largest wanted eigenvalue, or the least that can be resolved.
 func (s *solver[F]) scale() float64 { return max(s.values[s.count-1], s.precision.resolved) }
 
-// perturb adds random vectors of about the given norm to the columns of x from first on.
-func (s *solver[F]) perturb(op *operator[F], first int, norm float64) {
+// stir adds noise that raises each Ritz value by a tenth at most. Symmetry can hide an
+// eigenvector from all coarse levels; once it is mixed in, residuals remain until it is found.
+func (s *solver[F]) stir() {
+	norms := make([]float64, s.width)
+	for j, value := range s.values {
+		norms[j] = math.Sqrt(max(0, value) / 10)
+	}
+	s.perturb(s.operators[0], norms)
+	s.ritz(s.operators[0])
+}
+
+// perturb adds random vectors of about the given norms to the last columns of x.
+func (s *solver[F]) perturb(op *operator[F], norms []float64) {
 	x, seed := s.view(&s.x, op), s.random.Uint64()
 	s.eachChunk(op.nodes, 32*op.nodes, func(lo, hi int) {
 		random := rand.NewPCG(seed, uint64(lo))
 		for i := lo; i < hi; i++ {
-			size := 0x1p-63 * norm * math.Sqrt(3/float64(op.nodes)) / math.Sqrt(float64(op.mass.Weight[i]))
-			row := x.Row(i)[first:]
-			for j := range row {
-				row[j] += F(size * float64(int64(random.Uint64())))
+			size := 0x1p-63 * math.Sqrt(3/float64(op.nodes)) / math.Sqrt(float64(op.mass.Weight[i]))
+			row := x.Row(i)[s.width-len(norms):]
+			for j, norm := range norms {
+				row[j] += F(size * norm * float64(int64(random.Uint64())))
 			}
 		}
 	})
