@@ -104,7 +104,7 @@ func take[T fixedSize](d *decoder, rows, width int) []T {
 // bounded is take for floats of at most a given size.
 func bounded[T float32 | float64](d *decoder, rows, width int, most T) []T {
 	values := take[T](d, rows, width)
-	d.require(!slices.ContainsFunc(values, func(v T) bool { return !(v >= -most && v <= most) }))
+	d.require(!slices.ContainsFunc(values, func(v T) bool { return math.IsNaN(float64(v)) || v < -most || v > most }))
 	return values
 }
 

@@ -1,9 +1,51 @@
 package neighbors
 
 import (
+	"archive/zip"
+	"io/fs"
+	"math"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats/scalar"
 )
+
+// storedExamples are the rows of the indexes in testdata, which must never change.
+func storedExamples() []example {
+	return append(examples(20),
+		example{"precise", Metric{Name: cosine}, blobs(20, 3)},
+		example{"cells", Metric{}, blobs(300, 2)},
+		example{"graph", Metric{Name: edit}, words(300, 8)},
+		example{"projected", Metric{}, lifted(blobs(20, 2), 130).mapped(math.Round)},
+	)
+}
+
+func TestFirstFormatStillOpens(t *testing.T) {
+	files, err := zip.OpenReader("testdata/format1.zip")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer files.Close()
+	for _, e := range storedExamples() {
+		data, err := fs.ReadFile(files, e.name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		x, err := Unmarshal(data, e.metric.Func)
+		if err != nil {
+			t.Fatalf("%s: %v", e.name, err)
+		}
+		if got, want := x.Between(0, 1), e.metric.Distance(e.rows[0], e.rows[1]); !scalar.EqualWithinRel(got, want, 0.01) {
+			t.Errorf("%s: Between = %v, want %v", e.name, got, want)
+		}
+		if got := search(x, e.rows[7:8], 1); e.metric.Distance(e.rows[7], e.rows[got.Index[0]]) != 0 {
+			t.Errorf("%s: row 7 finds %+v", e.name, got)
+		}
+		if got := recall(e.metric, e.rows, nil, mustSelf(t, x, 3), 10); got != 1 {
+			t.Errorf("%s: recall is %v", e.name, got)
+		}
+	}
+}
 
 func encodedExamples(t testing.TB, n int) (all [][]byte) {
 	t.Helper()

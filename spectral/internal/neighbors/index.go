@@ -151,7 +151,8 @@ func (s shape) validate() error {
 //
 // Unless c.Precise is set, many wide rows under a Euclidean, cosine or
 // correlation distance are replaced by their leading principal components and
-// their distance from those. Distances then come out somewhat short.
+// their distance from those. Distances then come out somewhat short, as they do
+// for a row more than 1e15 times the usual spread away.
 func Build(ctx context.Context, rows Rows, c Config) (*Index, error) {
 	x := &Index{shape: shape{metric: c.Metric, precise: c.Precise}}
 	x.rows, x.columns = rows.Dims()

@@ -224,3 +224,14 @@ func TestCancelledContextIsReturned(t *testing.T) {
 		}
 	}
 }
+
+func TestProjectionOfACurveAddsNoNoise(t *testing.T) {
+	rows := make(list, 4000)
+	for i, row := range blobs(len(rows), 1) {
+		sin, cos := math.Sincos(row[0])
+		rows[i] = slices.Repeat([]float64{sin, cos, row[0]}, 200)
+	}
+	if got := recall(Metric{}, rows, nil, mustSelf(t, mustBuild(t, rows, Config{}), 10), 30); got < 0.99 {
+		t.Errorf("recall is %.3f", got)
+	}
+}

@@ -187,11 +187,11 @@ func (v *vectors) remeasure(dst []candidate, row []float64, keys []kernel.Key) [
 }
 
 // preciseSelf searches in float32 for a few rows more than it needs, and again
-// for many more wherever a row left out might belong after all.
+// for ever more wherever a row left out might belong after all.
 func (v *vectors) preciseSelf(ctx context.Context, out Lists) error {
 	n, pending := len(v.home), v.order()
 	settled := make([]bool, n)
-	for k := out.K + 2; len(pending) > 0; k *= 6 {
+	for k, round := out.K+2, 1; len(pending) > 0; k, round = k+k*round*round/2, round+1 {
 		err := v.searchIndexed(ctx, pending, min(k, n), v.fullPlan(), func() func(int32, []float32, []kernel.Key) {
 			var found []candidate
 			return func(id int32, point []float32, keys []kernel.Key) {
