@@ -68,7 +68,7 @@ func (c *cells) has(i int) bool {
 }
 
 func (c *Column) readNumbers(v *table.Values, rows int, reject rejecter) []float64 {
-	if c.Source.Kind != table.Text && v.Null == nil && finite(v.Numbers) {
+	if c.Source.Kind != table.Text && v.Null == nil && moderate(v.Numbers) {
 		return v.Numbers
 	}
 	parse, problem := parseNumber, "is not a number"
@@ -95,6 +95,8 @@ func (c *Column) readNumbers(v *table.Values, rows int, reject rejecter) []float
 			reject(i, "is NaN")
 		case math.IsInf(x, 0):
 			reject(i, "is Infinity")
+		case math.Abs(x) > largest:
+			reject(i, "is too large to compare")
 		default:
 			numbers[i] = x
 		}
@@ -178,13 +180,15 @@ func (c *Column) checkVector(in *cells, i int) string {
 		return "cannot be read: " + string(in.source.Blobs.At(i))
 	case c.Length > 0 && hi-lo != c.Length:
 		return fmt.Sprintf("has length %d, not %d", hi-lo, c.Length)
-	case len(v.Wide) > 0 && finite(v.Wide[lo:hi]), len(v.Wide) == 0 && finite(v.Narrow[lo:hi]):
+	case len(v.Wide) > 0 && moderate(v.Wide[lo:hi]), len(v.Wide) == 0 && finite(v.Narrow[lo:hi]):
 		return ""
 	}
 	odd := 0
 	for _, x := range v.Copy(make([]float64, hi-lo), i) {
 		if math.IsNaN(x - x) {
 			odd++
+		} else if math.Abs(x) > largest {
+			return "holds a number that is too large to compare"
 		}
 	}
 	switch nulls := len(v.MissingIn(i)); {
@@ -194,6 +198,16 @@ func (c *Column) checkVector(in *cells, i int) string {
 		return "holds only NULLs"
 	}
 	return ""
+}
+
+// moderate reports whether every value is a number no larger than largest.
+func moderate(values []float64) bool {
+	for _, x := range values {
+		if !(math.Abs(x) <= largest) {
+			return false
+		}
+	}
+	return true
 }
 
 // finite reports whether no value is NaN or infinite: x·0 is NaN for just those.

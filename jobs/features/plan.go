@@ -39,6 +39,7 @@ const (
 	maxLevels     = 256    // Of those, the commonest that are told apart.
 	maxMembers    = 1024   // Members of sets that have a place of their own.
 	spareMembers  = 64     // Places that all rarer members share.
+	largest       = 1e100  // The size of a number: squared distances must not overflow.
 	maxCell       = 4096   // Bytes in a category's value or in a text.
 )
 

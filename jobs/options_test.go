@@ -1,0 +1,62 @@
+package jobs_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"github.com/fiedlerdb/fiedler/jobs"
+)
+
+func TestParseClusterOptionsTakesALoneNameForAList(t *testing.T) {
+	got, err := jobs.ParseClusterOptions([]byte(`{"max_k": 8, "exclude": "a,b", "key": ["id"], "types": {"zip": "category"}, "radius": null}`))
+	check(t, err)
+	want := jobs.ClusterOptions{Exclude: []string{"a,b"}, Key: []string{"id"}, Types: map[string]string{"zip": "category"}}
+	if want.MaxK = 8; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestParseClusterOptionsNamesTheMistake(t *testing.T) {
+	for options, want := range map[string]string{
+		`[1]`:                                "not a JSON object",
+		`{"k": 2} x`:                         "not a JSON object",
+		`{"exlcude": []}`:                    `did you mean "exclude"`,
+		`{"max-k": 3}`:                       `did you mean "max_k"`,
+		`{"k": "3"}`:                         "without quotes",
+		`{"k": 2.5}`:                         "whole number",
+		`{"k": 0}`:                           "k is 0",
+		`{"k": 2, "max_k": 3}`:               "both given",
+		`{"method": "kmeans", "radius": 1}`:  "does not use radius",
+		`{"input": "edges", "neighbors": 3}`: "no effect",
+		`{"input": "edges", "key": "a"}`:     "keyed by node",
+		`{"input": "graph"}`:                 "is unknown",
+		`{"types": {"a": "catgory"}}`:        `did you mean "category"`,
+		`{"weights": {"a": -1}}`:             `weight of column "a"`,
+		`{"columns": ["a", "a"]}`:            "twice",
+		`{"columns": "a", "exclude": "a"}`:   "both columns and exclude",
+
+		`{"weights": {"a": 2}, "distance": "hamming"}`: "no effect",
+	} {
+		_, err := jobs.ParseClusterOptions([]byte(options))
+		wantRefusal(t, err, want)
+	}
+	_, err := jobs.ParseClassifyOptions([]byte(`{"k": 2}`))
+	wantRefusal(t, err, "the options are into, key")
+}
+
+func FuzzParseClusterOptions(f *testing.F) {
+	f.Add(`{"k": 2, "exclude": "a", "weights": {"b": 2}, "types": {"c": "category"}, "seed": 0}`)
+	f.Add(`null`)
+	f.Fuzz(func(t *testing.T, text string) {
+		options, err := jobs.ParseClusterOptions([]byte(text))
+		if err != nil {
+			wantRefusal(t, err, "")
+			return
+		}
+		stored, err := json.Marshal(options)
+		check(t, err)
+		_, err = jobs.ParseClusterOptions(stored)
+		check(t, err)
+	})
+}
