@@ -40,8 +40,11 @@ func parseNumber(text string) (float64, bool) {
 const labUnit = 100
 
 func parseColor(text string) ([]float64, bool) {
+	if len(text) != 7 && len(text) != 4 || text[0] != '#' {
+		return nil, false
+	}
 	c, err := colorful.Hex(text)
-	if err != nil || len(text) != 7 && len(text) != 4 {
+	if err != nil {
 		return nil, false
 	}
 	l, a, b := c.Lab()
