@@ -41,11 +41,14 @@ func Largest(ctx context.Context, g *graph.Graph, diagonal []float64, count int,
 	s.perturb(op, slices.Repeat([]float64{1}, width))
 	s.ritz(op)
 	s.refine(0, o.Tolerance)
+	if s.err != nil {
+		return nil, s.err
+	}
 	values := s.values[:count]
 	for j, v := range values {
 		values[j] = bound * (1 - v)
 	}
-	return values, s.err
+	return values, nil
 }
 
 func largestDirectly(ctx context.Context, g *graph.Graph, diagonal []float64, count int) ([]float64, error) {

@@ -4,7 +4,8 @@ package kernel
 const SweepGroup = 4
 
 // Sparse is a matrix in compressed rows. Its methods take blocks whose rows are
-// whole strips with no gap between them, and trust that every target is a row of x.
+// whole strips with no gap between them, and trust that every target is a row of x
+// or of the block that x is the top of.
 type Sparse[F Float] struct {
 	Start  []int // Row i's entries are at Start[i]:Start[i+1].
 	Target []int32
@@ -48,7 +49,8 @@ func (s *Sparse[F]) Sweep(out, x, y Block[F], lo int, t Terms[F]) {
 			mine := (*[4]F)(own.Row(i)[j:])
 			var s0, s1, s2, s3 F
 			for e := s.Start[lo+i]; e < s.Start[lo+i+1]; e++ {
-				w, theirs := s.Weight[e], (*[4]F)(x.Data[int(s.Target[e])*x.Stride+j:])
+				at := int(s.Target[e])*x.Stride + j
+				w, theirs := s.Weight[e], x.Data[at:at+4]
 				s0 += w * (mine[0] - theirs[0])
 				s1 += w * (mine[1] - theirs[1])
 				s2 += w * (mine[2] - theirs[2])

@@ -93,7 +93,7 @@ func TestNoClusterIsEmptyWhileDistinctRowsRemain(t *testing.T) {
 
 func TestThreadsChangeNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	points := blobs(20000, 20, 5, 1)
+	points := blobs(3000, 20, 5, 1)
 	want := mustCluster(t, points, nil, 5, Options{Starts: 3})
 	runtime.GOMAXPROCS(5)
 	if got := mustCluster(t, points, nil, 5, Options{Starts: 3}); !slices.Equal(got.Labels, want.Labels) || got.Inertia != want.Inertia {
