@@ -31,6 +31,7 @@ func spanningLength(m Metric, rows list, component []int32) (total float64) {
 }
 
 func TestBridgesSpanTheComponentsAboutMinimally(t *testing.T) {
+	skipIfShort(t)
 	for _, e := range examples(400) {
 		x := mustBuild(t, e.rows, Config{Metric: e.metric})
 		for _, count := range []int{1, 10, 400} {

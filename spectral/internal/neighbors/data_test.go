@@ -118,6 +118,14 @@ func examples(n int) []example {
 	}
 }
 
+// skipIfShort leaves out comparisons with brute force, which crawl under the race detector.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow; runs without -short")
+	}
+}
+
 func mustBuild(t testing.TB, rows Rows, c Config) *Index {
 	t.Helper()
 	x, err := Build(t.Context(), rows, c)

@@ -88,6 +88,7 @@ func FuzzUnmarshal(f *testing.F) {
 }
 
 func TestDamagedIndexIsRefusedOrHarmless(t *testing.T) {
+	skipIfShort(t)
 	r := random(5)
 	for _, data := range append(encodedExamples(t, 9), encodedExamples(t, fewRows+1)...) {
 		for range 60 {

@@ -29,6 +29,7 @@ func checkLists(t *testing.T, m Metric, rows, queries list, l Lists) {
 }
 
 func TestEveryDistanceFindsItsNeighbors(t *testing.T) {
+	skipIfShort(t)
 	for _, e := range examples(4200) {
 		t.Run(e.name, func(t *testing.T) {
 			rows, queries := e.rows[:4000], e.rows[4000:]
@@ -60,6 +61,7 @@ func TestEveryDistanceFindsItsNeighbors(t *testing.T) {
 }
 
 func TestPreciseSelfIsBruteForce(t *testing.T) {
+	skipIfShort(t)
 	for _, e := range examples(600) {
 		x := mustBuild(t, e.rows, Config{Metric: e.metric, Precise: true})
 		for _, k := range []int{3, 100} {
@@ -133,6 +135,7 @@ func TestAnswersDoNotDependOnThreadsBatchOrStorage(t *testing.T) {
 }
 
 func TestUnusableAndHugeQueries(t *testing.T) {
+	skipIfShort(t)
 	for _, e := range append(examples(300), example{"wide", Metric{}, lifted(blobs(1100, 4), 2000)}) {
 		for _, precise := range []bool{false, true} {
 			x := mustBuild(t, e.rows, Config{Metric: e.metric, Precise: precise})
@@ -188,6 +191,7 @@ func TestRemoteRowFindsTheSideThatFacesIt(t *testing.T) {
 }
 
 func TestProjectionKeepsNeighborsAndSeesWhatItLeavesOut(t *testing.T) {
+	skipIfShort(t)
 	all := lifted(blobs(4100, 10), 600)
 	all[0] = slices.Repeat([]float64{1e12}, 600)
 	rows, queries := all[:4000], all[4000:]
@@ -226,6 +230,7 @@ func TestCancelledContextIsReturned(t *testing.T) {
 }
 
 func TestProjectionOfACurveAddsNoNoise(t *testing.T) {
+	skipIfShort(t)
 	rows := make(list, 4000)
 	for i, row := range blobs(len(rows), 1) {
 		sin, cos := math.Sincos(row[0])

@@ -41,6 +41,7 @@ func TestDistanceMatchesKnownValues(t *testing.T) {
 }
 
 func TestEditDistanceMatchesLibrary(t *testing.T) {
+	skipIfShort(t)
 	r := random(4)
 	rows, texts := make(list, 120), make([]string, 120)
 	for i := range rows {
