@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
@@ -20,12 +18,12 @@ var recipes = []affinity.Recipe{
 	{Neighbors: 8, Falloff: 8},
 }
 
-var (
-	roughTolerance = 0.1  // Eigenvectors this accurate give the same clusters as exact ones.
-	exactTolerance = 1e-3 // Eigenvalues are then right to about six digits.
-	mergeCharge    = 0.2  // Merging aims straight at the cost, and so must win by more.
-	tinyK          = 6
-	loyalty        = 0.15 // How much of the cost, per graph, the previous fit's graph is let off.
+const (
+	roughTolerance = 0.1   // Eigenvectors this accurate give the same clusters as exact ones.
+	exactTolerance = 0.003 // Eigenvalues are then right to about five digits.
+	mergeCharge    = 0.7   // Merging aims straight at the cost, and so must halve it to win.
+	resolved       = 100   // The rows of a cluster that the wide graph sees well.
+	loyalty        = 0.15  // How much of the cost the previous fit's graph is let off.
 )
 
 // candidate is one of Auto's graphs.
@@ -43,8 +41,11 @@ func (f *fit) neighborCount() int {
 	return manyNeighbors
 }
 
-// candidates builds Auto's graphs. Each of a handful of rows would share all
-// its neighbours with every other, so neighbourhoods hold a quarter of the rows at most.
+// mostNeighbors keeps neighbourhoods to a quarter of the rows, or half of a
+// handful. Larger ones would all be alike.
+func mostNeighbors(rows int) int { return max(rows/4, min((rows-1)/2, 6), 2) }
+
+// candidates builds Auto's graphs.
 func (f *fit) candidates(ctx context.Context, s *space) ([]*candidate, error) {
 	lists := s.lengths()
 	all := make([]*candidate, len(recipes))
@@ -54,7 +55,7 @@ func (f *fit) candidates(ctx context.Context, s *space) ([]*candidate, error) {
 		if f.method() == Auto {
 			recipe.Neighbors = cmp.Or(f.Neighbors, recipe.Neighbors)
 		}
-		recipe.Neighbors = min(recipe.Neighbors, max(s.nodes()/4, min((s.nodes()-1)/2, tinyK), 2), lists.K)
+		recipe.Neighbors = min(recipe.Neighbors, mostNeighbors(s.nodes()), lists.K)
 		g, err := affinity.Shared(ctx, lists, s.copies, recipe, s.bridges)
 		if err != nil {
 			return err
@@ -94,7 +95,7 @@ func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
 			return nil, err
 		}
 	}
-	sol := &solution{Division: division, problem: winner.Problem, separation: winner.Grade(division).Separation}
+	sol := &solution{Division: division, problem: winner.Problem, separation: separation(graphs, division)}
 	sol.summary = Summary{
 		Candidates: scores,
 		Parameters: Parameters{
@@ -111,40 +112,63 @@ func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
 	return sol, err
 }
 
-// elect has each graph propose k clusters, and returns the proposal that costs least on them all.
+// separation is measured on the wide graph, since the fine one finds gaps
+// anywhere. Only strands, which the wide one blurs, are the fine one's to judge.
+func separation(graphs []*candidate, d cut.Division) float64 {
+	wide, fine := graphs[0].Problem, graphs[1].Problem
+	if fine.Pairs != nil && sideBySide(wide, d) {
+		if s := fine.Grade(d).Separation; s >= strandSeparation {
+			return s
+		}
+	}
+	return wide.Grade(d).Separation
+}
+
+// propose divides one graph in both ways, and returns the division that costs less.
+func propose(ctx context.Context, graphs []*candidate, g *candidate, k int) (cut.Division, error) {
+	if err := g.Solve(ctx, eigenvalueCount(k)); err != nil {
+		return cut.Division{}, err
+	}
+	d, err := g.Divide(ctx, k)
+	if err != nil || k == 1 || d.Vectors >= len(g.Pairs.Values)-1 {
+		return d, err
+	}
+	merged, err := g.Merge(ctx, d)
+	if err == nil && cost(graphs, merged)+mergeCharge < cost(graphs, d) {
+		d = merged
+	}
+	return d, err
+}
+
+// elect finds k clusters in the wide graph and, unless they are beyond doubt,
+// lets the fine graph challenge them. It returns the winner and its clusters.
 func (f *fit) elect(ctx context.Context, graphs []*candidate, k int) (*candidate, cut.Division, error) {
+	wide, fine := graphs[0], graphs[1]
 	f.progress.begin("eigenvectors", 0.7)
-	proposals := make([]cut.Division, len(graphs))
-	costs := make([]float64, len(graphs))
-	err := parallel.Tasks(ctx, len(graphs), func(i int) (err error) {
-		g := graphs[i]
-		if err := g.Solve(ctx, eigenvalueCount(k)); err != nil {
-			return err
-		}
-		if proposals[i], err = g.Divide(ctx, k); err != nil {
-			return err
-		}
-		costs[i] = cost(graphs, proposals[i])
-		if k > 1 && proposals[i].Vectors < len(g.Pairs.Values)-1 {
-			merged, err := g.Merge(ctx, proposals[i])
-			if err != nil {
-				return err
-			}
-			if c := cost(graphs, merged) + mergeCharge; c < costs[i] {
-				proposals[i], costs[i] = merged, c
-			}
-		}
-		if p := f.Previous; p != nil && p.Falloff == g.recipe.Falloff {
-			costs[i] -= loyalty
-		}
-		f.progress.advance(1 / float64(len(graphs)))
-		return nil
-	})
+	held, err := propose(ctx, graphs, wide, k)
+	if err != nil || k == 1 || wide.Grade(held).Margin >= cut.Sharp {
+		return wide, held, err
+	}
+	f.progress.advance(0.6)
+	challenge, err := propose(ctx, graphs, fine, k)
 	if err != nil {
 		return nil, cut.Division{}, err
 	}
-	best := floats.MinIdx(costs)
-	return graphs[best], proposals[best], nil
+	// The fine graph is full of chance gaps. They are worth the risk only for
+	// clusters so small that the wide graph's neighbourhoods blur them.
+	if fine.Graph.Nodes() >= resolved*k && fine.Grade(challenge).Margin < 0.5 {
+		return wide, held, nil
+	}
+	gain := cost(graphs, held) - cost(graphs, challenge)
+	if p := f.Previous; p != nil && p.Falloff == fine.recipe.Falloff {
+		gain += loyalty
+	} else if p != nil {
+		gain -= loyalty
+	}
+	if gain > 0 {
+		return fine, challenge, nil
+	}
+	return wide, held, nil
 }
 
 // cost is the mean of what a division costs on each graph.

@@ -7,16 +7,14 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
-	"github.com/fiedlerdb/fiedler/spectral/internal/mixture"
 )
 
-var (
-	plausible = 6.0  // The separation at which a mixture of Gaussians may overrule the graph.
-	closeFit  = 0.06 // The misfit that a mixture may have to add clusters.
-	looseFit  = 0.3  // And to take some away.
-	sharp     = 2.0  // The margin from which boundaries are beyond doubt.
-	decay     = 0.5
+const (
+	plausible = 6.0 // The separation at which a mixture of Gaussians may overrule the graph.
 	habit     = 0.4 // How far the previous fit's k may be from winning, in margin, and stay.
+
+	strandSeparation = 400
+	strandContact    = 2 // The links that each strand must lose in the wide graph, in rows' worth.
 )
 
 // searchSteps are the numbers of eigenvectors with which to look for k, in turn.
@@ -69,9 +67,9 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 	r = make(ranking, len(levels))
 	unbeaten := 10.0 // By how much every larger k misses the bar.
 	for k := len(r) - 1; k > 1; k-- {
-		var bar float64 // A sharp level raises it less, the more clusters lie between.
+		var bar float64 // A sharp level says less about one with many times as many clusters.
 		for fewer := 2; fewer < k; fewer++ {
-			bar = max(bar, cut.Bar(levels[fewer].Margin)*math.Pow(float64(fewer)/float64(k), decay))
+			bar = max(bar, cut.Bar(levels[fewer].Margin)*min(1, 2*float64(fewer)/float64(k)))
 		}
 		r[k] = min(levels[k].Margin-bar, unbeaten)
 		unbeaten = min(unbeaten, bar-levels[k].Margin)
@@ -103,78 +101,9 @@ func (f *fit) count(ctx context.Context, s *space, graphs []*candidate) (int, []
 	return k, candidates, nil
 }
 
-// weighBells lets a mixture of Gaussians choose among the levels near the
-// graph's own choice. Where one describes the rows, Schwarz's criterion sees
-// clusters that overlap too much for a graph, and is not fooled by a chance gap.
-func (f *fit) weighBells(ctx context.Context, s *space, r ranking, levels []cut.Level) error {
-	own := r.best()
-	certain := own > 1 && levels[own].Margin >= sharp
-	rivals := []int{1}
-	above, below := 3, 1
-	if certain {
-		rivals, below = nil, 0
-	}
-	for k := len(levels) - 1; k > 1; k-- {
-		switch {
-		case k == own || levels[k].Separation < plausible:
-		case k > own && above > 0:
-			rivals, above = append(rivals, k), above-1
-		case k < own && below > 0:
-			rivals, below = append(rivals, k), below-1
-		}
-	}
-	b, err := newBells(ctx, s)
-	if b == nil {
-		return err
-	}
-	criterion := func(k int, misfit float64) (float64, error) {
-		d := cut.Division{K: 1, Labels: make([]int32, s.nodes())}
-		if k > 1 {
-			d = levels[k].Division()
-		}
-		fit, err := b.fit(ctx, d, misfit)
-		if k == 1 {
-			if box := mixture.Box(b.points, b.copies); box.Likelihood >= b.ceiling-misfit {
-				return max(fit.Criterion(), box.Criterion()), err
-			}
-		}
-		return fit.Criterion(), err
-	}
-	best, top := own, math.Inf(-1)
-	for _, k := range rivals {
-		misfit := looseFit
-		if k > own {
-			misfit = closeFit
-		}
-		if f.Previous != nil && f.Previous.K == k {
-			misfit *= 1 + habit
-		}
-		c, err := criterion(k, misfit)
-		if err != nil {
-			return err
-		}
-		if k != own && c > top {
-			best, top = k, c
-		}
-	}
-	if best == own {
-		return nil
-	}
-	// Enough Gaussians fit any shape, so they may not break up certain clusters that are far from bells.
-	misfit := math.Inf(1)
-	if certain {
-		misfit = looseFit
-	}
-	c, err := criterion(own, misfit)
-	if top > c && !(certain && math.IsInf(c, -1)) {
-		r.prefer(best, min(10*(top-c), 5))
-	}
-	return err
-}
-
 // findStrands looks for clusters that lie side by side, like the arms of a
 // spiral: the wide graph blurs them together all along, yet the fine one keeps
-// them apart. A chance gap is never that long.
+// them apart.
 func findStrands(ctx context.Context, wide, fine *cut.Problem, r ranking) error {
 	if err := fine.Solve(ctx, searchSteps[0]); err != nil {
 		return err
@@ -184,25 +113,24 @@ func findStrands(ctx context.Context, wide, fine *cut.Problem, r ranking) error 
 		return err
 	}
 	for k := min(len(levels), len(r)) - 1; k > 1; k-- {
-		if levels[k].Separation < strandSeparation {
-			continue
-		}
-		groups, contact := wide.Groups(levels[k].Division().Labels, k), math.Inf(1)
-		for c, rows := range groups.Rows {
-			contact = min(contact, groups.Leak(c)*rows)
-		}
-		if contact > strandContact {
-			r.prefer(k, math.Log(contact/strandContact))
+		if levels[k].Separation >= strandSeparation && sideBySide(wide, levels[k].Division()) {
+			r.prefer(k, math.Log(levels[k].Separation/strandSeparation))
 			break
 		}
 	}
 	return nil
 }
 
-var (
-	strandSeparation = 400.0
-	strandContact    = 2.0 // The links that each must lose in the wide graph, in rows' worth.
-)
+// sideBySide reports whether every cluster touches others along more than a chance gap could span.
+func sideBySide(wide *cut.Problem, d cut.Division) bool {
+	groups := wide.Groups(d.Labels, d.K)
+	for c, rows := range groups.Rows {
+		if groups.Leak(c)*rows <= strandContact {
+			return false
+		}
+	}
+	return true
+}
 
 // findGap is for a given graph that shows no neck. Communities that are well
 // mixed with each other still leave a lone, large gap in its eigenvalues.

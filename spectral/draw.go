@@ -58,7 +58,7 @@ func (m *Model) Links(ctx context.Context, rows Rows) (edges []Edge, err error) 
 	var g *graph.Graph
 	if p.Method == Auto || p.Method == KMeans {
 		// A few rows stand for many, so they get fewer neighbours than the fit had.
-		recipe := affinity.Recipe{Neighbors: min(fewNeighbors, max(2, s.nodes()/4))}
+		recipe := affinity.Recipe{Neighbors: min(fewNeighbors, mostNeighbors(s.nodes()))}
 		var shared affinity.Joined
 		shared, err = affinity.Shared(ctx, s.lengths(), s.copies, recipe, nil)
 		g = shared.Graph

@@ -206,7 +206,9 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 	for i, node := range result.Embedded {
 		result.Embedded[i] = s.row[node]
 	}
-	result.Model = newModel(s, sol.Division)
+	if result.Model, err = newModel(ctx, s, sol.Division); err != nil {
+		return nil, nil, err
+	}
 	return &fitted{*result, floats.Sum(s.copies)}, inIndexOrder(s, s.row), nil
 }
 

@@ -108,7 +108,7 @@ func (r *Result) assignNodes(sol *solution) {
 	loose := 0
 	for i, label := range sol.Labels {
 		if sol.Loose[i] {
-			r.set(i, label, 0, looseRemoteness)
+			r.set(i, label, 0, math.MaxFloat32)
 			loose++
 			continue
 		}

@@ -64,8 +64,9 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 
 	// Loose components get numbers from k up, until they are attached.
 	sol.Division = cut.Division{K: k, Labels: make([]int32, len(component)), Loose: make([]bool, len(component))}
+	speck := whole.SpeckRows(k)
 	for i, c := range component {
-		sol.Labels[i], sol.Loose[i] = int32(k)+c, true
+		sol.Labels[i], sol.Loose[i] = int32(k)+c, bridge == nil || sizes[c] < speck
 	}
 	for i, node := range nodes {
 		sol.Loose[node] = d.Loose != nil && d.Loose[i]

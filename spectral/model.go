@@ -2,7 +2,6 @@ package spectral
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -103,7 +102,7 @@ func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
 	default:
 		label, share := vote(m.labels, index, distance)
 		remoteness := distance[0] / m.Limits[label]
-		a.set(at, label, share, max(float32(min(remoteness, math.MaxFloat32)), m.remoteness[nearest]))
+		a.set(at, label, share, max(narrow(remoteness), m.remoteness[nearest]))
 	}
 }
 

@@ -17,7 +17,7 @@ const (
 	defaultSimilarity = 0.5
 	usualPairs        = 6_000_000  // The most neighbours, over all rows, to hold for a textbook graph.
 	exactPairs        = 50_000_000 // The same with Options.Exact.
-	radii             = 7          // Tried in the search for a Gaussian's.
+	radii             = 8          // Tried in the search for a Gaussian's.
 )
 
 // preset gives a textbook method's parameters, with the defaults filled in.
@@ -144,7 +144,7 @@ func (f *fit) kernelProblem(ctx context.Context, s *space, p Parameters) (*cut.P
 	return problem, nil
 }
 
-// searchRadius tries radii from the distance between next neighbours up, and
+// searchRadius tries radii from half the distance between next neighbours up, and
 // keeps the one whose clusters cost least on Auto's graphs, which also choose k.
 func (f *fit) searchRadius(ctx context.Context, s *space, p Parameters) (radius float64, k int, scores []Candidate, err error) {
 	if s.nodes() > 2*SampleSize(0, Options{Method: Gaussian, K: f.K, MaxK: f.MaxK}) {
@@ -163,7 +163,7 @@ func (f *fit) searchRadius(ctx context.Context, s *space, p Parameters) (radius 
 	if err := s.search(ctx, s.nodes()-1); err != nil {
 		return 0, 0, nil, err
 	}
-	least, most := medianDistance(s.lists, 1), medianDistance(s.lists, s.lists.K/2+1)
+	least, most := medianDistance(s.lists, 1)/2, medianDistance(s.lists, s.lists.K/2+1)
 	least = min(least, most/4) // In many dimensions all distances are alike.
 	best := math.Inf(1)
 	for step := range radii {

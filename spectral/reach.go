@@ -1,23 +1,24 @@
 package spectral
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 )
 
 // An outlier is a row much further from its neighbours than the rows of its
 // cluster are from theirs. Few neighbours find a lone row; many find a handful
 // of rows that are only near each other.
 const (
-	fewNeighbors    = 8
-	manyNeighbors   = 30
-	looseRemoteness = 2 // What a row of a speck gets at least.
+	fewNeighbors  = 8
+	manyNeighbors = 30
 )
 
 // newModel makes a classifier of the labelled nodes of a space.
-func newModel(s *space, d cut.Division) *Model {
+func newModel(ctx context.Context, s *space, d cut.Division) (*Model, error) {
 	_, columns := s.rows.Dims()
 	m := &Model{index: s.index, labels: inIndexOrder(s, d.Labels)}
 	m.Voters = 8
@@ -29,17 +30,57 @@ func newModel(s *space, d cut.Division) *Model {
 	for node, c := range d.Labels {
 		members[c] = append(members[c], node)
 		confidence[node] = ownSupport(s, d.Labels, node, m.Voters)
-		if d.Loose != nil && d.Loose[node] {
-			remoteness[node] = looseRemoteness
-		}
 	}
 	for _, nodes := range members {
 		measure(s, nodes, manyNeighbors, remoteness)
 		m.Limits = append(m.Limits, measure(s, nodes, fewNeighbors, remoteness))
 	}
+	err := measureSpecks(ctx, s, d, m.Limits, remoteness)
 	m.confidence, m.remoteness = inIndexOrder(s, confidence), inIndexOrder(s, remoteness)
-	return m
+	return m, err
 }
+
+// measureSpecks makes outliers of the specks that are far from the cluster they
+// joined, however near their rows are to each other.
+func measureSpecks(ctx context.Context, s *space, d cut.Division, limits []float64, remoteness []float32) error {
+	anchor := slices.Index(d.Loose, false)
+	if anchor < 0 || !slices.Contains(d.Loose, true) {
+		return nil
+	}
+	var edges []graph.Edge
+	for node, loose := range d.Loose {
+		if !loose {
+			edges = append(edges, graph.Edge{From: int32(node), To: int32(anchor), Weight: 1})
+		}
+		for at := node * s.lists.K; loose && at < (node+1)*s.lists.K && s.lists.Distance[at] <= limits[d.Labels[node]]; at++ {
+			edges = append(edges, graph.Edge{From: int32(node), To: s.lists.Index[at], Weight: 1})
+		}
+	}
+	part, count := graph.FromEdges(s.nodes(), edges).Components()
+	links, err := s.bridges(ctx, part, count)
+	if err != nil {
+		return err
+	}
+	// A part is as remote as the longest link on its way to the clusters.
+	gap := slices.Repeat([]float64{math.Inf(1)}, count)
+	gap[part[anchor]] = 0
+	for changed := true; changed; {
+		changed = false
+		for _, link := range links {
+			if a, b := part[link.From], part[link.To]; math.IsInf(gap[a], 1) != math.IsInf(gap[b], 1) {
+				far := max(min(gap[a], gap[b]), link.Distance)
+				gap[a], gap[b], changed = min(gap[a], far), min(gap[b], far), true
+			}
+		}
+	}
+	for node, p := range part {
+		remoteness[node] = max(remoteness[node], narrow(gap[p]/s.length(limits[d.Labels[node]])))
+	}
+	return nil
+}
+
+// narrow keeps a remoteness finite in float32.
+func narrow(x float64) float32 { return float32(min(x, math.MaxFloat32)) }
 
 // ownSupport is the vote for a node's own label. Each of its copies votes as
 // strongly as its nearest neighbour.
@@ -81,7 +122,7 @@ func measure(s *space, nodes []int, count int, remoteness []float32) (limit floa
 		for at := node * lists.K; rows < float64(count); at++ {
 			reach, rows = lists.Distance[at], rows+s.copies[lists.Index[at]]
 		}
-		remoteness[node] = max(remoteness[node], float32(min(reach/limit, math.MaxFloat32)))
+		remoteness[node] = max(remoteness[node], narrow(reach/limit))
 	}
 	return limit
 }

@@ -14,6 +14,7 @@ import (
 
 const (
 	leastEigenvalues = 10
+	weakSeparation   = 5
 	plotColumns      = 8
 )
 
@@ -42,7 +43,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 	}
 	if s.K > 1 {
 		r.Quality.Separation = s.separation
-		r.Quality.Weak = s.separation < cut.Faint
+		r.Quality.Weak = s.separation < weakSeparation
 	}
 	if r.Quality.Weak {
 		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: some boundary between them runs through "+

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
@@ -16,7 +17,6 @@ const (
 	// groupRemoteness is what every row of a group has at least. The tail of a
 	// cluster is no group, since it reaches all the way in.
 	groupRemoteness = 1.6
-	leastGroup      = 20  // Rows.
 	largestGroup    = 200 // Rows of one group that go into the graph.
 	mostStrays      = 4000
 	strayValues     = 1_000_000
@@ -105,7 +105,7 @@ func (s *Strays) Grouped(ctx context.Context, m *Model) (found bool, err error) 
 	}
 	taken := make([]float64, count)
 	for i, row := range rows {
-		if g := group[i]; sizes[g] >= leastGroup && !tail[g] && taken[g] < largestGroup {
+		if g := group[i]; sizes[g] >= cut.LeastGroup && !tail[g] && taken[g] < largestGroup {
 			row.Copies = min(row.Copies, largestGroup)
 			taken[g] += row.Copies
 			s.grouped = append(s.grouped, row)

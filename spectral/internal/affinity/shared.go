@@ -147,11 +147,11 @@ func (h neighborhoods) share(i int, mark []uint8, report func(rank, j int, share
 // loop weighs the links among the copies of row i, so that a row repeated far
 // more often than its neighbours can be a cluster by itself.
 func (h neighborhoods) loop(i int) float64 {
-	const few = 8 // A row repeated less is not worth a cluster.
+	const few, many = 8, 30 // Copies: too few for a cluster, and enough to fill a neighbourhood.
 	if h.copies[i] <= few {
 		return 0
 	}
-	return h.copies[i] * (h.copies[i] - few) * float64(h.k) / h.around(i)
+	return h.copies[i] * (h.copies[i] - few) * many / h.around(i)
 }
 
 // around counts the rows that row i's neighbours stand for.

@@ -2,9 +2,13 @@ package cut
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 )
+
+// LeastGroup is the fewest rows that are a group, and not just outliers, among very many others.
+const LeastGroup = 20
 
 const (
 	speckRounds     = 3
@@ -32,21 +36,23 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 		return Division{}, err
 	}
 	best := Division{K: k, Labels: labels, Vectors: k}
-	least := p.speckRows(k)
-	specks := len(p.Groups(labels, k).below(least))
-	for count, round := k, 0; k+specks > count && k+specks < p.Graph.Nodes() && round < speckRounds; round++ {
-		count = k + specks
+	groups := p.Groups(labels, k)
+	specks := groups.below(p.SpeckRows(k))
+	if len(specks) == 0 {
+		return best, nil
+	}
+	bar := p.speckBar(groups, labels, specks)
+	for count, round := k, 0; k+len(specks) > count && k+len(specks) < p.Graph.Nodes() && round < speckRounds; round++ {
+		count = k + len(specks)
 		if labels, err = p.split(ctx, count, iterations); err != nil {
 			return Division{}, err
 		}
-		groups := p.Groups(labels, count)
-		small := groups.below(least)
-		specks = len(small)
-		if specks < count-k {
+		groups = p.Groups(labels, count)
+		if specks = groups.below(p.SpeckRows(k)); len(specks) < count-k {
 			break
 		}
-		d := groups.dissolve(labels, small[:count-k])
-		if p.Grade(d).Margin < Bar(p.Grade(best).Margin) {
+		d := groups.dissolve(labels, specks[:count-k])
+		if p.Grade(d).Margin < bar {
 			break
 		}
 		best = d
@@ -54,8 +60,24 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 	return best, nil
 }
 
-// speckRows is the size below which one of k clusters is a speck: a tenth of their average.
-func (p *Problem) speckRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / 10 }
+// speckBar is the margin that the clusters must have which take the specks' places.
+func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
+	largest := g.Rows[specks[len(specks)-1]]
+	rest := g.dissolve(labels, specks)
+	if rest.K > 1 {
+		if margin := p.Grade(rest).Margin; margin >= Sharp {
+			return Bar(margin) // The rest is clearly that many clusters, and hardly more.
+		}
+		return math.Inf(-1)
+	}
+	if largest < LeastGroup {
+		return math.Inf(-1)
+	}
+	return 0
+}
+
+// SpeckRows is the size below which one of k clusters is a speck: a tenth of their average.
+func (p *Problem) SpeckRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / 10 }
 
 // below lists the groups with fewer rows than least, smallest first.
 func (g *Groups) below(least float64) []int {
@@ -95,7 +117,7 @@ func (p *Problem) Merge(ctx context.Context, d Division) (Division, error) {
 	groups := p.Groups(labels, pieces)
 	for ; pieces > d.K; pieces-- {
 		leakiest, _ := groups.worst(func(c int) float64 {
-			if d.Loose != nil && groups.Rows[c] < p.speckRows(d.K) {
+			if d.Loose != nil && groups.Rows[c] < p.SpeckRows(d.K) {
 				return 1
 			}
 			return groups.Leak(c)

@@ -7,9 +7,12 @@ import (
 	"slices"
 )
 
-// Faint is the separation that clusters cut from one even body may have.
-var Faint = 4.0
-var NoiseC, Alpha = 0.35, 0.3
+const (
+	// Sharp is the margin from which boundaries are beyond doubt.
+	Sharp = 2
+	// faint is the separation that clusters cut from one large, even body may have.
+	faint = 4
+)
 
 // Grade says how real the least real of some clusters is.
 type Grade struct {
@@ -28,7 +31,7 @@ type Grade struct {
 
 // Bar is the margin that clusters must have when others of the same graph have
 // best: beside a sharp boundary, a slight one is more likely a flaw.
-func Bar(best float64) float64 { return Alpha * max(0, best) }
+func Bar(best float64) float64 { return 0.3 * max(0, best) }
 
 // Grade grades a division.
 func (p *Problem) Grade(d Division) Grade {
@@ -44,7 +47,7 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 	neighborhood := min(30, max(2, 0.85*float64(len(p.Graph.Target))/float64(p.Graph.Nodes())))
 	weakest, shortfall := g.worst(func(c int) float64 {
 		across := g.Rows[c] * width / neighborhood
-		chance := min(math.Log(Faint)+NoiseC/math.Sqrt(across), math.Log(0.6*most))
+		chance := min(math.Log(faint)+0.35/math.Sqrt(across), math.Log(0.6*most))
 		return chance - math.Log(separation(g.Leak(c)))
 	})
 	_, leak := g.worst(g.Leak)

@@ -111,10 +111,10 @@ func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error)
 // width is √λ(k+1), which is about the share of their links that k clusters
 // would lose if they were cut from a body with no neck in it.
 func (p *Problem) width(k int) float64 {
-	if k >= len(p.Pairs.Values) {
+	if k >= p.Graph.Nodes() {
 		return 1
 	}
-	value := p.Pairs.Values[k]
+	value := p.Pairs.Values[min(k, len(p.Pairs.Values)-1)]
 	if p.Unnormalized {
 		value *= floats.Sum(p.Rows) / max(floats.Sum(p.Volume), math.SmallestNonzeroFloat64)
 	}

@@ -58,7 +58,7 @@ func Box(points *mat.Dense, copies []float64) *Fit {
 // Refine runs expectation-maximisation from labels, 0 to k-1. It gives up, and
 // returns nil, if a component is lost or the likelihood stays out of reach of goal.
 func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []int32, k int, goal float64) (*Fit, error) {
-	n, columns := points.Dims()
+	n, _ := points.Dims()
 	m := &mixture{
 		points: points, copies: copies, total: floats.Sum(copies), components: make([]gaussian, k),
 		labels: slices.Clone(labels), near: make([][rivals]int32, n),
@@ -91,7 +91,7 @@ func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []i
 	if likelihood < goal || len(slices.Compact(slices.Sorted(slices.Values(m.labels)))) < k {
 		return nil, nil
 	}
-	return &Fit{Labels: m.labels, Likelihood: likelihood, penalty: penalty(k*(columns+1)*(columns+2)/2-1, m.total)}, nil
+	return &Fit{Labels: m.labels, Likelihood: likelihood, penalty: penalty(m.parameters, m.total)}, nil
 }
 
 type mixture struct {
@@ -99,6 +99,7 @@ type mixture struct {
 	copies     []float64
 	total      float64
 	components []gaussian
+	parameters int
 	labels     []int32
 	near       [][rivals]int32 // The components that were likeliest for each row at the start.
 }
@@ -113,7 +114,8 @@ func (m *mixture) count(sums []moments, i int, c int32, share float64) {
 }
 
 // maximize fits each component to its rows, and to a few made-up rows with the
-// covariance of all, which keeps a small component from collapsing.
+// covariance of all, which keeps a small component from collapsing. They all
+// take that covariance if their own do not earn their parameters.
 func (m *mixture) maximize(sums []moments) bool {
 	_, columns := m.points.Dims()
 	var pooled matrix
@@ -125,6 +127,11 @@ func (m *mixture) maximize(sums []moments) bool {
 		}
 	}
 	prior := float64(columns + 1)
+	var shared gaussian
+	var gain float64 // Of their own covariances, per row.
+	if !shared.factor(&pooled, 1, columns) {
+		return false
+	}
 	for c := range sums {
 		s, g := &sums[c], &m.components[c]
 		var covariance matrix
@@ -134,8 +141,18 @@ func (m *mixture) maximize(sums []moments) bool {
 				covariance[a][b] = (s.scatter(a, b) + prior*pooled[a][b]) / (s.rows + prior)
 			}
 		}
-		if !g.factor(&covariance, s.rows/m.total, columns) {
+		share := s.rows / m.total
+		if !g.factor(&covariance, share, columns) {
 			return false
+		}
+		gain += share * (g.height - math.Log(share) - shared.height)
+	}
+	k, each := len(sums), columns*(columns+1)/2
+	m.parameters = k*(1+columns+each) - 1
+	if gain < penalty((k-1)*each, m.total)/2 {
+		m.parameters -= (k - 1) * each
+		for c := range sums {
+			m.components[c].cholesky, m.components[c].height = shared.cholesky, shared.height+math.Log(sums[c].rows/m.total)
 		}
 	}
 	return true
@@ -210,13 +227,13 @@ func (m *mixture) share(sums []moments, i int) float64 {
 }
 
 // Ceiling estimates the likelihood that the rows have under their true density,
-// from the distances to their neighbours. No mixture can do much better, and
-// one that comes close describes them well.
+// from the distances to their neighbours in the given p-norm. No mixture can do
+// much better, and one that comes close describes them well.
 //
 // See Kozachenko and Leonenko, Problemy Peredachi Informatsii 23(2), 1987.
-func Ceiling(lists neighbors.Lists, copies []float64, columns int) float64 {
+func Ceiling(lists neighbors.Lists, copies []float64, columns int, norm float64) float64 {
 	k, d := min(4, lists.K), float64(columns)
-	logGamma, _ := math.Lgamma(d/2 + 1)
+	ball := math.Pow(2*math.Gamma(1+1/norm), d) / math.Gamma(1+d/norm)
 	var sum float64
 	for i, own := range copies {
 		var rows float64
@@ -226,5 +243,5 @@ func Ceiling(lists neighbors.Lists, copies []float64, columns int) float64 {
 		sum += own * (math.Log(rows/float64(k)) - d*math.Log(lists.Distance[i*lists.K+k-1]))
 	}
 	total := floats.Sum(copies)
-	return sum/total + mathext.Digamma(float64(k)) - math.Log(total) - (d/2*math.Log(math.Pi) - logGamma)
+	return sum/total + mathext.Digamma(float64(k)) - math.Log(total) - math.Log(ball)
 }
