@@ -1,21 +1,15 @@
 package files
 
 import (
-	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"regexp"
 	"slices"
-
-	"github.com/dustin/go-humanize"
-	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -25,6 +19,7 @@ const (
 	maxExpansion   = 200
 	expansionFloor = 256 << 20
 
+	gzipMagic  = "\x1f\x8b"
 	headBytes  = 1 << 20 // What tells the format and the delimiter.
 	bufferSize = 64 << 10
 )
@@ -44,6 +39,13 @@ func (c content) starts(magic string) bool {
 }
 
 func (c content) maxExpanded() int64 { return max(expansionFloor, maxExpansion*c.size) }
+
+// claimsTooMuch reports whether a gzip file ends with a size that is over its limit.
+func (c content) claimsTooMuch() bool {
+	var size [4]byte
+	_, err := c.file.ReadAt(size[:], c.size-int64(len(size)))
+	return err == nil && c.starts(gzipMagic) && int64(binary.LittleEndian.Uint32(size[:])) > c.maxExpanded()
+}
 
 // openContent opens the file, or a copy of it if it can be read only once.
 func (f *File) openContent(ctx context.Context, stream io.Reader) (content, error) {
@@ -130,6 +132,15 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	if err != nil {
 		return err
 	}
+	if c.claimsTooMuch() {
+		// A file that was cut short claims anything, so see. Not parsing makes that quick.
+		if err := text.drain(); err != nil {
+			return err
+		}
+		if text, err = f.text(c); err != nil {
+			return err
+		}
+	}
 	head, err := io.ReadAll(io.LimitReader(text, headBytes))
 	if err != nil {
 		return err
@@ -143,90 +154,4 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	}
 	f.openDelimited(c, head)
 	return nil
-}
-
-// textReader gives a file as UTF-8 with each line ended by a line feed. Its
-// errors are refusals that name the line.
-type textReader struct {
-	file    *File
-	decoded io.Reader
-	afterCR bool
-	lines   int
-	total   int64
-	limit   int64
-	row     int // Bytes read since the last row ended; its reader resets this.
-	rowLine int // Where the last row started.
-}
-
-func (f *File) text(c content) (*textReader, error) {
-	t := &textReader{file: f, limit: c.maxExpanded()}
-	var raw io.Reader = bufio.NewReaderSize(c.reader(), bufferSize)
-	if c.starts("\x1f\x8b") {
-		var err error
-		if raw, err = gzip.NewReader(raw); err != nil {
-			return nil, t.explain(err)
-		}
-	}
-	decoder := encoding.UTF8Validator
-	if f.options.encoding != nil {
-		decoder = f.options.encoding.NewDecoder()
-	}
-	t.decoded = transform.NewReader(raw, unicode.BOMOverride(decoder))
-	return t, nil
-}
-
-func (t *textReader) Read(p []byte) (int, error) {
-	if t.total > t.limit {
-		return 0, t.file.tooExpanded(t.limit)
-	}
-	if t.row > maxRow+bufferSize {
-		return 0, jobs.Refuse("%s: the row after line %d is longer than the limit of %s: look for a quote that is not closed",
-			t.file.label, t.rowLine, humanize.IBytes(maxRow))
-	}
-	n, err := t.decoded.Read(p)
-	if t.afterCR || bytes.IndexByte(p[:n], '\r') >= 0 {
-		n = t.endLines(p[:n])
-	}
-	t.lines += bytes.Count(p[:n], []byte{'\n'})
-	t.total += int64(n)
-	t.row += n
-	return n, t.explain(err)
-}
-
-// endLines turns CR LF and a lone CR into LF, in place, and returns the new length.
-func (t *textReader) endLines(p []byte) (n int) {
-	if len(p) > 0 && t.afterCR {
-		if t.afterCR = false; p[0] == '\n' {
-			p = p[:copy(p, p[1:])]
-		}
-	}
-	for rest := p; len(rest) > 0; {
-		line, after, found := bytes.Cut(rest, []byte{'\r'})
-		n += copy(p[n:], line)
-		if !found {
-			break
-		}
-		t.afterCR, rest = len(after) == 0, bytes.TrimPrefix(after, []byte{'\n'})
-		p[n] = '\n'
-		n++
-	}
-	return n
-}
-
-func (t *textReader) endRow(line int) { t.row, t.rowLine = 0, line }
-
-func (t *textReader) explain(err error) error {
-	_, system := errors.AsType[*fs.PathError](err)
-	switch {
-	case err == nil, errors.Is(err, io.EOF), system:
-		return err
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return t.file.refuse(t.lines+1, "the text is not UTF-8: name its encoding, as in --encoding windows-1252, or save it as UTF-8")
-	}
-	return t.file.refuse(t.lines+1, "the file is damaged or cut short (%v): get a new copy", err)
-}
-
-func (f *File) tooExpanded(limit int64) error {
-	return jobs.Refuse("%s expands to more than its limit of %s: if it is sound, give it as uncompressed CSV",
-		f.label, humanize.IBytes(uint64(limit)))
 }
