@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/jobs/features"
@@ -69,7 +70,13 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		refs[i] = r.slots[slot]
 	}
 	r.slots, r.picker = nil, nil
-	return features.Sample{Batch: table.Gather(refs), Copies: copies, Total: r.total}, nil
+	batch := table.Gather(refs)
+	if r.kept == nil && batch.Size() > keepBytes/8 {
+		// The sample was just held twice. A collection that saw that would let
+		// the heap grow to twice as much again during the fit.
+		runtime.GC()
+	}
+	return features.Sample{Batch: batch, Copies: copies, Total: r.total}, nil
 }
 
 var errNoRows = Refuse("the source has no rows: load it, and run the job again")
