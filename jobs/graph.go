@@ -150,19 +150,25 @@ func (g *givenGraph) preview(result *spectral.Result) *preview {
 	for i, node := range chosen {
 		places[node] = int32(i + 1)
 	}
+	floor := 0.0
 	for _, e := range g.Edges {
 		// A matrix has each pair twice.
-		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && from != to && e.Weight > 0 && (!g.Matrix || from < to) {
-			v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight})
+		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && from != to && e.Weight > floor && (!g.Matrix || from < to) {
+			if v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight}); len(v.edges) == 2*previewEdges {
+				v.edges = heaviest(v.edges)
+				floor = v.edges[previewEdges-1].Weight
+			}
 		}
 	}
-	if len(v.edges) > previewEdges {
-		slices.SortFunc(v.edges, func(a, b spectral.Edge) int {
-			return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
-		})
-		v.edges = v.edges[:previewEdges]
-	}
+	v.edges = heaviest(v.edges)
 	return v
+}
+
+func heaviest(edges []spectral.Edge) []spectral.Edge {
+	slices.SortFunc(edges, func(a, b spectral.Edge) int {
+		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	})
+	return edges[:min(len(edges), previewEdges)]
 }
 
 // patches reorders nodes so that it starts with neighbourhoods of the first few.

@@ -143,6 +143,9 @@ func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, er
 				edges = append(edges, spectral.Edge{From: i, To: nodes[j], Weight: x})
 			}
 		}
+		if i == 0 {
+			edges = slices.Grow(edges, len(edges)*(n-1)) // The other rows are about as full.
+		}
 	}
 	return edges, missing, nil
 }

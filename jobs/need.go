@@ -38,7 +38,7 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	case InputEdges:
 		return Need{baseBytes + rows*(2*linkBytes+perNode/4), "cluster fewer edges"}
 	case InputMatrix:
-		return Need{baseBytes + 2*schema.Bytes + rows*(perNode+min(rows, maxMatrix)*linkBytes), "give the largest similarities as a list of edges"}
+		return Need{baseBytes + 2*schema.Bytes + rows*(perNode+min(rows, maxMatrix)*2*linkBytes), "give the largest similarities as a list of edges"}
 	default:
 	}
 	sources := schema.Columns

@@ -111,7 +111,7 @@ func newPreview(result *spectral.Result, chosen []int) *preview {
 // sample is the preview as a model stores it.
 func (v *preview) sample(keys []string, clusters []model.Cluster) model.Sample {
 	s := model.Sample{
-		Keys: keys, Cluster: resultRows(clusters, table.Blobs{}, v.Assignments, nil).Cluster,
+		Keys: keys, Copies: v.copies, Cluster: resultRows(clusters, table.Blobs{}, v.Assignments, nil).Cluster,
 		Confidence: v.Confidence, Outlier: v.Outlier, Embedding: v.embedding, Edges: v.edges,
 	}
 	if v.rows == nil {

@@ -14,8 +14,8 @@ func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spec
 	distance := s.request.Distance
 	var chosen, lastResorts []*candidate
 	for _, c := range all {
-		if distance == spectral.Hamming && s.request.Types[c.Source.Name] == "" && c.isCodeWord(sample) {
-			c.Type, c.Levels = Text, nil
+		if better := s.betterType(c, sample); better != c.Type {
+			*c = candidate{Column: Column{Source: c.Source, Type: better}, place: c.place, values: c.values}
 			c.survey(sample, distance)
 		}
 		why, lastResort := c.unfit(sample, distance)
@@ -46,6 +46,20 @@ func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spec
 	return chosen, distance, err
 }
 
+// betterType reconsiders a text that was taken for a category, given what it is wanted for.
+func (s *Selection) betterType(c *candidate, sample *Sample) Type {
+	name, distance := c.Source.Name, s.request.Distance
+	switch looks := c.looksLike(sample); {
+	case s.request.Types[name] != "":
+	case distance == spectral.Hamming && c.isCodeWord(sample):
+		return Text
+	case !s.named(c.Source) || IsID(c.Source) || endsIn(name, codeWords):
+	case looks != Text || len(s.Sources) == 1 && distance == "":
+		return looks
+	}
+	return c.Type
+}
+
 // isCodeWord reports whether a text is too varied for a category but always of
 // one length, as bit strings and aligned sequences are.
 func (c *candidate) isCodeWord(s *Sample) bool {
@@ -54,7 +68,7 @@ func (c *candidate) isCodeWord(s *Sample) bool {
 	}
 	length := c.usualLength(s)
 	even := s.share(func(i int) bool { return utf8.RuneCount(c.values.Blobs.At(i)) == length })
-	return length > 1 && even > 0.9*c.present && (len(s.Batch.Columns) == 1 || c.prose(s) != "" && !mentions(c.Source.Name, nameWords))
+	return length > 1 && even > 0.9*c.present && (len(s.Batch.Columns) == 1 || c.looksLike(s) != Category && !mentions(c.Source.Name, nameWords))
 }
 
 // suit narrows the columns to those that the distance can read.

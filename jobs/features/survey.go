@@ -2,7 +2,6 @@ package features
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -17,8 +16,7 @@ import (
 )
 
 const (
-	maxSteps      = 12 // A number with no more distinct values than this can slice a graph as a category does.
-	maxNameLength = 60 // Text that is longer on average is prose, not a category.
+	maxSteps = 12 // A number with no more distinct values than this can slice a graph as a category does.
 )
 
 // candidate is a column while a plan is made.
@@ -209,67 +207,4 @@ func (c *candidate) measureVector(s *Sample) {
 	for j, n := range counts {
 		c.Deviation[j] = math.Sqrt(c.Deviation[j] / max(1, n))
 	}
-}
-
-// unfit says why the values make a column a feature only when named. It is
-// empty if they do not. A last resort is still better than no feature at all.
-func (c *candidate) unfit(s *Sample, distance spectral.Distance) (why string, lastResort bool) {
-	differences := distance == "" || distance == spectral.Euclidean || distance == spectral.Manhattan || distance == spectral.Chebyshev
-	switch {
-	case c.Type == Image && c.present < 0.5:
-		return "mostly not images", c.present > 0
-	case c.present == 0:
-		return "no values", false
-	case c.Type == Set && distance != spectral.Jaccard:
-		return "a set: name it, or use distance jaccard", true
-	case c.constant && (differences || c.Source.Kind == table.Text):
-		return "constant", true // Under the other distances a constant has an effect.
-	case c.Type == Category && c.Source.Kind == table.Text && !c.Source.Enum && c.prose(s) != "":
-		return c.prose(s), false
-	case c.present < 0.5:
-		return fmt.Sprintf("%s NULL", formatShare(1-c.present)), true
-	case c.Source.Kind == table.Integer && c.countsRows(s):
-		return "a row number", true
-	}
-	return "", false
-}
-
-// prose says why a text is not a category, if it is not.
-func (c *candidate) prose(s *Sample) string {
-	var rows, length, numbers, dates float64
-	for _, level := range c.Levels {
-		n := c.counts[level]
-		rows, length = rows+n, length+n*float64(len(level))
-		if _, ok := parseNumber(strings.TrimSpace(level)); ok {
-			numbers += n
-		} else if _, ok := parseTime(level); ok {
-			dates += n
-		}
-	}
-	given := c.present * s.weight
-	if float64(len(c.counts)) <= max(2, given/2) && rows >= 0.9*given && length <= maxNameLength*rows && !mentions(c.Source.Name, proseWords) {
-		if numbers <= 0.9*rows && dates <= 0.9*rows || len(c.counts) <= 2*maxSteps {
-			return ""
-		}
-	}
-	switch {
-	case numbers > 0.9*rows:
-		return "numbers or codes held as text: give it the type number or category"
-	case dates > 0.9*rows:
-		return "dates held as text: give it the type date"
-	}
-	return "free text, or too many different values"
-}
-
-// countsRows reports whether an integer column numbers the source's rows, with few gaps.
-func (c *candidate) countsRows(s *Sample) bool {
-	if c.present < 1 || s.weight > float64(s.Batch.Rows) {
-		return false
-	}
-	lo, hi := slices.Min(c.cells.numbers), slices.Max(c.cells.numbers)
-	fromStart := lo == 0 || lo == 1
-	if hi-lo >= 1.25*float64(s.Total) || s.Total < 5 || s.Total < 20 && !fromStart {
-		return false
-	}
-	return len(slices.Compact(slices.Sorted(slices.Values(c.cells.numbers)))) == s.Batch.Rows
 }

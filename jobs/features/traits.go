@@ -33,10 +33,11 @@ func (p *Plan) Traits(s *Stats) [][]Trait {
 	traits := make([][]Trait, len(s.Columns[0].Counts))
 	for j := range p.Columns {
 		c, in := &p.Columns[j], &s.Columns[j]
-		overall, _ := in.overall(c)
+		overall, all := in.overall(c)
 		for cluster := range traits {
-			if means, rows := in.means(c, cluster, cluster+1); rows > 0 {
-				traits[cluster] = append(traits[cluster], c.traits(means, overall)...)
+			if means, rows := in.means(c, cluster, cluster+1); rows > 0 && rows < all {
+				// A large cluster is most of the mean, so it is judged against the other rows.
+				traits[cluster] = append(traits[cluster], c.traits(means, overall, leastEffect*(1-rows/all))...)
 			}
 		}
 	}
@@ -49,7 +50,7 @@ func (p *Plan) Traits(s *Stats) [][]Trait {
 
 func strongestFirst(a, b Trait) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) }
 
-func (c *Column) traits(means, overall []float64) []Trait {
+func (c *Column) traits(means, overall []float64, least float64) []Trait {
 	var found []Trait
 	name := c.Source.Name
 	switch {
@@ -70,7 +71,7 @@ func (c *Column) traits(means, overall []float64) []Trait {
 		found[i].Type = c.Type
 	}
 	return slices.DeleteFunc(found, func(t Trait) bool {
-		return !finite([]float64{t.Mean, t.Overall, t.Effect}) || math.Abs(t.Effect) < leastEffect
+		return !finite([]float64{t.Mean, t.Overall, t.Effect}) || math.Abs(t.Effect) < least
 	})
 }
 

@@ -100,7 +100,7 @@ func decodeBody(body []byte) (m *Model, err error) {
 func (m *Model) validSample() bool {
 	s, n := &m.Sample, len(m.Sample.Keys)
 	_, width := m.SampleRows().Dims()
-	return len(s.Cluster) == n && len(s.Confidence) == n && len(s.Outlier) == n && len(s.Embedding) == n &&
+	return len(s.Copies) == n && len(s.Cluster) == n && len(s.Confidence) == n && len(s.Outlier) == n && len(s.Embedding) == n &&
 		(len(s.Features) == n || m.Features == nil && len(s.Features) == 0) &&
 		(len(s.Thumbnails) == n || len(s.Thumbnails) == 0) &&
 		!slices.ContainsFunc(s.Features, func(row []float64) bool { return width > 0 && len(row) != width }) &&

@@ -53,6 +53,7 @@ type TypicalRow struct {
 // remote outliers. Each list has an item per row.
 type Sample struct {
 	Keys       []string    `json:"keys"`    // As in fiedler.labels.row_key.
+	Copies     []float64   `json:"copies"`  // How many rows of the source have these values.
 	Cluster    []int32     `json:"cluster"` // Ids.
 	Confidence []float32   `json:"confidence"`
 	Outlier    []bool      `json:"outlier"`
