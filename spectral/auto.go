@@ -23,6 +23,7 @@ const (
 	exactTolerance = 0.003 // Eigenvalues are then right to about five digits.
 	mergeCharge    = 0.7   // Merging aims straight at the cost, and so must halve it to win.
 	resolved       = 100   // The rows of a cluster that the wide graph sees well.
+	thin           = 3.5   // The most dimensions that curves and sheets seem to fill.
 	loyalty        = 0.15  // How much of the cost the previous fit's graph is let off.
 )
 
@@ -86,7 +87,7 @@ func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	winner, division, err := f.elect(ctx, graphs, k)
+	winner, division, err := f.elect(ctx, s, graphs, k)
 	if err != nil {
 		return nil, err
 	}
@@ -126,11 +127,11 @@ func separation(graphs []*candidate, d cut.Division) float64 {
 
 // propose divides one graph in both ways, and returns the division that costs less.
 func propose(ctx context.Context, graphs []*candidate, g *candidate, k int) (cut.Division, error) {
-	if err := g.Solve(ctx, eigenvalueCount(k)); err != nil {
+	if err := g.Solve(ctx, max(eigenvalueCount(k), searchSteps[0])); err != nil {
 		return cut.Division{}, err
 	}
 	d, err := g.Divide(ctx, k)
-	if err != nil || k == 1 || d.Vectors >= len(g.Pairs.Values)-1 {
+	if err != nil || k == 1 || 2*k >= len(g.Pairs.Values) || g.Grade(d).Margin >= cut.Sharp {
 		return d, err
 	}
 	merged, err := g.Merge(ctx, d)
@@ -142,21 +143,25 @@ func propose(ctx context.Context, graphs []*candidate, g *candidate, k int) (cut
 
 // elect finds k clusters in the wide graph and, unless they are beyond doubt,
 // lets the fine graph challenge them. It returns the winner and its clusters.
-func (f *fit) elect(ctx context.Context, graphs []*candidate, k int) (*candidate, cut.Division, error) {
+func (f *fit) elect(ctx context.Context, s *space, graphs []*candidate, k int) (*candidate, cut.Division, error) {
 	wide, fine := graphs[0], graphs[1]
 	f.progress.begin("eigenvectors", 0.7)
 	held, err := propose(ctx, graphs, wide, k)
 	if err != nil || k == 1 || wide.Grade(held).Margin >= cut.Sharp {
 		return wide, held, err
 	}
+	// The fine graph is full of chance gaps. They are worth the risk for clusters
+	// so small that the wide graph blurs them, or else for clear, thin shapes.
+	small := s.nodes() < resolved*k
+	if !small && affinity.Dimension(s.lengths()) > thin {
+		return wide, held, nil
+	}
 	f.progress.advance(0.6)
 	challenge, err := propose(ctx, graphs, fine, k)
 	if err != nil {
 		return nil, cut.Division{}, err
 	}
-	// The fine graph is full of chance gaps. They are worth the risk only for
-	// clusters so small that the wide graph's neighbourhoods blur them.
-	if fine.Graph.Nodes() >= resolved*k && fine.Grade(challenge).Margin < 0.5 {
+	if !small && fine.Grade(challenge).Margin < 0.5 {
 		return wide, held, nil
 	}
 	gain := cost(graphs, held) - cost(graphs, challenge)

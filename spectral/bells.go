@@ -91,6 +91,9 @@ func (f *fit) weighBells(ctx context.Context, s *space, r ranking, levels []cut.
 		misfit := removingFit
 		if k > own {
 			misfit = addingFit
+			if r[k] > -habit { // The graph nearly chose it too.
+				misfit = 2.5 * addingFit
+			}
 		}
 		if f.Previous != nil && f.Previous.K == k {
 			misfit *= 1 + habit
@@ -119,9 +122,10 @@ func (f *fit) weighBells(ctx context.Context, s *space, r ranking, levels []cut.
 }
 
 // rivals are the few plausible levels above own and, unless that is certain, the next below and 1.
+// An even body's eigenvalues jump only at first, so a later jump is plausible too.
 func rivals(levels []cut.Level, own int, certain bool) (ks []int) {
 	for k := len(levels) - 1; k > own && len(ks) < 3; k-- {
-		if levels[k].Separation >= plausible {
+		if l := levels[k]; l.Separation >= plausible || l.Jump && !certain && k > 12 {
 			ks = append(ks, k)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // searchSteps are the numbers of eigenvectors with which to look for k, in turn.
-var searchSteps = []int{13, 28, 73, 163, MaxClusters + 1}
+var searchSteps = []int{13, 28, 73, 146, MaxClusters + 1}
 
 func (o Options) maxK() int { return cmp.Or(o.MaxK, DefaultMaxK) }
 
@@ -58,7 +58,9 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 		if levels, err = p.Levels(ctx); err != nil {
 			return nil, nil, err
 		}
-		promising := func(l cut.Level) bool { return l.Separation >= plausible && l.Margin > -0.3 }
+		// Many clusters that overlap look, from afar, like one slightly porous body.
+		sharp := slices.ContainsFunc(levels, func(l cut.Level) bool { return l.Margin >= cut.Sharp })
+		promising := func(l cut.Level) bool { return l.Margin > -0.3 && (l.Separation >= plausible || !sharp) }
 		if len(levels) > most || !slices.ContainsFunc(levels[len(levels)*2/3:], promising) {
 			break
 		}

@@ -59,7 +59,7 @@ const (
 const (
 	MaxClusters  = 500  // The largest K and MaxK.
 	MaxNeighbors = 5000 // The largest Neighbors.
-	DefaultMaxK  = 64   // The most clusters that are looked for when MaxK is zero.
+	DefaultMaxK  = 128  // The most clusters that are looked for when MaxK is zero.
 )
 
 // Options tunes a fit. The zero value is ready to use.

@@ -67,7 +67,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 // eigenvalues are those of the graph in which every copy of a row is a node.
 // To the solved ones it adds those of vectors that only tell copies apart.
 func (s *solution) eigenvalues() []float64 {
-	p, count := s.problem, max(eigenvalueCount(s.K), len(s.summary.Candidates)+2)
+	p, count := s.problem, max(eigenvalueCount(s.K), min(len(s.summary.Candidates), 2*s.K)+1)
 	values := slices.Clone(p.Pairs.Values)
 	complete := len(values) == len(p.Rows)
 	if !complete {

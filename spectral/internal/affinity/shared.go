@@ -59,7 +59,7 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 
 	edges := make([]graph.Edge, n*k)
 	err := parallel.ForEach(ctx, n, 512, func() func(lo, hi int) {
-		mark := make([]uint8, n)
+		mark := make([]int32, n)
 		return func(lo, hi int) {
 			for i := lo; i < hi; i++ {
 				near.share(i, mark, func(rank, j int, shared float64) {
@@ -119,26 +119,23 @@ func (h neighborhoods) of(i int) []int32 { return h.lists.Index[i*h.lists.K:][:h
 // share reports how much of row i's neighbourhood, itself included, each of its
 // neighbours has too. A mutual pair is reported from its lower row only.
 // mark is all zeros before and after.
-func (h neighborhoods) share(i int, mark []uint8, report func(rank, j int, shared float64)) {
+func (h neighborhoods) share(i int, mark []int32, report func(rank, j int, shared float64)) {
+	const self = 1 << 16 // So that one sum also tells whether the pair is mutual.
 	mine := h.of(i)
+	mark[i] = self + 1
 	for _, j := range mine {
 		mark[j] = 1
 	}
 	for rank, j := range mine {
-		theirs := h.of(int(j))
-		mutual := slices.Contains(theirs, int32(i))
-		if mutual && int(j) < i {
-			continue
+		sum := int32(1) // Row j itself.
+		for _, t := range h.of(int(j)) {
+			sum += mark[t]
 		}
-		common := 1 // Row j itself.
-		if mutual {
-			common++
+		if sum < self || int(j) > i {
+			report(rank, int(j), float64(sum%self)/float64(h.k+1))
 		}
-		for _, t := range theirs {
-			common += int(mark[t])
-		}
-		report(rank, int(j), float64(common)/float64(h.k+1))
 	}
+	mark[i] = 0
 	for _, j := range mine {
 		mark[j] = 0
 	}
@@ -174,29 +171,29 @@ func (h neighborhoods) radii() (radius, spacing []float64) {
 		return radius, radius
 	}
 	spacing = make([]float64, n)
-	exponent := -1 / h.dimension()
+	exponent := -1 / Dimension(h.lists)
 	for i := range spacing {
 		spacing[i] = radius[i] * math.Pow((h.copies[i]+h.around(i))/float64(h.k+1), exponent)
 	}
 	return radius, spacing
 }
 
-// dimension estimates the dimension that the rows fill, from how fast the
+// Dimension estimates the dimension that the rows fill, from how fast the
 // distance to a neighbour grows with its rank.
-func (h neighborhoods) dimension() float64 {
-	last := h.lists.K
+func Dimension(lists neighbors.Lists) float64 {
+	last, n := lists.K, len(lists.Index)/lists.K
 	half := (last + 1) / 2
-	var growth float64
-	for i := range h.copies {
-		d := h.lists.Distance[i*last:]
-		if d[half-1] > 0 {
+	var growth, rows float64
+	for i := 0; i < n; i += 1 + n/2048 {
+		if d := lists.Distance[i*last:]; d[half-1] > 0 {
 			growth += min(1, math.Log(d[last-1]/d[half-1]))
+			rows++
 		}
 	}
 	if growth == 0 {
 		return math.Inf(1)
 	}
-	return max(1, math.Log(float64(last)/float64(half))*float64(len(h.copies))/growth)
+	return max(1, math.Log(float64(last)/float64(half))*rows/growth)
 }
 
 // weightedMedian takes the median of evenly spaced values, which is close enough.

@@ -44,6 +44,9 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 	bar := p.speckBar(groups, labels, specks)
 	for count, round := k, 0; k+len(specks) > count && k+len(specks) < p.Graph.Nodes() && round < speckRounds; round++ {
 		count = k + len(specks)
+		if err := p.reserve(ctx, count+1, len(specks)); err != nil {
+			return Division{}, err
+		}
 		if labels, err = p.split(ctx, count, iterations); err != nil {
 			return Division{}, err
 		}
@@ -58,6 +61,15 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 		best = d
 	}
 	return best, nil
+}
+
+// reserve makes sure of count pairs. If it must solve, it finds spare ones
+// too, since more eigenvectors tend to bring more specks.
+func (p *Problem) reserve(ctx context.Context, count, spare int) error {
+	if len(p.Pairs.Values) >= count {
+		return nil
+	}
+	return p.Solve(ctx, count+spare+2)
 }
 
 // speckBar is the margin that the clusters must have which take the specks' places.

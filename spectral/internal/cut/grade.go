@@ -58,6 +58,7 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 type Level struct {
 	Grade
 	Division func() Division
+	Jump     bool // The eigenvalues rise here more than at any larger k, and by a fifth at least.
 }
 
 // Levels grades k clusters, at index k, for each k from 2 up to what the pairs
@@ -82,10 +83,11 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 		}
 		grade, weakest := p.grade(groups, vectors)
 		into := slices.Clone(groups.into)
-		levels[k] = Level{grade, func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }}
+		levels[k] = Level{Grade: grade, Division: func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }}
 		absorbed = append(absorbed, groups.Leak(weakest))
 		groups.absorb(weakest)
 	}
+	last := 0
 	for _, k := range p.jumps(pieces) {
 		labels, err := p.split(ctx, k, roughIterations)
 		if err != nil {
@@ -93,10 +95,16 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 		}
 		d := Division{K: k, Labels: labels, Vectors: k}
 		if grade := p.Grade(d); grade.Margin > levels[k].Margin {
-			levels[k] = Level{grade, func() Division { return d }}
+			levels[k] = Level{Grade: grade, Division: func() Division { return d }}
 		}
+		levels[k].Jump = k > last && p.rise(k) > 1.2
+		last = max(last, k)
 	}
 	return levels, nil
+}
+
+func (p *Problem) rise(k int) float64 {
+	return (p.Pairs.Values[k] + 1e-4) / (p.Pairs.Values[k-1] + 1e-4)
 }
 
 // jumps lists the few k below limit after which the eigenvalues rise most.
@@ -105,7 +113,6 @@ func (p *Problem) jumps(limit int) []int {
 	for k := 2; k < limit; k++ {
 		ks = append(ks, k)
 	}
-	rise := func(k int) float64 { return (p.Pairs.Values[k] + 1e-4) / (p.Pairs.Values[k-1] + 1e-4) }
-	slices.SortStableFunc(ks, func(a, b int) int { return cmp.Compare(rise(b), rise(a)) })
+	slices.SortStableFunc(ks, func(a, b int) int { return cmp.Compare(p.rise(b), p.rise(a)) })
 	return ks[:min(len(ks), 4)]
 }
