@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+FUZZTIME ?= 30s
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 LINT_VERSION = v2.15.0
@@ -11,7 +12,7 @@ GO_TEST = go run ./internal/testenv/withpostgres go test
 CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
 NUMERIC = ./spectral
 
-.PHONY: help build demo test lint bench bench-tables quality chaos chaos-short load dist clean servers
+.PHONY: help build demo test lint bench bench-tables quality chaos chaos-short load fuzz dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -60,6 +61,10 @@ chaos-short: servers ## Run the short form of chaos
 
 load: servers ## Measure the throughput and latency of workers
 	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/chaos
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; grep -rHo '^func Fuzz[A-Za-z]*' --include '*_test.go' $$(ls -d */) | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); done
 
 dist: build ## Build the release archives in dist/
 	rm -rf dist

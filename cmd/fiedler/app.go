@@ -98,3 +98,20 @@ func (a *app) done(value fields, format string, args ...any) error {
 	a.out.Line(format, args...)
 	return nil
 }
+
+// printList prints records as a table, or with --json as an array. It says none if there are none.
+func printList[T any](a *app, list []T, none string, columns []terminal.Column, row func(T) []string) error {
+	switch {
+	case a.json:
+		return a.out.JSON(list)
+	case len(list) == 0:
+		a.log.Line("%s", none)
+		return nil
+	}
+	rows := make([][]string, len(list))
+	for i, record := range list {
+		rows[i] = row(record)
+	}
+	a.out.Table(columns, rows)
+	return nil
+}

@@ -62,19 +62,9 @@ func rightsIn(args []string) []string {
 
 func (a *app) listRights(ctx context.Context) error {
 	list, err := a.store.Rights(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
-		return a.out.JSON(list)
-	case len(list) == 0:
-		a.log.Line("No role but the installation's owner has any right.")
-		return nil
 	}
-	var rows [][]string
-	for _, role := range list {
-		rows = append(rows, []string{role.Role, strings.Join(role.Rights, ", ")})
-	}
-	a.out.Table([]terminal.Column{{Title: "role"}, {Title: "rights"}}, rows)
-	return nil
+	return printList(a, list, "No role but the installation's owner has any right.", []terminal.Column{{Title: "role"}, {Title: "rights"}},
+		func(r storage.RightsRecord) []string { return []string{r.Role, strings.Join(r.Rights, ", ")} })
 }

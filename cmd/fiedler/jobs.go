@@ -73,28 +73,18 @@ func (a *app) runAndPrint(ctx context.Context, flags jobFlags, insert func(conte
 
 func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 	list, err := a.store.Jobs(ctx, filter)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
-		return a.out.JSON(list)
-	case len(list) == 0:
-		a.log.Line("There are no jobs to list.")
-		return nil
 	}
-	var rows [][]string
-	for _, job := range list {
-		rows = append(rows, []string{
-			fmt.Sprint(job.ID), string(job.Kind), job.Model, string(job.State), terminal.Time(job.CreatedAt), took(&job), jobDetail(&job),
-		})
-	}
-	a.out.Table([]terminal.Column{
-		{Title: "job", Right: true}, {Title: "kind"}, {Title: "model"}, {Title: "state"}, {Title: "submitted"}, {Title: "took", Right: true}, {},
-	}, rows)
 	if at := slices.IndexFunc(list, func(job storage.JobRecord) bool { return job.State == jobs.Queued }); at >= 0 {
-		a.noticeUnserved(ctx, &list[at])
+		defer a.noticeUnserved(ctx, &list[at])
 	}
-	return nil
+	columns := []terminal.Column{
+		{Title: "job", Right: true}, {Title: "kind"}, {Title: "model"}, {Title: "state"}, {Title: "submitted"}, {Title: "took", Right: true}, {},
+	}
+	return printList(a, list, "There are no jobs to list.", columns, func(job storage.JobRecord) []string {
+		return []string{fmt.Sprint(job.ID), string(job.Kind), job.Model, string(job.State), terminal.Time(job.CreatedAt), took(&job), jobDetail(&job)}
+	})
 }
 
 func jobDetail(job *storage.JobRecord) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/storage"
 )
 
 func newModelsCommand(a *app) *cobra.Command {
@@ -24,21 +25,13 @@ func newModelsCommand(a *app) *cobra.Command {
 
 func (a *app) listModels(ctx context.Context, _ []string) error {
 	list, err := a.store.Versions(ctx, "")
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
-		return a.out.JSON(list)
-	case len(list) == 0:
-		a.log.Line("There are no models yet: `fiedler cluster FILE` makes one.")
-		return nil
 	}
-	var rows [][]string
-	for _, v := range list {
-		rows = append(rows, []string{v.Model, fmt.Sprint(v.Version), fmt.Sprint(v.K), humanize.Comma(v.Rows), terminal.Time(v.CreatedAt), v.Source})
-	}
-	a.out.Table([]terminal.Column{{Title: "model"}, versionColumn, kColumn, rowsColumn, {Title: "fitted"}, {Title: "source"}}, rows)
-	return nil
+	columns := []terminal.Column{{Title: "model"}, versionColumn, kColumn, rowsColumn, {Title: "fitted"}, {Title: "source"}}
+	return printList(a, list, "There are no models yet: `fiedler cluster FILE` makes one.", columns, func(v storage.VersionRecord) []string {
+		return []string{v.Model, fmt.Sprint(v.Version), fmt.Sprint(v.K), humanize.Comma(v.Rows), terminal.Time(v.CreatedAt), v.Source}
+	})
 }
 
 // addVersion lets a command take a version after the model's name, or as --version.

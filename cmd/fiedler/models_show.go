@@ -91,23 +91,8 @@ func versionStatus(v storage.VersionRecord) string {
 
 func describeParameters(p spectral.Parameters) string {
 	var parts []string
-	add := func(name string, value any) {
-		if text := fmt.Sprint(value); text != "" && text != "0" {
-			parts = append(parts, name+" "+text)
-		}
-	}
-	add("method", p.Method)
-	add("distance", p.Distance)
-	add("laplacian", p.Laplacian)
-	add("neighbors", p.Neighbors)
-	add("falloff", p.Falloff)
-	add("radius", fmt.Sprintf("%.6g", p.Radius))
-	add("min similarity", p.MinSimilarity)
-	add("representatives", humanize.Comma(int64(p.Representatives)))
-	add("edges", humanize.Comma(int64(p.Edges)))
-	add("seed", p.Seed)
-	if p.Gaussian {
-		parts = append(parts, "Gaussian boundaries")
+	for _, fact := range terminal.Parameters(p) {
+		parts = append(parts, strings.Join(fact, " "))
 	}
 	return strings.Join(parts, ", ")
 }

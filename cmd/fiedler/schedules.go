@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -60,30 +61,18 @@ func (a *app) scheduleCommand(verb, short string, run func(ctx context.Context, 
 
 func (a *app) listSchedules(ctx context.Context, _ []string) error {
 	list, err := a.store.Schedules(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
-		return a.out.JSON(list)
-	case len(list) == 0:
-		a.log.Line("There are no schedules: `fiedler schedules add` makes one.")
-		return nil
 	}
-	var rows [][]string
-	for _, s := range list {
-		next := "paused"
-		if !s.Paused {
-			next = terminal.Time(s.NextRunAt)
-		}
-		rows = append(rows, []string{
-			s.Name, s.Cron, s.TimeZone, fmt.Sprintf("%s %s with %s", s.Kind, s.Source, s.Model), next,
-			terminal.Time(s.LastRunAt), strings.TrimSuffix(string(s.LastState)+": "+s.LastError, ": "),
-		})
-	}
-	a.out.Table([]terminal.Column{
+	columns := []terminal.Column{
 		{Title: "schedule"}, {Title: "cron"}, {Title: "zone"}, {Title: "job"}, {Title: "next run"}, {Title: "last run", Sparse: true}, {},
-	}, rows)
-	return nil
+	}
+	return printList(a, list, "There are no schedules: `fiedler schedules add` makes one.", columns, func(s storage.Schedule) []string {
+		return []string{
+			s.Name, s.Cron, s.TimeZone, fmt.Sprintf("%s %s with %s", s.Kind, s.Source, s.Model), cmp.Or(terminal.Time(s.NextRunAt), "paused"),
+			terminal.Time(s.LastRunAt), strings.TrimSuffix(string(s.LastState)+": "+s.LastError, ": "),
+		}
+	})
 }
 
 // printSchedule says when a schedule that was just changed runs next.
