@@ -39,7 +39,7 @@ func Make(ctx context.Context, m *model.Model) (*Figures, error) {
 	all := m.SampleRows()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		f.KMeans, err = compareKMeans(ctx, all, clusters, m.Summary.Parameters)
+		f.KMeans, err = compareKMeans(ctx, spectral.Sample{Rows: all, Copies: m.Sample.Copies}, clusters, m.Summary.Parameters)
 		return err
 	})
 	group.Go(func() error {

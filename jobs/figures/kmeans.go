@@ -16,16 +16,16 @@ type KMeans struct {
 	Agreement float64 `json:"agreement"` // The adjusted Rand index with the model's clusters.
 }
 
-func compareKMeans(ctx context.Context, rows spectral.Rows, clusters []int, p spectral.Parameters) (*KMeans, error) {
+func compareKMeans(ctx context.Context, sample spectral.Sample, clusters []int, p spectral.Parameters) (*KMeans, error) {
 	k := len(groups(clusters))
-	if _, columns := rows.Dims(); columns == 0 || k < 2 || p.Method == spectral.KMeans {
+	if _, columns := sample.Rows.Dims(); columns == 0 || k < 2 || p.Method == spectral.KMeans {
 		return nil, nil
 	}
 	o := spectral.Options{Method: spectral.KMeans, K: k, Distance: p.Distance, Scale: spectral.ScaleNone, Seed: p.Seed}
 	if o.Validate() != nil { // The distance has no means.
 		o.Distance = spectral.Euclidean
 	}
-	result, err := spectral.FitRows(ctx, rows, o)
+	result, err := spectral.FitSample(ctx, sample, o)
 	if _, tooFewRows := errors.AsType[*spectral.InputError](err); tooFewRows {
 		return nil, nil
 	} else if err != nil {

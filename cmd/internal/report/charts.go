@@ -38,6 +38,7 @@ type points struct {
 	Cluster    []int32  `json:"cluster"`
 	Confidence numbers  `json:"confidence"`
 	Outlier    []bool   `json:"outlier"`
+	Copies     numbers  `json:"copies"` // Equal rows are one point.
 }
 
 // moves are the rows that flow from the previous version's clusters to this one's.
@@ -53,7 +54,7 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		Model:    v.Name,
 		Key:      strings.Join(o.Key, ", "),
 		Clusters: clusters,
-		Points:   points{Keys: shortened(s.Keys), Cluster: s.Cluster, Confidence: confidences(s), Outlier: s.Outlier},
+		Points:   points{Keys: shortened(s.Keys), Cluster: s.Cluster, Confidence: confidences(s), Outlier: s.Outlier, Copies: numbers{s.Copies, 6}},
 
 		Eigenvalues:       o.Eigenvalues,
 		MatrixEigenvalues: o.MatrixEigenvalues,

@@ -98,10 +98,17 @@ func (p *page) Notices() []string {
 // Sampling says which rows the charts show.
 func (p *page) Sampling() string {
 	shown, usable := int64(len(p.Charts.Points.Keys)), p.Outcome.Rows-p.Outcome.Unusable
-	if shown >= usable {
-		return "Each dot is a row, in the colour of its cluster."
+	var withCopies int64
+	for _, copies := range p.Outcome.Model.Sample.Copies {
+		withCopies += int64(copies)
 	}
-	return fmt.Sprintf("The charts show a sample of %s out of %s, equal rows once. Sizes and shares count every row.",
+	switch {
+	case shown >= usable:
+		return "Each dot is a row, in the colour of its cluster."
+	case withCopies >= usable:
+		return "Each dot is a row, in the colour of its cluster. Equal rows are one dot."
+	}
+	return fmt.Sprintf("The charts show a sample of %s out of %s. Sizes and shares count every row.",
 		terminal.Count(shown, "row"), humanize.Comma(usable))
 }
 

@@ -113,6 +113,7 @@ function describeRow(row) {
     ...$$(`.thumbnails [data-row="${row}"]`).map((image) => image.cloneNode()),
     [data.key, points.keys[row]],
     ["cluster", clusters.get(points.cluster[row]).label + (points.outlier[row] ? " (outlier)" : "")],
+    ...(points.copies[row] > 1 ? [["equal rows", number(points.copies[row])]] : []),
     ["confidence", points.confidence[row].toFixed(2)],
     ...columns.map((axis) => [axis.name, valueText(axis, axis.values[row])]),
   ];

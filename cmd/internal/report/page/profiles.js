@@ -36,9 +36,13 @@ function profile(cluster) {
     options.grid.push({ left: 0, right: 0, top: top + 20, height: 30, outerBoundsMode: "none" });
     options.xAxis.push(axisStyle("", { gridIndex: i, type: "category", data: labels, axisLabel: { interval: 0, margin: 4 } }));
     options.yAxis.push({ gridIndex: i, show: false, max: "dataMax" });
-    for (const [rows, color] of [[allRows, LINE], [members, cluster.color]]) {
+    const [all, own] = [allRows, members].map((rows) => {
       const counts = labels.map(() => 0);
-      for (const row of rows) if (axis.values[row] !== null && of(axis.values[row]) >= 0) counts[of(axis.values[row])]++;
+      for (const row of rows) if (axis.values[row] !== null && of(axis.values[row]) >= 0) counts[of(axis.values[row])] += points.copies[row];
+      return counts;
+    });
+    const zoom = Math.max(1, (0.6 * Math.max(...all)) / Math.max(1, ...own)); // A small cluster would not show.
+    for (const [counts, color] of [[all, LINE], [own.map((count) => count * zoom), cluster.color]]) {
       options.series.push({
         type: "bar", xAxisIndex: i, yAxisIndex: i, data: counts, color, silent: true, barGap: "-100%", barCategoryGap: "12%",
       });
@@ -48,15 +52,16 @@ function profile(cluster) {
 }
 
 // A model may have hundreds of clusters: those far down are drawn as they come near.
-$$(".profile .chart").forEach((element, i) => {
-  const cluster = clusters.get(+element.closest(".profile").dataset.cluster);
-  const draw = () => chart(element, () => profile(cluster));
-  element.style.height = `${cluster.traits.length * STRIP - 12}px`;
-  if (i < 24) return draw();
-  const watch = new IntersectionObserver((entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
-    watch.disconnect();
-    draw();
-  }, { rootMargin: "800px" });
-  watch.observe(element);
-});
+const EAGER = 12;
+const cards = $$(".profile .chart");
+const clusterOf = (element) => clusters.get(+element.closest(".profile").dataset.cluster);
+const drawCard = (element) => chart(element, () => profile(clusterOf(element)));
+const nearby = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    nearby.unobserve(target);
+    drawCard(target);
+  }
+}, { rootMargin: "1200px" });
+
+for (const element of cards) element.style.height = `${clusterOf(element).traits.length * STRIP - 12}px`;
+cards.forEach((element, i) => (i < EAGER ? drawCard(element) : nearby.observe(element)));

@@ -24,11 +24,11 @@ function cubeEdges() {
 // cubeLabels names each axis beside the edge that is nearest or, for the
 // upright one, furthest to the left.
 function cubeLabels(chosen) {
-  const sides = [-1.16, 1.16];
+  const sides = [-1.25, 1.25];
   const least = (spots, coordinate) => spots.map(project).reduce((a, b) => (b[coordinate] < a[coordinate] ? b : a));
   const spots = [
-    least(sides.map((s) => [0, s, -1.1]), 1),
-    least(sides.map((s) => [s, 0, -1.1]), 1),
+    least(sides.map((s) => [0, s, -1.2]), 1),
+    least(sides.map((s) => [s, 0, -1.2]), 1),
     least([[-1, -1, 0], [-1, 1, 0], [1, -1, 0], [1, 1, 0]], 0),
   ];
   return {
