@@ -155,19 +155,24 @@ func copyIn(server *pgproto3.Frontend, from io.Reader) error {
 	}
 }
 
-// explainStatement gives all that Postgres said, and the nearest name to a missing relation's.
+// explainStatement gives all that Postgres said.
 func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) error {
-	message := failure.Message
-	if _, quoted, ok := strings.Cut(message, `"`); ok && failure.Code == "42P01" {
-		name, _, _ := strings.Cut(quoted, `"`)
-		message += s.RelationHint(ctx, name)
-	}
+	message := s.withHint(ctx, failure)
 	for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
 		if more != "" {
 			message += "\n" + more
 		}
 	}
 	return errors.New(message)
+}
+
+// withHint is an error's message and, if it is about a missing relation, the nearest name.
+func (s *Store) withHint(ctx context.Context, failure *pgconn.PgError) string {
+	const undefinedTable = "42P01"
+	if parts := strings.Split(failure.Message, `"`); len(parts) == 3 && failure.Code == undefinedTable {
+		return failure.Message + s.RelationHint(ctx, parts[1])
+	}
+	return failure.Message
 }
 
 // RelationHint names the relation nearest to a mistyped one, as [suggest.Hint] does.

@@ -108,7 +108,7 @@ func (s *Store) ImportQuery(ctx context.Context, query string) (string, error) {
 		// reach out of the parentheses that it is put in.
 		described, err := conn.Prepare(ctx, "", query, nil)
 		if err != nil {
-			return refuseQuery(err)
+			return s.refuseQuery(ctx, err)
 		}
 		if len(described.Fields) == 0 || len(described.ParamOIDs) > 0 {
 			return jobs.Refuse("the query must return columns and take no parameters: give a SELECT")
@@ -126,12 +126,12 @@ func (s *Store) ImportQuery(ctx context.Context, query string) (string, error) {
 		sql := fmt.Sprintf("CREATE TABLE %s (%s, %s) AS SELECT pg_catalog.row_number() OVER (), * FROM (\n%s\n) q",
 			relation, table.RowNumber, strings.Join(names, ", "), query)
 		_, err = conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()
-		return refuseQuery(err)
+		return s.refuseQuery(ctx, err)
 	})
 }
 
 // refuseQuery blames the query for an error, unless the server or the connection is at fault.
-func refuseQuery(err error) error {
+func (s *Store) refuseQuery(ctx context.Context, err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !ok, slices.Contains([]string{"08", "40", "53", "57", "58", "XX"}, e.Code[:2]), strings.Contains(e.Message, "fiedler_imports"):
@@ -141,7 +141,7 @@ func refuseQuery(err error) error {
 	case e.Hint != "":
 		return jobs.Refuse("the query failed: %s. %s", e.Message, e.Hint)
 	}
-	return jobs.Refuse("the query failed: %s", e.Message)
+	return jobs.Refuse("the query failed: %s", s.withHint(ctx, e))
 }
 
 // importTable has fill create a table, and hands that to the workers, all or nothing.

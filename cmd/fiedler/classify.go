@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -62,6 +64,10 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 	}
 	job, err := c.runClassify(ctx, c.source.relation, name, c.options, c.job)
 	if job == nil || err != nil {
+		// Asked only now, since an earlier job might have been about to make the model.
+		if _, missing := c.store.Versions(ctx, name); err != nil && errors.Is(missing, storage.ErrNoModel) {
+			return missing
+		}
 		return err
 	}
 	if err := c.source.writeOutput(ctx, c.store, job, false); err != nil {

@@ -16,21 +16,14 @@ import (
 
 func newJobsCommand(a *app) *cobra.Command {
 	filter := storage.JobFilter{Limit: 20}
-	states := []string{"queued", "running", "succeeded", "failed", "cancelled"}
 	cmd := &cobra.Command{
 		Use:     "jobs",
 		Short:   "List jobs, or show, wait for, cancel or retry one",
 		Example: "  fiedler jobs --state failed\n  fiedler jobs wait 42",
 		Args:    noSubcommand,
-		PreRunE: func(*cobra.Command, []string) error {
-			if filter.State != "" && !slices.Contains(states, string(filter.State)) {
-				return fmt.Errorf("state %q is unknown: use one of %s", filter.State, shortList(states))
-			}
-			return nil
-		},
-		RunE: a.connected(func(ctx context.Context, _ []string) error { return a.listJobs(ctx, filter) }),
+		RunE:    a.connected(func(ctx context.Context, _ []string) error { return a.listJobs(ctx, filter) }),
 	}
-	addChoice(cmd, &filter.State, "state", "list only jobs that are", states...)
+	addChoice(cmd, &filter.State, "state", "list only jobs that are", "queued", "running", "succeeded", "failed", "cancelled")
 	cmd.Flags().StringVar(&filter.Model, "model", "", "list only the jobs of a `MODEL`")
 	cmd.Flags().Var(positive[int]{&filter.Limit}, "limit", "list the newest `N`")
 
@@ -72,6 +65,7 @@ func (a *app) runAndPrint(ctx context.Context, flags jobFlags, insert func(conte
 }
 
 func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
+	a.rescueAbandoned(ctx)
 	list, err := a.store.Jobs(ctx, filter)
 	if err != nil {
 		return err
@@ -87,6 +81,14 @@ func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 	})
 }
 
+// rescueAbandoned does for the private Postgres what workers do elsewhere: the
+// job of a killed command would be shown as running for ever.
+func (a *app) rescueAbandoned(ctx context.Context) {
+	if a.private != nil {
+		_, _, _ = a.store.Rescue(ctx) // The read that follows reports any fault.
+	}
+}
+
 func jobDetail(job *storage.JobRecord) string {
 	switch {
 	case job.State == jobs.Running:
@@ -100,6 +102,7 @@ func jobDetail(job *storage.JobRecord) string {
 }
 
 func (a *app) showJob(ctx context.Context, id int64) error {
+	a.rescueAbandoned(ctx)
 	job, err := a.store.Job(ctx, id)
 	if err != nil {
 		return err

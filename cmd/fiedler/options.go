@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
@@ -84,18 +86,24 @@ func (c *clusterFlags) parse() (jobs.ClusterOptions, error) {
 
 // addChoice adds a flag that takes one of some words, and has the shell complete them.
 func addChoice[T ~string](cmd *cobra.Command, value *T, name, purpose string, words ...string) {
-	cmd.Flags().Var(word[T]{value}, name, purpose+": "+strings.Join(words, ", "))
+	cmd.Flags().Var(word[T]{value, words}, name, purpose+": "+strings.Join(words, ", "))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// word is a flag's value that is read in any capitals.
-type word[T ~string] struct{ value *T }
+// word is a flag's value that is one of a list, in any capitals.
+type word[T ~string] struct {
+	value *T
+	list  []string
+}
 
 func (w word[T]) Type() string   { return "WORD" }
 func (w word[T]) String() string { return string(*w.value) }
 
 func (w word[T]) Set(text string) error {
-	*w.value = T(strings.ToLower(text))
+	if text = strings.ToLower(text); !slices.Contains(w.list, text) {
+		return fmt.Errorf("it is unknown%s: use one of %s", suggest.Hint(text, w.list), strings.Join(w.list, ", "))
+	}
+	*w.value = T(text)
 	return nil
 }
 

@@ -26,9 +26,9 @@ func Clean(text string) string {
 	return b.String()
 }
 
-// CleanLines is Clean for a text whose line breaks are ours.
+// CleanLines is Clean for a text whose line breaks and indents are ours.
 func CleanLines(text string) string {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(strings.ReplaceAll(text, "\n\t", "\n  "), "\n")
 	for i, line := range lines {
 		lines[i] = Clean(line)
 	}
