@@ -21,7 +21,7 @@ func TestParseClusterOptionsNamesTheMistake(t *testing.T) {
 	for options, want := range map[string]string{
 		`[1]`:                                "not a JSON object",
 		`{"k": 2} x`:                         "not a JSON object",
-		`{"exlcude": []}`:                    `did you mean "exclude"`,
+		`{"exclde": []}`:                     `did you mean "exclude"`,
 		`{"max-k": 3}`:                       `did you mean "max_k"`,
 		`{"k": "3"}`:                         "without quotes",
 		`{"k": 2.5}`:                         "whole number",

@@ -69,18 +69,26 @@ func (r *Rows) offset(i, j int) float64 {
 	const golden = 0x9e3779b97f4a7c15
 	h := uint64(j+1) * golden
 	for c := range r.cells {
-		x := 0.0
-		if in := &r.cells[c]; r.plan.Columns[c].Width == 0 || !in.has(i) {
-			continue
-		} else if in.vectors == nil {
-			x = in.numbers[i]
-		} else if lo, hi := in.vectors.Span(i); lo < hi && len(in.vectors.Wide) > 0 {
-			x = in.vectors.Wide[lo]
-		} else if lo < hi {
-			x = float64(in.vectors.Narrow[lo])
+		if in := &r.cells[c]; r.plan.Columns[c].Width > 0 && in.has(i) {
+			h = (h ^ uint64(math.Float32bits(in.first(i)))) * golden
+			h ^= h >> 29
 		}
-		h = (h ^ uint64(math.Float32bits(float32(x)))) * golden
-		h ^= h >> 29
 	}
 	return float64((h*golden)>>11)/(1<<53) - 0.5
+}
+
+// first is the number in row i, or the first of them. As a float32 it is the
+// same whether it came as a real or as a double.
+func (c *cells) first(i int) float32 {
+	if c.vectors == nil {
+		return float32(c.numbers[i])
+	}
+	switch lo, hi := c.vectors.Span(i); {
+	case lo == hi || len(c.vectors.MissingIn(i)) > 0:
+		return 0
+	case len(c.vectors.Wide) > 0:
+		return float32(c.vectors.Wide[lo])
+	default:
+		return c.vectors.Narrow[lo]
+	}
 }

@@ -78,15 +78,19 @@ func (c *Column) readNumbers(v *table.Values, rows int, reject rejecter) []float
 	numbers := make([]float64, rows)
 	for i := range numbers {
 		numbers[i] = math.NaN()
-		x, ok := 0.0, true
 		if v.IsNull(i) {
 			continue
-		} else if c.Source.Kind != table.Text {
-			x = v.Numbers[i]
-		} else if text := strings.TrimSpace(string(v.Blobs.At(i))); text == "" {
-			continue
-		} else {
+		}
+		var x float64
+		ok := true
+		if c.Source.Kind == table.Text {
+			text := strings.TrimSpace(string(v.Blobs.At(i)))
+			if text == "" {
+				continue
+			}
 			x, ok = parse(text)
+		} else {
+			x = v.Numbers[i]
 		}
 		switch {
 		case !ok:

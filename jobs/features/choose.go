@@ -89,7 +89,7 @@ func (s *Selection) suit(chosen []*candidate, distance spectral.Distance) ([]*ca
 		numeric := where(func(c *candidate) bool { return c.Type == Number || c.Type == Array && c.Length == 2 })
 		switch {
 		case len(latitude) == 1 && len(longitude) == 1 && latitude[0] != longitude[0]:
-			wanted = append(latitude, longitude[0])
+			wanted = slices.Concat(latitude, longitude)
 		case len(numeric) == 1 && numeric[0].Type == Array, len(numeric) == 2 && numeric[0].Type == Number && numeric[1].Type == Number:
 			wanted = numeric
 		default:

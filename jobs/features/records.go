@@ -39,7 +39,7 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 
 // appendValue adds a value to a column, or says what it should have been.
 func appendValue(v *table.Values, source table.Column, value any) (want string) {
-	ok := true
+	var ok bool
 	switch source.Kind {
 	case table.Text:
 		var text string
