@@ -68,6 +68,7 @@ type JobStatus struct {
 	State    jobs.State
 	Stage    string
 	Progress float64
+	Error    string // Of the last attempt.
 	Queue    string
 	Served   bool // A live worker takes jobs from its queue.
 	MayWork  bool // The connection's role could run it.
@@ -76,7 +77,7 @@ type JobStatus struct {
 // JobStatus reads the status of a job that the connection's role may see.
 func (s *Store) JobStatus(ctx context.Context, job int64) (JobStatus, error) {
 	rows, _ := s.control.Query(ctx, `
-		SELECT state, coalesce(stage, ''), progress::float8, queue,
+		SELECT state, coalesce(stage, ''), progress::float8, coalesce(error, ''), queue,
 			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),
 			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')
 		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))

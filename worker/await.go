@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
 )
-
-// stageNoWorker is shown to a role that may not run its own job.
-const stageNoWorker = "waiting for a worker to start"
 
 // A waiting command looks often at first, since most jobs are short.
 const (
@@ -77,31 +75,39 @@ func (wt *waiter) wait(ctx context.Context) error {
 // look reads the job's state once, and runs the job if it falls to this process.
 func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	status, err := wt.store.JobStatus(ctx, wt.job)
-	switch {
-	case err != nil:
-		return false, err
-	case status.State != jobs.Queued && status.State != jobs.Running:
-		if wt.ran {
-			// With no worker, nobody else would.
-			if err := wt.store.Retain(ctx); err != nil {
-				wt.config.Logger.Warn("old versions could not be removed", "error", err)
-			}
-		}
-		return true, nil
-	case status.Served || !status.MayWork || status.State == jobs.Running:
-		stage := cmp.Or(status.Stage, string(status.State))
-		if !status.Served && status.State == jobs.Queued {
-			stage = stageNoWorker
-		}
-		wt.show(stage, status.Progress)
-		if !status.Served && status.MayWork {
-			_, _, err = wt.store.Rescue(ctx) // Its worker may be dead.
-		}
+	if err != nil {
 		return false, err
 	}
-	wt.show(cmp.Or(status.Stage, string(status.State)), 0)
-	wt.ran = true
-	return false, wt.runHere(ctx, status.Queue)
+	if status.State != jobs.Queued && status.State != jobs.Running {
+		// With no worker, nobody else would remove old versions. It can wait for the next job.
+		if wt.ran {
+			_ = wt.store.Retain(ctx)
+		}
+		return true, nil
+	}
+	wt.show(stageOf(status), status.Progress)
+	switch {
+	case status.Served || !status.MayWork:
+	case status.State == jobs.Running:
+		_, _, err = wt.store.Rescue(ctx) // Its worker may be dead.
+	default:
+		wt.ran = true
+		err = wt.runHere(ctx, status.Queue)
+	}
+	return false, err
+}
+
+func stageOf(status storage.JobStatus) string {
+	switch {
+	case status.State == jobs.Running:
+		return cmp.Or(status.Stage, stageStarting)
+	case !status.Served && !status.MayWork:
+		return "waiting for a worker to start"
+	case status.Stage == "" && status.Error != "":
+		cause, _, _ := strings.Cut(status.Error, "\n")
+		return "trying again after: " + cause
+	}
+	return cmp.Or(status.Stage, string(status.State))
 }
 
 // runHere makes one attempt at the job.

@@ -39,6 +39,12 @@ func (b *broker) name(task, queue string) string {
 	return fmt.Sprintf("fiedler:%s:%s:%s", b.installation, task, queue)
 }
 
+// probe writes a key, since a Redis that is full, is a replica or denies
+// asynq's keys still answers PING.
+func (b *broker) probe(ctx context.Context) error {
+	return b.redis.Set(ctx, "asynq:fiedler:probe", "", time.Minute).Err()
+}
+
 // send enqueues a task under a new random id, which no archived task can block.
 func (b *broker) send(ctx context.Context, task, queue string, id int64) error {
 	_, err := b.client.EnqueueContext(ctx, asynq.NewTask(task, strconv.AppendInt(nil, id, 10)),

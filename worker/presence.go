@@ -19,7 +19,7 @@ const probeTimeout = 2 * time.Second
 // register adds the worker to fiedler.workers. A Redis that is away may come
 // back, but one that turns the worker down will not change its mind.
 func (w *worker) register(ctx context.Context) error {
-	err := w.pingRedis(ctx)
+	err := w.checkRedis(ctx)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	if redis.IsAuthError(err) || redis.IsPermissionError(err) || untrusted {
 		return fmt.Errorf("%w: check the Redis URL", err)
@@ -35,7 +35,7 @@ func (w *worker) unregister() {
 
 // beat is one heartbeat.
 func (w *worker) beat(ctx context.Context) error {
-	return errors.Join(w.pingRedis(ctx), w.report(ctx))
+	return errors.Join(w.checkRedis(ctx), w.report(ctx))
 }
 
 func (w *worker) report(ctx context.Context) error {
@@ -51,13 +51,13 @@ func (w *worker) report(ctx context.Context) error {
 	return w.store.ReportWorker(ctx, self)
 }
 
-func (w *worker) pingRedis(ctx context.Context) error {
+func (w *worker) checkRedis(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	err := w.broker.redis.Ping(ctx).Err()
+	err := w.broker.probe(ctx)
 	w.redisUp.Store(err == nil)
 	if err != nil {
-		return fmt.Errorf("reach Redis at %s: %w", w.redisAddress(), err)
+		return fmt.Errorf("use Redis at %s: %w", w.redisAddress(), err)
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (w *worker) ready(ctx context.Context) error {
 		return errors.New("the worker is stopping")
 	case w.store.Ping(ctx) != nil:
 		return errors.New("the worker cannot reach Postgres")
-	case w.broker.redis.Ping(ctx).Err() != nil:
+	case w.broker.probe(ctx) != nil:
 		return errors.New("the worker cannot reach Redis")
 	}
 	return nil

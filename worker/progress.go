@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// stageOpening is the stage of an attempt that has reported none yet.
-const stageOpening = "starting"
+// stageStarting is the stage of an attempt that has reported none yet.
+const stageStarting = "starting"
 
 // progress is where an attempt is, and how long each stage has taken.
 type progress struct {
@@ -29,7 +29,7 @@ func (p *progress) set(stage string, done float64) {
 func (p *progress) now() (stage string, done float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return cmp.Or(p.stage, stageOpening), p.done
+	return cmp.Or(p.stage, stageStarting), p.done
 }
 
 // spent returns the time of each stage so far.

@@ -115,9 +115,43 @@ func TestLoadLatencyOfAnIdleWorker(t *testing.T) {
 		return time.Since(start)
 	}))
 
-	before := f.metrics(p)("process_cpu_seconds_total")
-	time.Sleep(10 * time.Second)
-	t.Logf("an idle worker takes %.1f%% of a core", 10*(f.metrics(p)("process_cpu_seconds_total")-before))
+}
+
+func TestLoadOfAnIdleWorker(t *testing.T) {
+	f := newFleet(t)
+	workers := map[string]*process{"a Redis server": f.worker()}
+	embedded := f.command("worker")
+	embedded.Env = append(embedded.Env, "FIEDLER_REDIS_URL=")
+	workers["its own Redis"] = f.start(embedded)
+	for redis, p := range workers {
+		f.ready(p)
+		before := f.metrics(p)("process_cpu_seconds_total")
+		time.Sleep(5 * time.Second)
+		t.Logf("with %s: %.1f%% of a core", redis, 20*(f.metrics(p)("process_cpu_seconds_total")-before))
+	}
+}
+
+func TestLoadLatencyOfCancelling(t *testing.T) {
+	f := newFleet(t)
+	f.blobs("points", 300_000, 16)
+	p := f.workers(1)[0]
+	slowest := map[string]time.Duration{}
+	for _, options := range []string{`{}`, `{"exact": true}`, `{"method": "gaussian"}`} {
+		for delay := 100 * time.Millisecond; delay < 10*time.Second; delay = delay * 3 / 2 {
+			job := get[int64](f, `SELECT fiedler.cluster('m' || gen_random_uuid(), 'points', $1)`, options)
+			time.Sleep(delay)
+			stage := get[string](f, `SELECT coalesce(stage, 'starting') FROM fiedler.jobs WHERE id = $1`, job)
+			if !get[bool](f, `SELECT fiedler.cancel($1)`, job) {
+				break
+			}
+			start := time.Now()
+			for f.metrics(p)("fiedler_worker_jobs") > 0 {
+				time.Sleep(20 * time.Millisecond)
+			}
+			slowest[stage] = max(slowest[stage], time.Since(start).Round(time.Millisecond))
+		}
+	}
+	t.Log("the longest from cancel to a free worker, by stage:", slowest)
 }
 
 func TestLoadLatencyWithNoWorker(t *testing.T) {

@@ -19,22 +19,24 @@ import (
 const (
 	maxBody = 8 << 20
 	maxRows = 10_000
-	// maxBodies bounds the bytes of all the requests under way. Decoded JSON
-	// takes many times its size, so the others wait, unread.
-	maxBodies = 2 * maxBody
+	// A small body never waits for room, so no upload can hold up single rows.
+	smallBody = 32 << 10
 )
+
+var errBodyTooLarge = refuse(http.StatusRequestEntityTooLarge,
+	"the body is larger than %d MiB: send the rows in several requests, or use a classify job", maxBody>>20)
 
 // classifier answers requests to classify rows.
 type classifier struct {
 	models *modelCache
-	bodies *semaphore.Weighted
+	bodies *semaphore.Weighted // Bytes under way: decoded JSON takes many times its size.
 	cores  *semaphore.Weighted // Also bounds the connections to Postgres.
 }
 
 func newClassifier(store *storage.Store, memory int64) *classifier {
 	return &classifier{
 		models: newModelCache(store, memory),
-		bodies: semaphore.NewWeighted(maxBodies),
+		bodies: semaphore.NewWeighted(max(maxBody, memory/4)),
 		cores:  semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))),
 	}
 }
@@ -48,13 +50,10 @@ type classifyResponse struct {
 func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	response, err := c.classify(ctx, w, r)
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	response, err := c.classify(ctx, r)
 	switch {
 	case err == nil:
 		writeJSON(w, http.StatusOK, response)
-	case tooLarge:
-		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB: send the rows in several requests, or use a classify job", maxBody>>20)
 	case errors.Is(err, storage.ErrNoModel):
 		return refuse(http.StatusNotFound, "%v", err)
 	case jobs.IsRefusal(err):
@@ -65,26 +64,37 @@ func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (c *classifier) classify(ctx context.Context, w http.ResponseWriter, r *http.Request) (*classifyResponse, error) {
-	weight := r.ContentLength
-	if weight > maxBody {
-		return nil, &http.MaxBytesError{Limit: maxBody}
-	} else if weight < 0 {
-		weight = maxBody
+func (c *classifier) classify(ctx context.Context, r *http.Request) (*classifyResponse, error) {
+	if r.ContentLength > maxBody {
+		return nil, errBodyTooLarge
 	}
-	if err := c.bodies.Acquire(ctx, weight); err != nil {
-		return nil, err
+	var body bytes.Buffer
+	_, err := io.CopyN(&body, r.Body, smallBody)
+	if err == nil {
+		weight := r.ContentLength
+		if weight < 0 {
+			weight = maxBody
+		}
+		if err := c.bodies.Acquire(ctx, weight); err != nil {
+			return nil, err
+		}
+		defer c.bodies.Release(weight)
+		_, err = io.CopyN(&body, r.Body, maxBody+1-smallBody)
 	}
-	defer c.bodies.Release(weight)
-	records, err := readRecords(http.MaxBytesReader(w, r.Body, maxBody))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		return nil, errBodyTooLarge
+	} else if !errors.Is(err, io.EOF) {
+		return nil, jobs.Refuse("the body did not arrive whole: send it again")
 	}
 
 	if err := c.cores.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer c.cores.Release(1)
+	records, err := parseRecords(body.Bytes())
+	if err != nil {
+		return nil, err
+	}
 	saved, err := c.models.current(ctx, r.PathValue("model"))
 	if err != nil {
 		return nil, err
@@ -96,14 +106,8 @@ func (c *classifier) classify(ctx context.Context, w http.ResponseWriter, r *htt
 	return response, err
 }
 
-// readRecords takes a list of rows, such a list under the name "rows", or one row.
-func readRecords(body io.Reader) ([]model.Record, error) {
-	data, err := io.ReadAll(body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, err
-	} else if err != nil {
-		return nil, jobs.Refuse("the body did not arrive whole: send it again")
-	}
+// parseRecords takes a list of rows, such a list under the name "rows", or one row.
+func parseRecords(data []byte) ([]model.Record, error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	var wrapper struct {
 		Rows json.RawMessage `json:"rows"`

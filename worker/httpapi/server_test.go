@@ -108,7 +108,7 @@ func TestRowsGetTheClustersOfTheirLabels(t *testing.T) {
 	var want []int32
 	r.must(r.db.QueryRow(t.Context(), `SELECT json_agg(p ORDER BY id), array_agg(cluster ORDER BY id)
 		FROM points p JOIN fiedler_results."a/b c" USING (id)`).Scan(&rows, &want))
-	for _, body := range []string{rows, `{"rows": ` + rows + `}`, "\uFEFF" + rows + "\r\n"} {
+	for _, body := range []string{rows, `{"rows": ` + rows + `}`, "\uFEFF" + rows + "\r\n", strings.Repeat(" ", smallBody) + rows} {
 		var response classifyResponse
 		r.must(json.Unmarshal([]byte(strings.TrimPrefix(r.post(body), "200 ")), &response))
 		if len(response.Rows) != len(want) {
@@ -206,12 +206,12 @@ func TestCacheKeepsTheLatestModelsThatFit(t *testing.T) {
 	}
 }
 
-func FuzzReadRecords(f *testing.F) {
+func FuzzParseRecords(f *testing.F) {
 	for _, seed := range []string{``, `{}`, `[{"x": 1}]`, `{"rows": [ ]}`, `{"rows": [[1]]}`, `"text"`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if _, err := readRecords(strings.NewReader(body)); err == nil && !json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) {
+		if _, err := parseRecords([]byte(body)); err == nil && !json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) {
 			t.Errorf("%q was taken for JSON", body)
 		}
 	})
