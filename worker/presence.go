@@ -19,7 +19,7 @@ const probeTimeout = 2 * time.Second
 // register adds the worker to fiedler.workers. A Redis that is away may come
 // back, but one that turns the worker down will not change its mind.
 func (w *worker) register(ctx context.Context) error {
-	err := w.checkRedis(ctx)
+	err := w.checkRedis(ctx, callTimeout)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	if redis.IsAuthError(err) || redis.IsPermissionError(err) || untrusted {
 		return fmt.Errorf("%w: check the Redis URL", err)
@@ -35,7 +35,7 @@ func (w *worker) unregister() {
 
 // beat is one heartbeat.
 func (w *worker) beat(ctx context.Context) error {
-	return errors.Join(w.checkRedis(ctx), w.report(ctx))
+	return errors.Join(w.checkRedis(ctx, probeTimeout), w.report(ctx))
 }
 
 func (w *worker) report(ctx context.Context) error {
@@ -51,8 +51,8 @@ func (w *worker) report(ctx context.Context) error {
 	return w.store.ReportWorker(ctx, self)
 }
 
-func (w *worker) checkRedis(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+func (w *worker) checkRedis(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := w.broker.probe(ctx)
 	w.redisUp.Store(err == nil)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -79,6 +80,8 @@ func TestRedisWithTLSAndACL(t *testing.T) {
 	testenv.StartRedis(t, "--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no",
 		"--requirepass", "other", "--user", "fiedler", "on", ">se/cret@", "~asynq:*", "&asynq:*", "+@all", "-@dangerous")
 
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
 	for url, want := range map[string]string{
 		"rediss://fiedler:se%2Fcret%40@" + address:               "certificate",
 		"rediss://fiedler:cret@" + address + "?skip_verify=true": "WRONGPASS",
@@ -86,7 +89,7 @@ func TestRedisWithTLSAndACL(t *testing.T) {
 		"rediss://fiedler:12?cret@" + address:                    "percent-encode",
 		"rediss://fiedler:se%cret@" + address:                    "percent-encode",
 	} {
-		message := fmt.Sprint(Run(t.Context(), r.store, r.config(Config{RedisURL: url})))
+		message := fmt.Sprint(Run(ctx, r.store, r.config(Config{RedisURL: url})))
 		if !strings.Contains(message, want) || strings.Contains(message, "cret") {
 			t.Errorf("%s: got %q, want %q and no password", url, message, want)
 		}

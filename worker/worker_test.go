@@ -98,12 +98,13 @@ func TestExpiredLeaseIsRescuedAndItsHolderStops(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	frozen := testPace
-	frozen.lease, frozen.renew = time.Millisecond, time.Hour
+	frozen.renew = time.Hour
 	r.closeGate()
 	job := r.submit("gated", "")
 	stop := r.start(Config{Concurrency: 1, pace: frozen})
 	r.awaitAtGate(1)
 	r.start(Config{})
+	r.exec(`UPDATE fiedler_private.job SET lease_until = now()`)
 	r.awaitAtGate(2)
 	r.openGate()
 	r.ends(job, "succeeded 2")
