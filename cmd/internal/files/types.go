@@ -117,6 +117,8 @@ func (f *File) chooseClass(t *typing) error {
 	case t.class == classText:
 	case t.use == asKey && (strays.count > 0 || t.class == classBoolean || len(t.units) > 0):
 		t.class = classText
+	case t.class == classBoolean && len(t.texts) == 1 && t.spelled >= spelledWord: // Such as yes and none.
+		t.class = classText
 	case strays.count == 0:
 		f.keepCodes(t)
 		f.findDates(t)

@@ -52,6 +52,7 @@ func TestColumnsAreTyped(t *testing.T) {
 		"countries":      {content: "land,n\nNA,1\nFR,2\n", table: "land:text|n:int8 / NA|1 / FR|2"},
 		"NA in text":     {content: "sex,n\nNA,1\nmale,2\n", table: "sex:text|n:int8 / NULL|1 / male|2"},
 		"None is kept":   {content: "pool,n\nNone,1\nbig,2\n", table: "pool:text|n:int8 / None|1 / big|2"},
+		"yes or none":    {content: "phone,plan\nyes,none\nnone,bank\n", table: "phone:text|plan:text / yes|none / none|bank"},
 		"None is not":    {content: "pool,n\nNone,1\nbig,None\nbig,2\n", table: "pool:text|n:int8 / NULL|1 / big|NULL / big|2"},
 		"own missing":    {content: "area,n\nNA,1\nAsia,-9\n", flags: "--missing -9", table: "area:text|n:int8 / NA|1 / Asia|NULL"},
 		"NUL":            {content: "s,n\na\x00b\x00,1\n", table: "s:text|n:int8 / ab|1"},
