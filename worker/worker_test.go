@@ -94,7 +94,7 @@ func TestStopFinishesOrHandsBack(t *testing.T) {
 	r.await(`NOT EXISTS (SELECT FROM fiedler.workers)`)
 }
 
-func TestExpiredLeaseIsRescuedAndItsHolderStops(t *testing.T) {
+func TestExpiredLeaseIsRescuedAndItsHolderPublishesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	frozen := testPace
@@ -105,7 +105,7 @@ func TestExpiredLeaseIsRescuedAndItsHolderStops(t *testing.T) {
 	r.awaitAtGate(1)
 	r.start(Config{})
 	r.exec(`UPDATE fiedler_private.job SET lease_until = now()`)
-	r.awaitAtGate(2)
+	r.await(`SELECT attempts = 2 FROM fiedler.jobs`)
 	r.openGate()
 	r.ends(job, "succeeded 2")
 	stop()
