@@ -57,6 +57,9 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 		if columns := pixelColumns(m); columns != nil && images.Is(c.source.path) {
 			return c.runOnPixels(ctx, name, columns)
 		}
+		if len(c.options.Key) == 0 && (images.IsFolder(c.source.path) || images.Is(c.source.path)) {
+			c.options.Key = []string{images.KeyColumn}
+		}
 	}
 	defer c.source.close()
 	if err := c.source.open(ctx, c.app); err != nil {

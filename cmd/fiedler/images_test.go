@@ -164,6 +164,10 @@ func TestUnreadableImageIsNamedAndFailsNoOther(t *testing.T) {
 	if got := folderAgreement(t, s.fiedler("cluster", "--table", "photos", "-k", "3", "--output", "-")); got != 1 {
 		t.Errorf("bytea column: ARI %v", got)
 	}
+	s.writeFlowers("new", 20, 6)
+	if got := folderAgreement(t, s.fiedler("classify", "photos", "new", "--output", "-")); got != 1 {
+		t.Errorf("a folder, by the model of a bytea column: ARI %v", got)
+	}
 }
 
 func TestTrousersSneakersAndBags(t *testing.T) {

@@ -134,6 +134,7 @@ func (a *app) printSegments(job *storage.JobRecord, clusters []model.Cluster, la
 	sizes, listed := labels.Sizes(), make([]fields, len(clusters))
 	for i, c := range clusters {
 		clusters[i].Size = sizes[c.ID]
+		clusters[i].Profile.Summary = fmt.Sprintf("painted %s  %s", palette.Hex(int(c.ID)), c.Profile.Summary)
 		listed[i] = fields{"cluster": c.ID, "name": c.Name, "size": sizes[c.ID], "color": palette.Hex(int(c.ID))}
 	}
 	if a.json {

@@ -130,6 +130,9 @@ func (s *source) importFile(ctx context.Context, a *app) error {
 }
 
 func (s *source) importImages(ctx context.Context, a *app) error {
+	if expect := s.reading.Expect; len(expect) > 1 || len(expect) == 1 && expect[0].Kind != table.Bytes {
+		return usagef("the model was not fitted on whole images, so it cannot classify %s: give it a source like its own", s.path)
+	}
 	store, err := a.connect(ctx)
 	if err != nil {
 		return err
@@ -137,7 +140,8 @@ func (s *source) importImages(ctx context.Context, a *app) error {
 	progress := a.log.Progress()
 	collection, err := images.OpenCollection(s.path)
 	if err == nil {
-		s.relation, err = store.ImportRows(ctx, collection.Import(ctx, func(done float64) { progress.Set("reading the images", done) }))
+		rows := collection.Import(ctx, s.reading.Expect, func(done float64) { progress.Set("reading the images", done) })
+		s.relation, err = store.ImportRows(ctx, rows)
 		defer a.notices(collection.Notices)
 	}
 	progress.End()

@@ -12,7 +12,7 @@ import (
 	_ "image/png"
 
 	"github.com/bep/imagemeta"
-	_ "golang.org/x/image/tiff"
+	_ "golang.org/x/image/tiff" // Likewise.
 )
 
 // MaxPixels is the size of the largest image that is decoded: 8,192 x 8,192.

@@ -16,14 +16,12 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
-// The columns of an imported collection.
-const (
-	KeyColumn   = "file" // The path within the folder.
-	imageColumn = "image"
-)
+// KeyColumn holds an imported image's path within its folder.
+const KeyColumn = "file"
 
 // Collection is the images in and under a folder, or one image.
 type Collection struct {
@@ -62,7 +60,12 @@ func OpenCollection(path string) (c *Collection, err error) {
 }
 
 // Import presents the images as rows, and tells progress the share that is read.
-func (c *Collection) Import(ctx context.Context, progress func(done float64)) storage.Import {
+// expect lists the columns of a model that will classify them, if there is one.
+func (c *Collection) Import(ctx context.Context, expect []table.Column, progress func(done float64)) storage.Import {
+	imageColumn := "image"
+	if len(expect) == 1 && expect[0].Kind == table.Bytes && expect[0].Name != KeyColumn {
+		imageColumn = expect[0].Name
+	}
 	return storage.Import{
 		Name:    c.name,
 		Origin:  c.origin,

@@ -41,7 +41,7 @@ function profile(cluster) {
       for (const row of rows) if (axis.values[row] !== null && of(axis.values[row]) >= 0) counts[of(axis.values[row])] += points.copies[row];
       return counts;
     });
-    const zoom = Math.max(1, (0.6 * Math.max(...all)) / Math.max(1, ...own)); // A small cluster would not show.
+    const zoom = Math.max(1, Math.max(...all) / 3 / Math.max(1, ...own)); // A small cluster would not show.
     for (const [counts, color] of [[all, LINE], [own.map((count) => count * zoom), cluster.color]]) {
       options.series.push({
         type: "bar", xAxisIndex: i, yAxisIndex: i, data: counts, color, silent: true, barGap: "-100%", barCategoryGap: "12%",
