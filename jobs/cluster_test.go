@@ -61,6 +61,9 @@ func TestValuesReachTheFitUnchanged(t *testing.T) {
 }
 
 func TestSmallFarGroupGetsAClusterAndKeepsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs many more rows than a sample holds")
+	}
 	t.Parallel()
 	s, _ := generate("x,y", 150_000, 2, 3, blob)
 	r := rand.New(rand.NewPCG(3, 3))

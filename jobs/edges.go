@@ -25,13 +25,13 @@ func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*gi
 		}
 	}
 	from, to, weight := columns[0], columns[1], ""
-	g := &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "source", to.Name: "target"}}
+	g := &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "where an edge starts", to.Name: "where it ends"}}
 	if len(columns) == 3 {
 		if weight = columns[2].Name; !columns[2].Kind.Numeric() && columns[2].Kind != table.Boolean {
 			return nil, Refuse("column %q is %s, so it cannot be the edges' weight: name the source, the target and a numeric weight in the option columns",
 				weight, columns[2].Type)
 		}
-		g.roles[weight] = "weight"
+		g.roles[weight] = "its similarity"
 	}
 	if err := c.setKey(key{columns: []table.Column{{Name: "node", Kind: from.Kind, Type: from.Type, Enum: from.Enum}}}); err != nil {
 		return nil, err

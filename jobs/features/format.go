@@ -18,7 +18,7 @@ func (c *Column) format(x float64, m int) string {
 		if c.Deviation[m] > 3*24*60*60 {
 			x -= math.Mod(x, 24*60*60)
 		}
-		return c.formatTime(x)
+		return formatTime(x, c.clock())
 	}
 	spread := c.Deviation[m]
 	if size := math.Abs(x); !(spread > 1e-6 && size < 1e15) {
@@ -33,9 +33,14 @@ func formatNumber(x float64) string { return humanize.Commaf(x) }
 
 func formatShare(share float64) string { return strconv.FormatFloat(100*share, 'f', 0, 64) + "%" }
 
-func (c *Column) formatTime(seconds float64) string {
+// clock reports whether the column holds times of day.
+func (c *Column) clock() bool {
+	return strings.HasPrefix(c.Source.Type, "time") && !strings.HasPrefix(c.Source.Type, "timestamp")
+}
+
+func formatTime(seconds float64, clock bool) string {
 	t := time.Unix(int64(seconds), 0).UTC()
-	if c.Source.Type == "time" || strings.HasPrefix(c.Source.Type, "time ") || strings.HasPrefix(c.Source.Type, "time(") {
+	if clock {
 		return t.Format(time.TimeOnly)
 	}
 	return strings.TrimSuffix(t.Format(time.DateTime), " 00:00:00")
@@ -50,6 +55,7 @@ func formatColor(lab []float64) string {
 type Shown struct {
 	Name    string    `json:"name"`
 	Type    Type      `json:"type"`
+	Clock   bool      `json:"clock"`   // The dates are times of day.
 	Numbers []float64 `json:"numbers"` // For Number and Date; NaN is NULL.
 	Texts   []string  `json:"texts"`   // For the other types; empty is NULL.
 }
@@ -62,7 +68,7 @@ func (s *Shown) Text(i int) string {
 	case math.IsNaN(s.Numbers[i]):
 		return ""
 	case s.Type == Date:
-		return new(Column).formatTime(s.Numbers[i])
+		return formatTime(s.Numbers[i], s.Clock)
 	}
 	// A real gains digits on its way to float64.
 	if narrow := float32(s.Numbers[i]); float64(narrow) == s.Numbers[i] && math.Abs(s.Numbers[i]) < 1e6 {
@@ -83,7 +89,7 @@ func (r *Rows) Show(most int) []Shown {
 			for i := range numbers {
 				numbers[i] = in.numbers[r.place(i)]
 			}
-			shown = append(shown, Shown{Name: c.Source.Name, Type: c.Type, Numbers: numbers})
+			shown = append(shown, Shown{Name: c.Source.Name, Type: c.Type, Clock: c.clock(), Numbers: numbers})
 		case c.Type == Array || c.Type == Embedding || c.Type == Image:
 			if c.Length <= shortArray {
 				shown = append(shown, r.showElements(c, in)...)

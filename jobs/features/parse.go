@@ -109,7 +109,7 @@ func (c *Column) label(v *table.Values, i int) string {
 	case table.Boolean:
 		return strconv.FormatBool(v.Numbers[i] != 0)
 	case table.Time:
-		return c.formatTime(v.Numbers[i])
+		return formatTime(v.Numbers[i], c.clock())
 	default:
 		return strconv.FormatFloat(v.Numbers[i], 'f', -1, 64)
 	}

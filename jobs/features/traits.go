@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -68,11 +69,18 @@ func (c *Column) traits(means, overall []float64, least float64) []Trait {
 		}
 	}
 	for i := range found {
-		found[i].Type = c.Type
+		t := &found[i]
+		t.Type, t.Mean, t.Overall, t.Effect = c.Type, significant(t.Mean, 12), significant(t.Overall, 12), significant(t.Effect, 6)
 	}
 	return slices.DeleteFunc(found, func(t Trait) bool {
 		return !finite([]float64{t.Mean, t.Overall, t.Effect}) || math.Abs(t.Effect) < least
 	})
+}
+
+// significant drops the last digits, which depend on the order in which rows were summed.
+func significant(x float64, digits int) float64 {
+	x, _ = parseNumber(strconv.FormatFloat(x, 'g', digits, 64))
+	return x
 }
 
 // levelTraits returns the level that a cluster has most in excess or, for a set, the first few.
