@@ -5,14 +5,14 @@ CREATE FUNCTION fiedler_private.key_columns(n integer) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN (SELECT string_agg('k' || i::text, ', ' ORDER BY i) FROM generate_series(1, n) i);
 
--- hold_job locks a job and its model, provided that the claim still holds.
+-- hold_job locks a job's model and returns the job, provided that the claim still holds.
 CREATE FUNCTION fiedler_private.hold_job(job bigint, claim integer) RETURNS fiedler_private.job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job;
 BEGIN
     PERFORM fiedler_private.lock_model(model) FROM fiedler_private.job WHERE id = hold_job.job;
-    SELECT * INTO j FROM fiedler_private.job h WHERE h.id = hold_job.job AND h.claim = hold_job.claim AND h.state = 'running' FOR UPDATE;
+    SELECT * INTO j FROM fiedler_private.job h WHERE h.id = hold_job.job AND h.claim = hold_job.claim AND h.state = 'running';
     IF NOT FOUND THEN
         RAISE SQLSTATE 'FD001' USING MESSAGE = 'the attempt no longer holds its job';
     END IF;

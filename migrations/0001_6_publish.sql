@@ -43,6 +43,7 @@ BEGIN
     PERFORM fiedler_private.share(name, r.owner);
 END $$;
 
+-- succeed comes last, and only then locks the job: until that, it can be cancelled without a wait.
 CREATE FUNCTION fiedler_private.succeed(j fiedler_private.job, run integer, version integer, held_back text, outcome jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -53,7 +54,10 @@ BEGIN
     PERFORM fiedler_private.provide_view(j.result);
     UPDATE fiedler_private.job SET state = 'succeeded', stage = NULL, progress = 1, error = NULL, lease_until = NULL,
         version = succeed.version, held_back = succeed.held_back, outcome = succeed.outcome, finished_at = clock_timestamp()
-    WHERE id = j.id;
+    WHERE id = j.id AND claim = j.claim AND state = 'running';
+    IF NOT FOUND THEN
+        RAISE SQLSTATE 'FD001' USING MESSAGE = 'the attempt no longer holds its job';
+    END IF;
 END $$;
 
 -- publish_version stores a version, makes it current unless it is held back,
@@ -135,8 +139,9 @@ BEGIN
 END $$;
 
 -- complete_run copies the result's unchanged rows into an incremental run.
+-- Statistics take a new run for one row, which would make a nested loop look cheap.
 CREATE FUNCTION fiedler_private.complete_run(r fiedler_private.result, run integer, unchanged bigint) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET enable_hashjoin = off SET enable_sort = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));
 BEGIN

@@ -27,6 +27,10 @@ func BenchmarkJob(b *testing.B) {
 					h.exec(`UPDATE points SET x = x + 0.001 WHERE id % 100 = 0`)
 					h.classify("m", "points")
 				}},
+				{"classification of most", func() {
+					h.exec(`UPDATE points SET x = x + 0.001 WHERE id % 10 < 6`)
+					h.classify("m", "points")
+				}},
 				{"refit", func() { h.fit("m", "points") }},
 			} {
 				b.Run(job.name, func(b *testing.B) {

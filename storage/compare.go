@@ -84,10 +84,12 @@ func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 	}
 	batch := patient()
 	// Statistics know nothing of the new run. Merging along the index is quickest, in constant memory.
-	batch.Queue(`SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_sort', 'off', true)`)
+	batch.Queue(`SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_seqscan', 'off', true),
+		set_config('enable_bitmapscan', 'off', true)`)
 	batch.Queue(fmt.Sprintf(`
 		SELECT coalesce(old.cluster, 0), coalesce(new.cluster, 0), count(*)
-		FROM (SELECT * FROM %[1]s WHERE run = $1) old FULL JOIN (SELECT * FROM %[1]s WHERE run = $2) new USING (%[2]s)
+		FROM (SELECT cluster, %[2]s FROM %[1]s WHERE run = $1 ORDER BY %[2]s) old
+		FULL JOIN (SELECT cluster, %[2]s FROM %[1]s WHERE run = $2 ORDER BY %[2]s) new USING (%[2]s)
 		GROUP BY 1, 2 ORDER BY 1, 2`, labelTable(k.run.labels).Sanitize(), keyList(k.run.keyColumns, "k%d", ", ")),
 		k.base.result.Run, k.run.id,
 	).Query(func(rows pgx.Rows) error {
