@@ -5,18 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
-
-// No one graph suits all data, so Auto builds two. The wide one is steady in
-// noise, and the fine one follows thin curves. Each proposes clusters, and both
-// judge every proposal.
-var recipes = []affinity.Recipe{
-	{Neighbors: 30, Falloff: 4},
-	{Neighbors: 8, Falloff: 8},
-}
 
 const (
 	roughTolerance = 0.1   // Eigenvectors this accurate give the same clusters as exact ones.
@@ -27,50 +17,6 @@ const (
 	loyalty        = 0.15  // How much of the cost the previous fit's graph is let off.
 )
 
-// candidate is one of Auto's graphs.
-type candidate struct {
-	*cut.Problem
-	recipe     affinity.Recipe
-	components int
-}
-
-// neighborCount is how many neighbours to find at first.
-func (f *fit) neighborCount() int {
-	if f.method() == Auto && f.Neighbors > 0 {
-		return max(f.Neighbors, fewNeighbors)
-	}
-	return manyNeighbors
-}
-
-// mostNeighbors keeps neighbourhoods to a quarter of the rows, or half of a
-// handful. Larger ones would all be alike.
-func mostNeighbors(rows int) int { return max(rows/4, min((rows-1)/2, 6), 2) }
-
-// candidates builds Auto's graphs.
-func (f *fit) candidates(ctx context.Context, s *space) ([]*candidate, error) {
-	lists := s.lengths()
-	all := make([]*candidate, len(recipes))
-	f.progress.begin("graphs", 0.35)
-	return all, parallel.Tasks(ctx, len(all), func(i int) error {
-		recipe := recipes[i]
-		if f.method() == Auto {
-			recipe.Neighbors = cmp.Or(f.Neighbors, recipe.Neighbors)
-		}
-		recipe.Neighbors = min(recipe.Neighbors, mostNeighbors(s.nodes()), lists.K)
-		g, err := affinity.Shared(ctx, lists, s.copies, recipe, s.bridges)
-		if err != nil {
-			return err
-		}
-		all[i] = &candidate{recipe: recipe, components: g.Components, Problem: &cut.Problem{
-			Graph: g.Graph, Rows: s.copies, Volume: g.Volume, Tolerance: roughTolerance, Seed: f.Seed, UnitRows: true,
-		}}
-		if f.method() == Auto {
-			f.pose(all[i].Problem, Symmetric)
-		}
-		return nil
-	})
-}
-
 // pose sets a problem's Laplacian: the one asked for, or else usual.
 func (o Options) pose(p *cut.Problem, usual Laplacian) Laplacian {
 	laplacian := cmp.Or(o.Laplacian, usual)
@@ -79,108 +25,103 @@ func (o Options) pose(p *cut.Problem, usual Laplacian) Laplacian {
 }
 
 func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
-	graphs, err := f.candidates(ctx, s)
+	g, err := f.newGraphs(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	k, scores, err := f.count(ctx, s, graphs)
+	k, scores, err := f.count(ctx, g)
 	if err != nil {
 		return nil, err
 	}
-	winner, division, err := f.elect(ctx, s, graphs, k)
+	f.progress.begin("eigenvectors", 0.7)
+	winner, division, err := g.elect(ctx, k)
 	if err != nil {
 		return nil, err
 	}
-	if f.Exact {
-		if err := winner.Sharpen(ctx, eigenvalueCount(k), exactTolerance); err != nil {
-			return nil, err
-		}
-	}
-	sol := &solution{Division: division, problem: winner.Problem, separation: separation(graphs, division)}
+	sol := &solution{Division: division, problem: winner.Problem, grade: g.grade(division)}
 	sol.summary = Summary{
 		Candidates: scores,
-		Parameters: Parameters{
-			Laplacian: cmp.Or(f.Laplacian, Symmetric), Neighbors: winner.recipe.Neighbors, Falloff: winner.recipe.Falloff,
-		},
-		Quality: Quality{Components: winner.components},
+		Parameters: Parameters{Laplacian: cmp.Or(f.Laplacian, Symmetric), Neighbors: winner.recipe.Neighbors, Falloff: winner.recipe.Falloff},
+		Quality:    Quality{Components: winner.components},
 	}
 	if f.Neighbors > winner.recipe.Neighbors {
 		sol.summary.Notices = []string{fmt.Sprintf("%d neighbours were asked for, but %d were used, since there are only %d distinct rows.",
 			f.Neighbors, winner.recipe.Neighbors, s.nodes())}
 	}
 	f.progress.begin("boundaries", 0.75)
-	sol.summary.Parameters.Gaussian, err = smooth(ctx, s, graphs[0].Problem, &sol.Division)
+	sol.summary.Parameters.Gaussian, err = smooth(ctx, s, g.wide.Problem, &sol.Division)
 	return sol, err
 }
 
-// separation is measured on the wide graph, since the fine one finds gaps
-// anywhere. Only strands, which the wide one blurs, are the fine one's to judge.
-func separation(graphs []*candidate, d cut.Division) float64 {
-	wide, fine := graphs[0].Problem, graphs[1].Problem
-	if fine.Pairs != nil && sideBySide(wide, d) {
-		if s := fine.Grade(d).Separation; s >= strandSeparation {
-			return s
+// elect finds k clusters in the wide graph and, unless they are beyond doubt,
+// lets other proposals challenge them. It returns the winner and its graph.
+func (g *graphs) elect(ctx context.Context, k int) (*candidate, cut.Division, error) {
+	held, err := g.wide.divide(ctx, k)
+	if err != nil || k == 1 || g.wide.Grade(held).Margin >= cut.Sharp {
+		return g.wide, held, err
+	}
+	// The fine graph is full of chance gaps. They are worth the risk for clusters
+	// so small that the wide graph blurs them, or else for clear, thin shapes.
+	small := g.nodes() < resolved*k
+	if !small {
+		if g.dimension > thin {
+			return g.wide, held, nil
+		}
+		if round, err := bellShaped(ctx, g.space, held); round || err != nil {
+			return g.wide, held, err
 		}
 	}
-	return wide.Grade(d).Separation
+	if err := g.needFine(ctx); err != nil {
+		return nil, held, err
+	}
+	challenge, err := g.fine.divide(ctx, k)
+	if err != nil {
+		return nil, held, err
+	}
+	if held, err = g.orMerged(ctx, g.wide, held); err != nil {
+		return nil, held, err
+	}
+	if challenge, err = g.orMerged(ctx, g.fine, challenge); err != nil {
+		return nil, held, err
+	}
+	gain := g.cost(held) - g.cost(challenge)
+	if p := g.options.Previous; p != nil && p.Falloff == fineRecipe.Falloff {
+		gain += loyalty
+	} else if p != nil {
+		gain -= loyalty
+	}
+	if gain > 0 && (small || g.fine.Grade(challenge).Margin >= 0.5) {
+		return g.fine, challenge, nil
+	}
+	return g.wide, held, nil
 }
 
-// propose divides one graph in both ways, and returns the division that costs less.
-func propose(ctx context.Context, graphs []*candidate, g *candidate, k int) (cut.Division, error) {
-	if err := g.Solve(ctx, max(eigenvalueCount(k), searchSteps[0])); err != nil {
+func (c *candidate) divide(ctx context.Context, k int) (cut.Division, error) {
+	if err := c.Solve(ctx, max(eigenvalueCount(k), searchSteps[0])); err != nil {
 		return cut.Division{}, err
 	}
-	d, err := g.Divide(ctx, k)
-	if err != nil || k == 1 || 2*k >= len(g.Pairs.Values) || g.Grade(d).Margin >= cut.Sharp {
-		return d, err
+	return c.Divide(ctx, k)
+}
+
+// orMerged returns d or, if it costs much less, what merging finer pieces of the same graph gives.
+func (g *graphs) orMerged(ctx context.Context, c *candidate, d cut.Division) (cut.Division, error) {
+	if 3*d.K > 2*len(c.Pairs.Values) {
+		return d, nil // The pieces would be hardly finer.
 	}
-	merged, err := g.Merge(ctx, d)
-	if err == nil && cost(graphs, merged)+mergeCharge < cost(graphs, d) {
+	merged, err := c.Merge(ctx, d)
+	if err == nil && g.cost(merged)+mergeCharge < g.cost(d) {
 		d = merged
 	}
 	return d, err
 }
 
-// elect finds k clusters in the wide graph and, unless they are beyond doubt,
-// lets the fine graph challenge them. It returns the winner and its clusters.
-func (f *fit) elect(ctx context.Context, s *space, graphs []*candidate, k int) (*candidate, cut.Division, error) {
-	wide, fine := graphs[0], graphs[1]
-	f.progress.begin("eigenvectors", 0.7)
-	held, err := propose(ctx, graphs, wide, k)
-	if err != nil || k == 1 || wide.Grade(held).Margin >= cut.Sharp {
-		return wide, held, err
+// grade is taken on the wide graph, since the fine one finds gaps anywhere.
+// Only strands, which the wide one blurs, are the fine one's to judge.
+func (g *graphs) grade(d cut.Division) cut.Grade {
+	if g.fine != nil && g.fine.Pairs != nil {
+		if grade := g.fine.Grade(d); grade.Separation >= strandSeparation && g.sideBySide(d) {
+			return grade
+		}
 	}
-	// The fine graph is full of chance gaps. They are worth the risk for clusters
-	// so small that the wide graph blurs them, or else for clear, thin shapes.
-	small := s.nodes() < resolved*k
-	if !small && affinity.Dimension(s.lengths()) > thin {
-		return wide, held, nil
-	}
-	f.progress.advance(0.6)
-	challenge, err := propose(ctx, graphs, fine, k)
-	if err != nil {
-		return nil, cut.Division{}, err
-	}
-	if !small && fine.Grade(challenge).Margin < 0.5 {
-		return wide, held, nil
-	}
-	gain := cost(graphs, held) - cost(graphs, challenge)
-	if p := f.Previous; p != nil && p.Falloff == fine.recipe.Falloff {
-		gain += loyalty
-	} else if p != nil {
-		gain -= loyalty
-	}
-	if gain > 0 {
-		return fine, challenge, nil
-	}
-	return wide, held, nil
-}
-
-// cost is the mean of what a division costs on each graph.
-func cost(graphs []*candidate, d cut.Division) float64 {
-	var sum float64
-	for _, g := range graphs {
-		sum += g.Groups(d.Labels, d.K).Cost()
-	}
-	return sum / float64(len(graphs))
+	return g.wide.Grade(d)
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
 	"github.com/fiedlerdb/fiedler/spectral/internal/mixture"
 )
 
@@ -54,6 +55,15 @@ func (b *bells) fit(ctx context.Context, d cut.Division, misfit float64) (*mixtu
 	return fit, err
 }
 
+func bellShaped(ctx context.Context, s *space, d cut.Division) (bool, error) {
+	b, err := newBells(ctx, s)
+	if b == nil {
+		return false, err
+	}
+	fit, err := b.fit(ctx, d, addingFit)
+	return fit != nil, err
+}
+
 // smooth redraws the boundaries of clusters that touch, if they are bell-shaped,
 // and reports whether it did.
 func smooth(ctx context.Context, s *space, judge *cut.Problem, d *cut.Division) (bool, error) {
@@ -66,14 +76,32 @@ func smooth(ctx context.Context, s *space, judge *cut.Problem, d *cut.Division) 
 		return false, err
 	}
 	fit, err := b.fit(ctx, *d, boundaryFit)
-	if fit == nil {
+	doubtful := judge.Grade(*d).Margin < 1
+	if err == nil && doubtful && s.nodes() >= resolved*d.K {
+		fit, err = b.restart(ctx, fit, d.K, judge.Seed)
+	}
+	if fit == nil || err != nil {
 		return false, err
 	}
-	if judge.Grade(*d).Margin > 1 && judge.Groups(fit.Labels, d.K).NormalizedCut() > dearerCut*before {
+	if !doubtful && judge.Groups(fit.Labels, d.K).NormalizedCut() > dearerCut*before {
 		return false, nil // The graph found a real gap, which the bells would cross.
 	}
 	d.Labels = fit.Labels
 	return true, nil
+}
+
+// restart fits from k-means instead, and returns the better fit. Where bells
+// overlap too much to leave a dip, a graph may join two and halve a third.
+func (b *bells) restart(ctx context.Context, fit *mixture.Fit, k int, seed uint64) (*mixture.Fit, error) {
+	means, err := kmeans.Cluster(ctx, b.points, b.copies, k, kmeans.Options{Starts: 2, MaxIterations: 20, Seed: seed})
+	if err != nil {
+		return nil, err
+	}
+	other, err := b.fit(ctx, cut.Division{K: k, Labels: means.Labels}, boundaryFit)
+	if other.Criterion() > fit.Criterion()+0.002 {
+		return other, err
+	}
+	return fit, err
 }
 
 // weighBells lets a mixture of Gaussians choose among the levels near the
@@ -125,7 +153,7 @@ func (f *fit) weighBells(ctx context.Context, s *space, r ranking, levels []cut.
 // An even body's eigenvalues jump only at first, so a later jump is plausible too.
 func rivals(levels []cut.Level, own int, certain bool) (ks []int) {
 	for k := len(levels) - 1; k > own && len(ks) < 3; k-- {
-		if l := levels[k]; l.Separation >= plausible || l.Jump && !certain && k > 12 {
+		if l := levels[k]; l.Contrast >= plausible || l.Jump && !certain && k > 12 {
 			ks = append(ks, k)
 		}
 	}
@@ -133,7 +161,7 @@ func rivals(levels []cut.Level, own int, certain bool) (ks []int) {
 		return ks
 	}
 	for k := own - 1; k > 1; k-- {
-		if levels[k].Separation >= plausible {
+		if levels[k].Contrast >= plausible {
 			return append(ks, k, 1)
 		}
 	}

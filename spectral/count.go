@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	plausible = 6.0 // The separation at which a mixture of Gaussians may overrule the graph.
+	plausible = 1.5 // The contrast at which a mixture of Gaussians may overrule the graph.
 	habit     = 0.4 // How far the previous fit's k may be from winning, in margin, and stay.
 
 	strandSeparation = 400
@@ -60,7 +60,7 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 		}
 		// Many clusters that overlap look, from afar, like one slightly porous body.
 		sharp := slices.ContainsFunc(levels, func(l cut.Level) bool { return l.Margin >= cut.Sharp })
-		promising := func(l cut.Level) bool { return l.Margin > -0.3 && (l.Separation >= plausible || !sharp) }
+		promising := func(l cut.Level) bool { return l.Margin > -0.3 && (l.Contrast >= plausible || !sharp) }
 		if len(levels) > most || !slices.ContainsFunc(levels[len(levels)*2/3:], promising) {
 			break
 		}
@@ -81,21 +81,20 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 }
 
 // count returns the number of clusters: the one asked for, or the one that Auto's graphs show.
-func (f *fit) count(ctx context.Context, s *space, graphs []*candidate) (int, []Candidate, error) {
+func (f *fit) count(ctx context.Context, g *graphs) (int, []Candidate, error) {
 	if f.K > 0 {
 		return f.K, nil, nil
 	}
 	f.progress.begin("choosing k", 0.6)
-	wide, fine := graphs[0].Problem, graphs[1].Problem
-	r, levels, err := rankLevels(ctx, wide, f.maxK())
+	r, levels, err := rankLevels(ctx, g.wide.Problem, f.maxK())
 	if err != nil {
 		return 0, nil, err
 	}
-	if err := f.weighBells(ctx, s, r, levels); err != nil {
+	if err := f.weighBells(ctx, g.space, r, levels); err != nil {
 		return 0, nil, err
 	}
-	if r.best() == 1 {
-		if err := findStrands(ctx, wide, fine, r); err != nil {
+	if r.best() == 1 && g.dimension <= thin {
+		if err := g.findStrands(ctx, r); err != nil {
 			return 0, nil, err
 		}
 	}
@@ -106,16 +105,19 @@ func (f *fit) count(ctx context.Context, s *space, graphs []*candidate) (int, []
 // findStrands looks for clusters that lie side by side, like the arms of a
 // spiral: the wide graph blurs them together all along, yet the fine one keeps
 // them apart.
-func findStrands(ctx context.Context, wide, fine *cut.Problem, r ranking) error {
-	if err := fine.Solve(ctx, searchSteps[0]); err != nil {
+func (g *graphs) findStrands(ctx context.Context, r ranking) error {
+	if err := g.needFine(ctx); err != nil {
 		return err
 	}
-	levels, err := fine.Levels(ctx)
+	if err := g.fine.Solve(ctx, searchSteps[0]); err != nil {
+		return err
+	}
+	levels, err := g.fine.Levels(ctx)
 	if err != nil {
 		return err
 	}
 	for k := min(len(levels), len(r)) - 1; k > 1; k-- {
-		if levels[k].Separation >= strandSeparation && sideBySide(wide, levels[k].Division()) {
+		if levels[k].Separation >= strandSeparation && g.sideBySide(levels[k].Division()) {
 			r.prefer(k, math.Log(levels[k].Separation/strandSeparation))
 			break
 		}
@@ -124,8 +126,8 @@ func findStrands(ctx context.Context, wide, fine *cut.Problem, r ranking) error 
 }
 
 // sideBySide reports whether every cluster touches others along more than a chance gap could span.
-func sideBySide(wide *cut.Problem, d cut.Division) bool {
-	groups := wide.Groups(d.Labels, d.K)
+func (g *graphs) sideBySide(d cut.Division) bool {
+	groups := g.wide.Groups(d.Labels, d.K)
 	for c, rows := range groups.Rows {
 		if groups.Leak(c)*rows <= strandContact {
 			return false

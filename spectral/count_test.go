@@ -113,7 +113,7 @@ func TestRefitKeepsANearlyEqualKOnly(t *testing.T) {
 	flips := func(remember bool) (count int) {
 		var previous *spectral.Parameters
 		for night := range uint64(12) { // Two of the blobs are on the edge of being one.
-			p := newPlanted(night).blob(150, 1, 0, 0).blob(150, 1, 3.1, 0).blob(150, 1, 0, 12)
+			p := newPlanted(night).blob(150, 1, 0, 0).blob(150, 1, 2.6, 0).blob(150, 1, 0, 12)
 			o := spectral.Options{}
 			if remember {
 				o.Previous = previous

@@ -183,7 +183,7 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 	if columns == 1 && f.method() == Auto && !f.Exact && f.metric.Func == nil && f.Distance != Hamming {
 		row, copies = binned(rows, row, copies, max(f.K, f.MaxK))
 	}
-	s, err := newSpace(ctx, rows, row, copies, config, f.neighborCount())
+	s, err := newSpace(ctx, rows, row, copies, config, f.neighborCount(len(row)))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,9 +24,6 @@ type Graph struct {
 	Matrix bool // The edges are the non-zero cells of a whole matrix, diagonal included.
 }
 
-// smallGraph is the most nodes for which eigenvalues are worth finding to full precision.
-const smallGraph = 20_000
-
 // FitGraph clusters the nodes of a graph, by the symmetric Laplacian unless
 // o says otherwise. A node that no path links to its cluster is an outlier.
 func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err error) {
@@ -39,9 +36,6 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	signed, diagonal, notices := g.symmetric()
 	links := signed.Positive()
 	problem := &cut.Problem{Graph: links, Rows: slices.Repeat([]float64{1}, g.Nodes), Volume: links.Degrees(), Starts: 5, Seed: o.Seed}
-	if g.Nodes > smallGraph {
-		problem.Tolerance, problem.Starts = exactTolerance, 0
-	}
 	laplacian := o.pose(problem, Symmetric)
 	progress.begin("eigenvectors", 1)
 	sol, err := o.divideAsGiven(ctx, problem, nil)
@@ -56,7 +50,7 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	result.assignNodes(sol)
 	if g.Matrix {
 		count := min(g.Nodes, eigenvalueCount(sol.K))
-		if result.MatrixEigenvalues, err = eigen.Largest(ctx, signed, diagonal, count, eigen.Options{Seed: o.Seed}); err != nil {
+		if result.MatrixEigenvalues, err = eigen.Largest(ctx, signed, diagonal, count, eigen.Options{Tolerance: problem.Tolerance / 100, Seed: o.Seed}); err != nil {
 			return nil, err
 		}
 	}

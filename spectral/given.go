@@ -13,10 +13,16 @@ import (
 // count as a cluster when k is chosen.
 const leastPart = 0.02
 
+// smallGraph is the most edges for which eigenvalues are worth finding to full precision.
+const smallGraph = 500_000
+
 // divideAsGiven divides a graph that may fall into any number of components.
 // The largest take part in the eigenproblem. The rest are loose: they join the
 // nearest cluster that bridge finds or, if it is nil, the largest.
 func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger) (*solution, error) {
+	if len(whole.Graph.Target) > 2*smallGraph {
+		whole.Tolerance, whole.Starts = max(whole.Tolerance, exactTolerance), min(whole.Starts, 1)
+	}
 	component, components := whole.Graph.Components()
 	rank := bySize(component, whole.Rows, components)
 	sizes := make([]float64, len(rank))
@@ -60,7 +66,7 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 	if err != nil {
 		return nil, err
 	}
-	sol.separation = core.Grade(d).Separation
+	sol.grade = core.Grade(d)
 
 	// Loose components get numbers from k up, until they are attached.
 	sol.Division = cut.Division{K: k, Labels: make([]int32, len(component)), Loose: make([]bool, len(component))}

@@ -16,15 +16,15 @@ func (f *fit) byMeans(ctx context.Context, rows Rows, row []int, copies []float6
 	result := &fitted{rows: floats.Sum(copies)}
 	k := f.K
 	if k == 0 {
-		s, err := newSpace(ctx, rows, row, copies, neighbors.Config{Metric: f.metric, Seed: f.Seed}, manyNeighbors)
+		s, err := newSpace(ctx, rows, row, copies, neighbors.Config{Metric: f.metric, Seed: f.Seed}, f.neighborCount(len(row)))
 		if err != nil {
 			return nil, nil, err
 		}
-		graphs, err := f.candidates(ctx, s)
+		g, err := f.newGraphs(ctx, s)
 		if err != nil {
 			return nil, nil, err
 		}
-		if k, result.Candidates, err = f.count(ctx, s, graphs); err != nil {
+		if k, result.Candidates, err = f.count(ctx, g); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -35,6 +35,9 @@ func (f *fit) byMeans(ctx context.Context, rows Rows, row []int, copies []float6
 	points, err := dense(ctx, embeddedRows{chosenRows{rows, row}, f.metric})
 	if err != nil {
 		return nil, nil, err
+	}
+	if floats.Norm(points.RawMatrix().Data, math.Inf(1)) > 1e150 {
+		return nil, nil, inputErrorf("method kmeans cannot square values above 1e150: use scale standard")
 	}
 	found, err := kmeans.Cluster(ctx, points, copies, k, kmeans.Options{Seed: f.Seed})
 	if err != nil {

@@ -152,12 +152,15 @@ func (f *fit) searchRadius(ctx context.Context, s *space, p Parameters) (radius 
 			return 0, 0, nil, err
 		}
 	}
-	judges, err := f.candidates(ctx, s)
+	judges, err := f.newGraphs(ctx, s)
+	if err == nil {
+		err = judges.needFine(ctx)
+	}
 	if err != nil {
 		return 0, 0, nil, err
 	}
 	o := f.Options
-	if o.K, scores, err = f.count(ctx, s, judges); err != nil || s.nodes() == 1 {
+	if o.K, scores, err = f.count(ctx, judges); err != nil || s.nodes() == 1 {
 		return 1, o.K, scores, err
 	}
 	if err := s.search(ctx, s.nodes()-1); err != nil {
@@ -177,7 +180,7 @@ func (f *fit) searchRadius(ctx context.Context, s *space, p Parameters) (radius 
 		if err != nil {
 			return 0, 0, nil, err
 		}
-		if c := cost(judges, sol.Division); c <= best { // Of equals, the widest has the fewest loose rows.
+		if c := judges.cost(sol.Division); c <= best { // Of equals, the widest has the fewest loose rows.
 			best, radius = c, p.Radius
 		}
 	}

@@ -66,7 +66,7 @@ type Parameters struct {
 type Quality struct {
 	NormalizedCut float64 `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
 	Eigengap      float64 `json:"eigengap"`       // λ(k+1) - λ(k).
-	Separation    float64 `json:"separation"`     // How many times less than expected the leakiest cluster leaks: under 5 is weak.
+	Separation    float64 `json:"separation"`     // How many times less than expected the leakiest cluster leaks.
 	Residual      float64 `json:"residual"`       // Largest error of an eigenpair.
 	Components    int     `json:"components"`     // Connected parts of the graph, before any are joined.
 	Weak          bool    `json:"weak"`           // The clusters are poorly separated; a notice says so.

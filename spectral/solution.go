@@ -14,17 +14,17 @@ import (
 
 const (
 	leastEigenvalues = 10
-	weakSeparation   = 5
+	weakContrast     = 1.25
 	plotColumns      = 8
 )
 
 // solution is a divided graph, before it is described to the caller.
 type solution struct {
 	cut.Division
-	problem    *cut.Problem // On all the nodes, and solved.
-	separation float64
-	linked     bool    // Copies of a row are linked to each other with weight 1.
-	summary    Summary // Has what only the method knows.
+	problem *cut.Problem // On all the nodes, and solved.
+	grade   cut.Grade
+	linked  bool    // Copies of a row are linked to each other with weight 1.
+	summary Summary // Has what only the method knows.
 }
 
 func eigenvalueCount(k int) int { return max(leastEigenvalues, k+1) }
@@ -42,8 +42,8 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 		r.Quality.Eigengap = r.Eigenvalues[s.K] - r.Eigenvalues[s.K-1]
 	}
 	if s.K > 1 {
-		r.Quality.Separation = s.separation
-		r.Quality.Weak = s.separation < weakSeparation
+		r.Quality.Separation = s.grade.Separation
+		r.Quality.Weak = s.grade.Contrast < weakContrast
 	}
 	if r.Quality.Weak {
 		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: some boundary between them runs through "+

@@ -7,12 +7,8 @@ import (
 	"slices"
 )
 
-const (
-	// Sharp is the margin from which boundaries are beyond doubt.
-	Sharp = 2
-	// faint is the separation that clusters cut from one large, even body may have.
-	faint = 4
-)
+// Sharp is the margin from which boundaries are beyond doubt.
+const Sharp = 2
 
 // Grade says how real the least real of some clusters is.
 type Grade struct {
@@ -21,9 +17,11 @@ type Grade struct {
 	//
 	// Such a body cannot be cut much more cheaply than the root of its eigenvalue
 	// (Buser, "A note on the isoperimetric constant", 1982), whatever its size,
-	// shape and dimension, so it scores from 2 to 5. Clusters that do not touch
+	// shape and dimension, so it scores from 1 to 5. Clusters that do not touch
 	// score up to 1000.
 	Separation float64
+	// Contrast is the separation over what a large, even body of this dimension may have.
+	Contrast float64
 	// Margin is the logarithm of separation over what chance could give. A thin
 	// or small cluster has few rows across it, and a chance gap can part it.
 	Margin float64
@@ -43,6 +41,7 @@ func (p *Problem) Grade(d Division) Grade {
 func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 	const most, tiny = 1000, 1e-9
 	width := p.width(vectors)
+	faint := 1.8 + 4.4/max(2, p.Dimension) // A cut finds more chance gaps in fewer dimensions.
 	separation := func(leak float64) float64 { return max(tiny, width/(leak+width/most+tiny)) }
 	neighborhood := min(30, max(2, 0.85*float64(len(p.Graph.Target))/float64(p.Graph.Nodes())))
 	weakest, shortfall := g.worst(func(c int) float64 {
@@ -51,7 +50,7 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 		return chance - math.Log(separation(g.Leak(c)))
 	})
 	_, leak := g.worst(g.Leak)
-	return Grade{Separation: separation(leak), Margin: -shortfall}, weakest
+	return Grade{Separation: separation(leak), Contrast: separation(leak) / faint, Margin: -shortfall}, weakest
 }
 
 // Level is one number of clusters that a graph could be divided into.

@@ -18,9 +18,10 @@ import (
 // Problem is a graph and the eigenproblem (D - A) v = λ M v on it.
 // It keeps what it has solved, so it is not safe for concurrent use.
 type Problem struct {
-	Graph  *graph.Graph
-	Rows   []float64 // How many rows each node stands for.
-	Volume []float64 // Each node's degree, with any links among its own rows.
+	Graph     *graph.Graph
+	Rows      []float64 // How many rows each node stands for.
+	Volume    []float64 // Each node's degree, with any links among its own rows.
+	Dimension float64   // That the rows fill; zero if unknown.
 
 	Unnormalized bool // M is Rows, not Volume.
 	UnitRows     bool // Scale the rows of the embedding to length 1.
@@ -32,21 +33,11 @@ type Problem struct {
 }
 
 // Solve finds at least count eigenpairs, or as many as there are nodes.
-func (p *Problem) Solve(ctx context.Context, count int) error {
+func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 	count = min(count, p.Graph.Nodes())
 	if p.Pairs != nil && len(p.Pairs.Values) >= count {
 		return nil
 	}
-	return p.solve(ctx, count)
-}
-
-// Sharpen solves again, to a tighter tolerance.
-func (p *Problem) Sharpen(ctx context.Context, count int, tolerance float64) error {
-	p.Tolerance = tolerance
-	return p.solve(ctx, min(count, p.Graph.Nodes()))
-}
-
-func (p *Problem) solve(ctx context.Context, count int) (err error) {
 	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed})
 	return err
 }
