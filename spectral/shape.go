@@ -16,7 +16,7 @@ type shape struct {
 // newShape takes evenly spaced rows, about limit at most.
 func newShape(values, copies []float64, limit int) shape {
 	var s shape
-	weighted := copies != nil && len(copies) > 0 && floats.Max(copies) > floats.Min(copies)
+	weighted := len(copies) > 0 && floats.Max(copies) > floats.Min(copies)
 	for i := 0; i < len(values); i += max(1, len(values)/max(1, limit)) {
 		if x := values[i]; x-x == 0 {
 			s.values = append(s.values, x)

@@ -19,7 +19,7 @@ type PanicError struct {
 
 func (e *PanicError) Error() string { return "internal error: " + e.Message }
 
-// Recover, when deferred, stores a panic in *err as a [PanicError].
+// Recover stores a panic in *err as a [PanicError]. Call it with defer.
 func Recover(err *error) {
 	if r := recover(); r != nil {
 		*err = &PanicError{Message: fmt.Sprint(r), Stack: debug.Stack()}
