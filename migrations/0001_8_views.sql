@@ -43,7 +43,8 @@ BEGIN
 END $$;
 
 CREATE VIEW fiedler.embedding AS
-SELECT model, version, e.* FROM fiedler_private.visible_version, fiedler_private.embedding(embedding_keys, embedding) e;
+SELECT model, version, e.*, is_current
+FROM fiedler_private.visible_version, fiedler_private.embedding(embedding_keys, embedding) e;
 
 CREATE VIEW fiedler.history AS
 SELECT model, version, previous_version, event, coalesce("from", '{}') AS from_clusters, coalesce("to", '{}') AS to_clusters,
@@ -81,7 +82,7 @@ BEGIN
 END $$;
 
 CREATE VIEW fiedler.labels AS
-SELECT model, version, l.* FROM fiedler_private.visible_version v, fiedler_private.labels(v.model_id, v.run) l;
+SELECT model, version, l.*, is_current FROM fiedler_private.visible_version v, fiedler_private.labels(v.model_id, v.run) l;
 
 CREATE VIEW fiedler.rights AS
 SELECT role, "right" FROM fiedler_private.live_access

@@ -115,10 +115,10 @@ func appendLabels(b []byte, r run, labels *jobs.Labels) []byte {
 		b = be.AppendUint16(b, uint16(r.keyColumns+6))
 		b = be.AppendUint64(b, fourBytes|uint64(r.id))
 		b = append(b, labels.Keys.At(i)...)
-		switch {
-		case cluster == 0:
+		switch cluster {
+		case 0:
 			b = append(b, null+null+null...)
-		case cluster == forgotten:
+		case forgotten:
 			b = append(be.AppendUint64(b, fourBytes|uint64(uint32(cluster))), null+null...)
 		default:
 			b = be.AppendUint64(b, fourBytes|uint64(cluster))
