@@ -109,8 +109,8 @@ func TestScheduleTicksAgreeWithAnotherCronParser(t *testing.T) {
 	field := func(low, high int, others ...string) string {
 		a := low + random.IntN(high-low+1)
 		b := a + random.IntN(high-a+1)
-		forms := append(others, "*", "*", fmt.Sprint(a), fmt.Sprintf("%d-%d", a, b), fmt.Sprintf("%d,%d", b, a), fmt.Sprintf("%d-%d/2", a, b))
-		return forms[random.IntN(len(forms))]
+		others = append(others, "*", "*", fmt.Sprint(a), fmt.Sprintf("%d-%d", a, b), fmt.Sprintf("%d,%d", b, a), fmt.Sprintf("%d-%d/2", a, b))
+		return others[random.IntN(len(others))]
 	}
 	expressions := []string{"@hourly", "@daily", "@weekly", "@monthly", "@yearly", "0 0 29 2 *", "0 0 31 * *"}
 	for range 150 {

@@ -33,7 +33,7 @@ func (f *fleet) fetch(response *http.Response, err error) string {
 // metrics reads a worker's metrics, and returns a look-up that gives 0 for one that is absent.
 func (f *fleet) metrics(p *process) func(name string) float64 {
 	f.Helper()
-	text := f.fetch(http.Get("http://" + p.address + "/metrics")) //nolint:bodyclose // fetch closes it.
+	text := f.fetch(http.Get("http://" + p.address + "/metrics"))
 	return func(name string) (value float64) {
 		if match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (\S+)$`).FindStringSubmatch(text); match != nil {
 			value, _ = strconv.ParseFloat(match[1], 64)
@@ -111,7 +111,7 @@ func TestLoadLatencyOfAnIdleWorker(t *testing.T) {
 	rows := get[[]string](f, `SELECT array_agg(json_build_array(w)::text) FROM wide w WHERE id <= 2000`)
 	t.Log("one row of 8 columns over HTTP:", measure(len(rows), func(i int) time.Duration {
 		start := time.Now()
-		f.fetch(http.Post("http://"+p.address+"/v1/models/wide/classify", "application/json", strings.NewReader(rows[i]))) //nolint:bodyclose // fetch closes it.
+		f.fetch(http.Post("http://"+p.address+"/v1/models/wide/classify", "application/json", strings.NewReader(rows[i])))
 		return time.Since(start)
 	}))
 

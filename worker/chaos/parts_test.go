@@ -11,17 +11,16 @@ import (
 const partsDone = `fiedler_parts_total{outcome="succeeded"}`
 
 // costlyFleet has a model "m" and a table "arrivals" that takes far longer to
-// classify than to read: no index speeds a search among noise in many columns.
+// classify than to read: each row is compared by edit distance with thousands.
 func costlyFleet(t *testing.T, rows int) (*fleet, *process) {
 	t.Helper()
 	f := newFleet(t)
-	f.exec(fmt.Sprintf(`SELECT setseed(0.5);
-		CREATE TABLE arrivals AS SELECT id, ARRAY(SELECT (random() + id %% 3)::real FROM generate_series(1, 64)) AS x FROM generate_series(1, %d) id;
+	f.exec(fmt.Sprintf(`		CREATE TABLE arrivals AS SELECT id, repeat(chr(120 + id %% 3), 16) || md5(id::text) AS x FROM generate_series(1, %d) id;
 		ALTER TABLE arrivals ADD PRIMARY KEY (id);
-		CREATE TABLE training AS SELECT * FROM arrivals WHERE id <= 10000;
+		CREATE TABLE training AS SELECT * FROM arrivals WHERE id <= 2000;
 		ANALYZE`, rows))
 	p := f.oneThreadWorker()
-	f.exec(`SELECT fiedler.cluster('m', 'training', '{"k": 3, "key": ["id"], "distance": "manhattan"}')`)
+	f.exec(`SELECT fiedler.cluster('m', 'training', '{"k": 3, "key": ["id"], "columns": ["x"], "distance": "edit"}')`)
 	f.drain(10 * time.Minute)
 	return f, p
 }
@@ -45,11 +44,15 @@ func (f *fleet) timeClassifyInto(result string) float64 {
 }
 
 func TestSpeedUpOfTwoWorkers(t *testing.T) {
-	f, first := costlyFleet(t, 400_000)
+	f, first := costlyFleet(t, 200_000)
+	cpu := func(p *process) float64 { return f.metrics(p)("process_cpu_seconds_total") }
+	fitting := cpu(first)
 	one := f.timeClassifyInto("one")
+	alone := cpu(first) - fitting
 	second := f.oneThreadWorker()
 	two := f.timeClassifyInto("two")
-	t.Logf("400,000 x 64: one one-thread worker %.1f s, two %.1f s: %.2f times as fast", one, two, one/two)
+	t.Logf("200,000 strings: one one-thread worker %.1f s, two %.1f s: %.2f times as fast", one, two, one/two)
+	t.Logf("CPU: %.1f s alone, against %.1f s and %.1f s", alone, cpu(first)-fitting-alone, cpu(second))
 	if f.metrics(first)(partsDone)+f.metrics(second)(partsDone) == 0 {
 		t.Error("neither worker did a part for the other")
 	}
@@ -61,7 +64,7 @@ func TestSpeedUpOfTwoWorkers(t *testing.T) {
 func TestChaosPartsSurviveAKillAndAWrite(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	f, first := costlyFleet(t, 150_000)
+	f, first := costlyFleet(t, 100_000)
 	f.timeClassifyInto("alone")
 	workers := []*process{first, f.oneThreadWorker()}
 
@@ -83,7 +86,7 @@ func TestChaosPartsSurviveAKillAndAWrite(t *testing.T) {
 	workers = []*process{helper, f.oneThreadWorker()}
 	job, _, helper := interrupt("helper_killed")
 	helper.kill()
-	f.exec(`DELETE FROM arrivals WHERE id % 10 = 0; UPDATE arrivals SET x[1] = 100 WHERE id % 10 = 1`)
+	f.exec(`DELETE FROM arrivals WHERE id % 10 = 0; UPDATE arrivals SET x = reverse(x) WHERE id % 10 = 1`)
 	f.drain(10 * time.Minute)
 	if n := f.attempts(job); n != 1 {
 		t.Errorf("losing a part took the job to attempt %d, want the part done again alone", n)
