@@ -13,7 +13,6 @@ const (
 	exactTolerance = 0.003 // Eigenvalues are then right to about five digits.
 	mergeCharge    = 0.7   // Merging aims straight at the cost, and so must halve it to win.
 	resolved       = 100   // The rows of a cluster that the wide graph sees well.
-	thin           = 3.5   // The most dimensions that curves and sheets seem to fill.
 	loyalty        = 0.15  // How much of the cost the previous fit's graph is let off.
 )
 
@@ -64,7 +63,7 @@ func (g *graphs) elect(ctx context.Context, k int) (*candidate, cut.Division, er
 	// so small that the wide graph blurs them, or else for clear, thin shapes.
 	small := g.nodes() < resolved*k
 	if !small {
-		if g.dimension > thin {
+		if g.dimension > cut.Thin {
 			return g.wide, held, nil
 		}
 		if round, err := bellShaped(ctx, g.space, held); round || err != nil {

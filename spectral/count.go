@@ -71,7 +71,7 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 	for k := len(r) - 1; k > 1; k-- {
 		var bar float64 // A sharp level says less about one with many times as many clusters.
 		for fewer := 2; fewer < k; fewer++ {
-			bar = max(bar, cut.Bar(levels[fewer].Margin)*min(1, 2*float64(fewer)/float64(k)))
+			bar = max(bar, p.Bar(levels[fewer].Margin)*min(1, 2*float64(fewer)/float64(k)))
 		}
 		r[k] = min(levels[k].Margin-bar, unbeaten)
 		unbeaten = min(unbeaten, bar-levels[k].Margin)
@@ -93,7 +93,7 @@ func (f *fit) count(ctx context.Context, g *graphs) (int, []Candidate, error) {
 	if err := f.weighBells(ctx, g.space, r, levels); err != nil {
 		return 0, nil, err
 	}
-	if r.best() == 1 && g.dimension <= thin {
+	if r.best() == 1 && g.dimension <= cut.Thin {
 		if err := g.findStrands(ctx, r); err != nil {
 			return 0, nil, err
 		}

@@ -75,7 +75,7 @@ func (g *graphs) build(ctx context.Context, recipe affinity.Recipe) (*candidate,
 		Graph: joined.Graph, Rows: g.copies, Volume: joined.Volume, Dimension: g.dimension,
 		Tolerance: roughTolerance, Seed: g.options.Seed,
 	}
-	if g.options.Exact {
+	if g.options.Exact || g.nodes() <= 500 { // A few rows cost nothing to solve well.
 		p.Tolerance = exactTolerance
 	}
 	g.options.pose(p, Symmetric)

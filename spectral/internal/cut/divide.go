@@ -78,7 +78,7 @@ func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
 	rest := g.dissolve(labels, specks)
 	if rest.K > 1 {
 		if margin := p.Grade(rest).Margin; margin >= Sharp {
-			return Bar(margin) // The rest is clearly that many clusters, and hardly more.
+			return p.Bar(margin) // The rest is clearly that many clusters, and hardly more.
 		}
 		return math.Inf(-1)
 	}

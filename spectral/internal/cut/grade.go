@@ -10,6 +10,9 @@ import (
 // Sharp is the margin from which boundaries are beyond doubt.
 const Sharp = 2
 
+// Thin is the most dimensions that curves and sheets seem to fill.
+const Thin = 3.5
+
 // Grade says how real the least real of some clusters is.
 type Grade struct {
 	// Separation is how many times less the leakiest cluster leaks than it would
@@ -29,7 +32,13 @@ type Grade struct {
 
 // Bar is the margin that clusters must have when others of the same graph have
 // best: beside a sharp boundary, a slight one is more likely a flaw.
-func Bar(best float64) float64 { return 0.3 * max(0, best) }
+// That holds most for thin shapes, which chance gaps part most easily.
+func (p *Problem) Bar(best float64) float64 {
+	if p.Dimension > Thin {
+		return 0.2 * max(0, best)
+	}
+	return 0.3 * max(0, best)
+}
 
 // Grade grades a division.
 func (p *Problem) Grade(d Division) Grade {
