@@ -8,9 +8,9 @@ LINT ?= $(CURDIR)/.tools/$(LINT_VERSION)/golangci-lint
 MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
 
 GO_TEST = go run ./internal/testenv/withpostgres go test
-# Tested under the race detector. It slows arithmetic tenfold, so numeric packages run their short tests again with it.
+# Tested under the race detector. It slows arithmetic tenfold, so of spectral it sees only the tests of RACE_FITS.
 CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
-NUMERIC = ./spectral
+RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
 .PHONY: help build demo test lint bench bench-tables quality chaos chaos-short load fuzz dist clean servers
 
@@ -32,7 +32,7 @@ test: servers ## Run the tests, against a real Postgres and Redis
 	@.ci/install cc
 	$(GO_TEST) $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
 	$(GO_TEST) -race $(CONCURRENT)
-	go test -race -short $(NUMERIC)
+	go test -race -run '$(RACE_FITS)' ./spectral
 
 lint: $(LINT) ## Run gofmt, go vet and golangci-lint on every module
 	@unformatted=$$(gofmt -l $$(ls -d */)); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }

@@ -31,11 +31,29 @@ func sharedPostgres(t testing.TB) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	must(t, err)
-	server, err := localpg.Start(t.Context(), filepath.Join(cache, "fiedler-test"), "fsync=off", "max_connections=400")
+	server, url, err := SharedServer(t.Context(), filepath.Join(cache, "fiedler-test"))
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
-	return server.URL()
+	return url
 }
+
+// SharedServer starts or joins a Postgres on loopback, with its data under dir, for many tests at once.
+func SharedServer(ctx context.Context, dir string) (server *localpg.Server, url string, err error) {
+	address, err := freeAddress()
+	if err == nil {
+		server, err = localpg.Start(ctx, dir, append(onLoopback(address), "max_connections=400")...)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return server, superuserURL("127.0.0.1:" + server.Port()), nil
+}
+
+func onLoopback(address string) []string {
+	return []string{"listen_addresses=127.0.0.1", "port=" + portOf(address), "fsync=off"}
+}
+
+func superuserURL(address string) string { return "postgres://postgres@" + address + "/postgres" }
 
 func newDatabase(t testing.TB, server string) string {
 	t.Helper()
@@ -75,8 +93,8 @@ func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
 	address := FreeAddress(t)
 	p := &Postgres{
-		URL: "postgres://postgres@" + address + "/postgres", Address: address, t: t, home: t.TempDir(),
-		settings: append([]string{"listen_addresses=127.0.0.1", "port=" + portOf(address), "fsync=off"}, settings...),
+		URL: superuserURL(address), Address: address, t: t, home: t.TempDir(),
+		settings: append(onLoopback(address), settings...),
 	}
 	t.Cleanup(p.Stop)
 	p.Start()

@@ -62,6 +62,9 @@ func (s *Server) URL() string {
 	return "postgres://" + superuser + "@/postgres?" + strings.ReplaceAll(query.Encode(), "+", "%20")
 }
 
+// Port is the server's port, which is open only if it was started with listen_addresses.
+func (s *Server) Port() string { return s.state.port }
+
 // PID is the process id of the server.
 func (s *Server) PID() int { return s.state.pid }
 

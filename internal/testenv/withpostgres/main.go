@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/fiedlerdb/fiedler/storage/localpg"
+	"github.com/fiedlerdb/fiedler/internal/testenv"
 )
 
 func main() {
@@ -35,10 +35,10 @@ func run(program string, args []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	server, err := localpg.Start(ctx, dir, "fsync=off", "max_connections=400")
+	server, url, err := testenv.SharedServer(ctx, dir)
 	if err != nil {
 		return err
 	}
-	command.Env = append(os.Environ(), variable+"="+server.URL())
+	command.Env = append(os.Environ(), variable+"="+url)
 	return errors.Join(command.Run(), server.Close())
 }
