@@ -11,7 +11,6 @@ import (
 const (
 	roughTolerance = 0.1   // Eigenvectors this accurate give the same clusters as exact ones.
 	exactTolerance = 0.003 // Eigenvalues are then right to about five digits.
-	mergeCharge    = 0.7   // Merging aims straight at the cost, and so must halve it to win.
 	resolved       = 100   // The rows of a cluster that the wide graph sees well.
 	loyalty        = 0.15  // How much of the cost the previous fit's graph is let off.
 )
@@ -108,7 +107,13 @@ func (g *graphs) orMerged(ctx context.Context, c *candidate, d cut.Division) (cu
 		return d, nil // The pieces would be hardly finer.
 	}
 	merged, err := c.Merge(ctx, d)
-	if err == nil && g.cost(merged)+mergeCharge < g.cost(d) {
+	// Merging aims straight at the cost, and so must win by more; most of all in
+	// many dimensions, where it finds some clump to cut off.
+	charge := 0.3
+	if g.dimension > cut.Thin {
+		charge = 0.7
+	}
+	if err == nil && g.cost(merged)+charge < g.cost(d) {
 		d = merged
 	}
 	return d, err

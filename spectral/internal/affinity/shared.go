@@ -28,6 +28,7 @@ type Recipe struct {
 const (
 	bridgeWeight = 1e-3 // Of a link between components, relative to the degrees of its ends.
 	leastFactor  = 1e-9 // Keeps the weights of very remote rows within the solver's range.
+	longest      = 1.5  // In radii: a longer link is no weaker, so that a remote row keeps some.
 )
 
 // Bridger joins components by their closest pairs, as neighbors.Index.Bridges does.
@@ -58,7 +59,7 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	weigh := func(i, rank, j int, shared float64) float64 {
 		d := lists.Distance[i*lists.K+rank]
 		return shared * shared * shared * min(density[i], density[j]) * math.Sqrt(copies[i]*copies[j]) *
-			math.Exp(-recipe.Falloff*min(d/radius[i]*(d/radius[j]), 1.5))
+			math.Exp(-recipe.Falloff*min(d/radius[i]*(d/radius[j]), longest*longest))
 	}
 	weights, oneWay, err := near.weights(ctx, weigh)
 	if err != nil {
