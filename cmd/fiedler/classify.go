@@ -9,8 +9,8 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/storage"
 )
 
 type classifyCommand struct {
