@@ -35,7 +35,7 @@ func (a *app) printOutcome(ctx context.Context, job *storage.JobRecord) error {
 		return err
 	}
 	return exitError{status: exitHeldBack, error: fmt.Errorf(
-		"version %d of %s was held back: %s\nTo use it anyway, run `fiedler models promote %s %[1]d`, or cluster again with --force.",
+		"version %d of %s was held back: %s\nto use it anyway, run `fiedler models promote %s %[1]d`, or cluster again with --force",
 		job.Version, job.Model, job.HeldBack, shellWord(job.Model))}
 }
 
