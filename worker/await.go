@@ -123,11 +123,10 @@ func (wt *waiter) runHere(ctx context.Context, queue string) error {
 	}
 	var p progress
 	done := make(chan error, 1)
-	server, err := w.broker.serve(taskJob, []string{queue}, 1, time.Millisecond, func(job int64) { done <- w.attempt(job, &p) })
+	err = w.broker.serve(taskJob, []string{queue}, 1, time.Millisecond, func(job int64) { done <- w.attempt(job, &p) })
 	if err != nil {
 		return err
 	}
-	defer server.Shutdown()
 	for ticks := time.Tick(50 * time.Millisecond); ; {
 		select {
 		case err := <-done:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -28,10 +29,45 @@ type broker struct {
 	client       *asynq.Client
 	installation string
 	log          *slog.Logger
+
+	closeRedis func()
+	servers    []*asynq.Server
+	stopping   sync.WaitGroup
 }
 
-func newBroker(client *redis.Client, installation string, log *slog.Logger) *broker {
-	return &broker{redis: client, client: asynq.NewClientFromRedisClient(client), installation: installation, log: log}
+// openBroker uses the Redis at the URL, or one inside the process.
+func openBroker(url, installation string, log *slog.Logger) (*broker, error) {
+	client, closeRedis, err := openRedis(url)
+	if err != nil {
+		return nil, err
+	}
+	return &broker{
+		redis: client, closeRedis: closeRedis, client: asynq.NewClientFromRedisClient(client), installation: installation, log: log,
+	}, nil
+}
+
+// stop begins to shut the servers down. Handlers that are running go on.
+func (b *broker) stop() {
+	for _, server := range b.servers {
+		b.stopping.Go(server.Shutdown)
+	}
+	b.servers = nil
+}
+
+// close waits only so long, since asynq cannot shut down while Redis hangs, and
+// panics if its client is closed first.
+func (b *broker) close(wait time.Duration) {
+	b.stop()
+	closed := make(chan struct{})
+	go func() {
+		b.stopping.Wait()
+		b.closeRedis()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(wait):
+	}
 }
 
 // name keeps apart the installations that share a Redis.
@@ -55,12 +91,11 @@ func (b *broker) send(ctx context.Context, task, queue string, id int64) error {
 	return nil
 }
 
-// serve calls handle with the tasks of one type, several at a time, until the
-// server is shut down, which must be before the Redis client is closed.
+// serve calls handle with the tasks of one type, several at a time, until stop.
 //
 // handle does not get asynq's context, which ends when Redis has been away for
 // 30 s, and cannot fail: retries are counted in Postgres.
-func (b *broker) serve(task string, queues []string, concurrency int, check time.Duration, handle func(id int64)) (*asynq.Server, error) {
+func (b *broker) serve(task string, queues []string, concurrency int, check time.Duration, handle func(id int64)) error {
 	weights := make(map[string]int)
 	for _, queue := range queues {
 		weights[b.name(task, queue)] = 1
@@ -73,7 +108,8 @@ func (b *broker) serve(task string, queues []string, concurrency int, check time
 		Logger:            asynqLog{b.log},
 		LogLevel:          asynq.WarnLevel,
 	})
-	return server, server.Start(asynq.HandlerFunc(func(_ context.Context, t *asynq.Task) error {
+	b.servers = append(b.servers, server)
+	return server.Start(asynq.HandlerFunc(func(_ context.Context, t *asynq.Task) error {
 		id, err := strconv.ParseInt(string(t.Payload()), 10, 64)
 		if err == nil {
 			handle(id)

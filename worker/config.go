@@ -88,15 +88,10 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// Slots returns how many jobs the worker runs at a time.
-func (c Config) Slots() int {
+func (c Config) withDefaults() Config {
 	// Jobs share the cores through the Go scheduler; the spare slots keep the
 	// cores busy while small jobs wait for Postgres.
-	return cmp.Or(c.Concurrency, min(runtime.GOMAXPROCS(0)+2, 8))
-}
-
-func (c Config) withDefaults() Config {
-	c.Concurrency = c.Slots()
+	c.Concurrency = cmp.Or(c.Concurrency, min(runtime.GOMAXPROCS(0)+2, 8))
 	c.Grace = cmp.Or(c.Grace, DefaultGrace)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.pace = cmp.Or(c.pace, defaultPace)

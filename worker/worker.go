@@ -54,12 +54,7 @@ func newWorker(ctx context.Context, store *storage.Store, config Config) (w *wor
 	if err != nil {
 		return nil, nil, err
 	}
-	client, closeRedis, err := openRedis(config.RedisURL)
-	if err != nil {
-		return nil, nil, err
-	}
 	limit := memoryLimit(config.Memory)
-	restoreHeap := limitHeap(limit)
 	host, _ := os.Hostname() // Only for display.
 	self := storage.Worker{
 		ID:   fmt.Sprintf("%s-%d-%s", cmp.Or(host, "worker"), os.Getpid(), strings.ToLower(rand.Text()[:6])),
@@ -67,13 +62,18 @@ func newWorker(ctx context.Context, store *storage.Store, config Config) (w *wor
 		Queues: config.Queues, Concurrency: config.Concurrency, Memory: budgetOf(limit),
 	}
 	config.Logger = config.Logger.With("worker", self.ID)
+	broker, err := openBroker(config.RedisURL, installation, config.Logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	restoreHeap := limitHeap(limit)
 	w = &worker{
-		Config: config, self: self, store: store, broker: newBroker(client, installation, config.Logger),
+		Config: config, self: self, store: store, broker: broker,
 		metrics: newMetrics(), limit: limit, room: newRoom(self.Memory, config.Concurrency),
 		slots: make(slots, config.Concurrency), partSlot: make(slots, 1), accepting: ctx, working: ctx,
 		dispatcher: dispatcher{wake: newSignal(), expected: make(slots, config.Concurrency)}, sweep: newSignal(),
 	}
-	return w, func() { closeRedis(); restoreHeap() }, nil
+	return w, func() { broker.close(w.handBackTime() / 8); restoreHeap() }, nil
 }
 
 // Run serves the configured queues until ctx ends. Running jobs then have the
@@ -118,14 +118,11 @@ func (w *worker) serve(listener net.Listener) error {
 	defer stopReporting()
 	defer handBack()
 
-	jobs, err := w.broker.serve(taskJob, w.Queues, w.Concurrency, w.pace.check, w.handleJob)
-	if err != nil {
+	if err := w.broker.serve(taskJob, w.Queues, w.Concurrency, w.pace.check, w.handleJob); err != nil {
 		return err
 	}
 	// One part at a time uses every core. A part lasts a second, so a slower check will do.
-	parts, err := w.broker.serve(taskPart, w.Queues, 1, 5*w.pace.check, w.handlePart)
-	if err != nil {
-		jobs.Shutdown()
+	if err := w.broker.serve(taskPart, w.Queues, 1, 5*w.pace.check, w.handlePart); err != nil {
 		return err
 	}
 	for _, l := range w.loops() {
@@ -140,9 +137,7 @@ func (w *worker) serve(listener net.Listener) error {
 	<-w.accepting.Done()
 	heartbeat.wake.send()
 	w.Logger.Info("worker is stopping", "running", len(w.slots), "grace", w.Grace.String())
-	// Shutdown gives up on running handlers after a second, and they go on.
-	background.Go(jobs.Shutdown)
-	background.Go(parts.Shutdown)
+	w.broker.stop()
 	defer time.AfterFunc(w.Grace-w.handBackTime(), handBack).Stop()
 	w.slots.takeAll()
 	w.partSlot.takeAll()

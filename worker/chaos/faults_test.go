@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/Shopify/toxiproxy/v2"
-	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
@@ -110,9 +109,7 @@ func (s *storm) freeze() {
 }
 
 func (s *storm) flush() {
-	client := redis.NewClient(&redis.Options{Addr: s.redis.Address, Password: password})
-	defer client.Close()
-	s.must(client.FlushAll(s.Context()).Err())
+	s.must(s.redisClient().FlushAll(s.Context()).Err())
 }
 
 func (s *storm) stopRedis() {

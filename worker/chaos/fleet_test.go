@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 )
@@ -75,6 +76,12 @@ func (f *fleet) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.WithoutCancel(f.Context()), binary, args...)
 	cmd.Env = append(os.Environ(), "FIEDLER_DATABASE_URL="+database.String(), "FIEDLER_REDIS_URL=redis://:"+password+"@"+f.redisAddress)
 	return cmd
+}
+
+func (f *fleet) redisClient() *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: f.redis.Address, Password: password})
+	f.Cleanup(func() { client.Close() })
+	return client
 }
 
 func (f *fleet) exec(sql string, args ...any) {
