@@ -25,4 +25,4 @@ INSERT INTO fiedler_private.privilege VALUES
     ('work', 'SELECT ON fiedler.workers'),
     ('work', 'SELECT, INSERT, UPDATE, DELETE ON fiedler_private.worker');
 
-CREATE INDEX job_waiting ON fiedler_private.job (id) WHERE state = 'queued' AND memory_need IS NOT NULL;
+CREATE INDEX job_waiting ON fiedler_private.job (id) WHERE finished_at IS NULL AND memory_need IS NOT NULL;

@@ -14,10 +14,11 @@ type QueuedJob struct {
 }
 
 // firstWaiting finds the oldest job in the queues $1 that was handed back for
-// lack of room and that a worker with memory $2 could hold. Such jobs go in order.
+// lack of room and that a worker with memory $2 could hold. Such jobs go in order,
+// and one that was just claimed keeps its place until it has had time to take its room.
 const firstWaiting = `(
 	SELECT min(id) FROM fiedler_private.job
-	WHERE state = 'queued' AND memory_need <= $2 AND queue = ANY ($1) AND run_after <= now())`
+	WHERE finished_at IS NULL AND memory_need <= $2 AND queue = ANY ($1) AND run_after <= now() AND (state = 'queued' OR stage IS NULL))`
 
 // Dispatch picks up to limit jobs from a worker's queues, and keeps other calls
 // from picking them until expiry has passed. Each queue goes oldest first, and

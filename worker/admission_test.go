@@ -37,7 +37,9 @@ func TestSmallJobsPassLargeOnes(t *testing.T) {
 		END $$;
 		CREATE TRIGGER gate BEFORE INSERT ON fiedler_private.loose_run FOR EACH ROW EXECUTE FUNCTION gate()`)
 	r.closeGate()
-	r.start(Config{Concurrency: 2})
+	unhurried := testPace
+	unhurried.renew = patience // However slowly a job opens its source, it keeps its place.
+	r.start(Config{Concurrency: 2, pace: unhurried})
 	const quick = `, "method": "kmeans"`
 	first := r.submit("large", quick)
 	r.awaitAtGate(1)
