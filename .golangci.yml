@@ -78,6 +78,8 @@ linters:
     presets:
       - std-error-handling # Close, Flush and printing to the terminal.
     rules:
+      - path: kernel/gen/
+        text: "dot-imports" # avo is written so that its instructions read as assembly.
       - path: _test\.go
         linters: [unparam] # A helper may take a value that today's tests all share.
 
