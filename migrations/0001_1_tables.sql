@@ -49,6 +49,7 @@ CREATE TABLE fiedler_private.job (
     timeout interval,
     idempotency_key text,
     follows bigint, -- The job whose new version caused this one.
+    repeats bigint, -- For a job that follows its model: the request of the classification that it repeats.
 
     state text NOT NULL DEFAULT 'queued',
     stage text,
@@ -124,6 +125,7 @@ CREATE TABLE fiedler_private.result (
     version integer NOT NULL,
     row_count bigint NOT NULL,
     updated_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    request bigint NOT NULL, -- The newest job to write it that somebody submitted.
     -- From the job that wrote it last: enough to repeat that job after it is gone.
     job_id bigint NOT NULL,
     relation name[] NOT NULL,

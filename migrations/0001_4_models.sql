@@ -42,12 +42,13 @@ CREATE FUNCTION fiedler_private.follow(m fiedler_private.model, cause bigint) RE
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, timeout, follows)
-    SELECT r.kind, m.name, r.owner, r.relation, r.source, r.name, r.options, r.queue, r.timeout, cause
+    INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, timeout, follows, repeats)
+    SELECT r.kind, m.name, r.owner, r.relation, r.source, r.name, r.options, r.queue, r.timeout, cause, r.request
     FROM fiedler_private.result r
     WHERE r.model_id = m.id AND r.kind = 'classify'
         AND r.version <> (SELECT version FROM fiedler_private.result WHERE name = m.name)
-        AND NOT EXISTS (SELECT FROM fiedler_private.job WHERE state = 'queued' AND result = r.name)
+        AND NOT EXISTS (SELECT FROM fiedler_private.job WHERE state = 'queued' AND result = r.name
+                        AND (repeats IS NULL OR (relation, options) = (r.relation, r.options)))
         AND EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                     WHERE (n.nspname, c.relname) = (r.relation[1], r.relation[2]))
     ORDER BY r.id

@@ -6,11 +6,12 @@ CREATE FUNCTION fiedler_private.create_result(j fiedler_private.job, model_id in
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO fiedler_private.result
-        (name, kind, model_id, owner, key, key_types, labels, run, version, row_count, job_id, relation, source, options, queue, timeout)
+        (name, kind, model_id, owner, key, key_types, labels, run, version, row_count, request, job_id,
+         relation, source, options, queue, timeout)
     VALUES (j.result, j.kind, model_id, j.owner, key,
             ARRAY(SELECT atttypid FROM pg_attribute
                   WHERE attrelid = format('fiedler_private.labels_%s', run)::regclass AND attname ~ '^k\d' ORDER BY attnum),
-            run, run, 0, 0, j.id, j.relation, j.source, j.options, j.queue, j.timeout);
+            run, run, 0, 0, j.id, j.id, j.relation, j.source, j.options, j.queue, j.timeout);
 END $$;
 
 -- provide_view makes a result's view if it has none; one that exists is never
@@ -111,10 +112,18 @@ DECLARE
     rows bigint := outcome ->> 'rows';
     unchanged bigint := rows - (outcome ->> 'scored')::bigint;
     shown integer := run;
+    request bigint := coalesce(j.repeats, j.id);
+    held_back text;
 BEGIN
     SELECT * INTO m FROM fiedler_private.model WHERE id = model_id;
     SELECT * INTO r FROM fiedler_private.result WHERE name = j.result;
-    IF m.id IS NULL OR r.job_id IS DISTINCT FROM seen_job THEN
+    -- A later request has put other rows here, which an earlier one must not replace.
+    IF r.request > request AND (r.source <> j.source OR j.repeats IS NOT NULL AND (r.relation, r.options) <> (j.relation, j.options)) THEN
+        held_back := format('job %s was submitted later and has already published its classification', r.request);
+        PERFORM fiedler_private.succeed(j, run, version, held_back, outcome);
+        INSERT INTO fiedler_private.loose_run (run, labels) VALUES (run, r.labels);
+        RETURN;
+    ELSIF m.id IS NULL OR r.job_id IS DISTINCT FROM seen_job THEN
         RAISE SQLSTATE 'FD002' USING MESSAGE = 'the result has changed meanwhile';
     ELSIF r.id IS NULL THEN
         PERFORM fiedler_private.create_result(j, m.id, run, key);
@@ -127,7 +136,7 @@ BEGIN
         END IF;
         INSERT INTO fiedler_private.loose_run (run, labels) VALUES (r.run, r.labels);
     END IF;
-    UPDATE fiedler_private.result SET run = shown, version = version, row_count = rows,
+    UPDATE fiedler_private.result SET run = shown, version = version, row_count = rows, request = greatest(r.request, request),
         job_id = j.id, relation = j.relation, source = j.source, options = j.options, queue = j.queue, timeout = j.timeout,
         updated_at = clock_timestamp()
     WHERE name = j.result;

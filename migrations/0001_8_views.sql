@@ -33,6 +33,13 @@ SELECT model, version, rank::integer, value::double precision
 FROM fiedler_private.visible_version,
     jsonb_array_elements_text(nullif(outcome -> 'eigenvalues', 'null')) WITH ORDINALITY e (value, rank);
 
+-- The versions whose rows a function lists. The planner has no statistics behind
+-- a barrier, so it takes any join on model and version for a single row, and then
+-- calls the function again for each real one. These conditions are always true,
+-- but have it expect one version here, and so all the function's rows in a join.
+CREATE VIEW fiedler_private.listed_version WITH (security_barrier) AS
+SELECT * FROM fiedler_private.visible_version WHERE model_id + 0 = model_id AND version + 0 = version AND run + 0 = run;
+
 -- A function, so that the planner expects a sample's worth of rows.
 CREATE FUNCTION fiedler_private.embedding(keys text[], flat real[]) RETURNS TABLE (row_key text, coordinates real[])
 LANGUAGE plpgsql IMMUTABLE ROWS 5000 SET search_path = pg_catalog, pg_temp AS $$
@@ -44,7 +51,7 @@ END $$;
 
 CREATE VIEW fiedler.embedding AS
 SELECT model, version, e.*, is_current
-FROM fiedler_private.visible_version, fiedler_private.embedding(embedding_keys, embedding) e;
+FROM fiedler_private.listed_version, fiedler_private.embedding(embedding_keys, embedding) e;
 
 CREATE VIEW fiedler.history AS
 SELECT model, version, previous_version, event, coalesce("from", '{}') AS from_clusters, coalesce("to", '{}') AS to_clusters,
@@ -69,20 +76,20 @@ WHERE kind = 'classify' AND state = 'succeeded';
 CREATE FUNCTION fiedler_private.labels(model_id integer, run integer)
 RETURNS TABLE (row_key text, cluster integer, confidence real, outlier boolean, reason text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100000
-SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' AS $$
+SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET work_mem = '64MB' SET jit = off AS $$
 DECLARE
     r fiedler_private.result;
 BEGIN
     SELECT * INTO r FROM fiedler_private.result WHERE result.model_id = labels.model_id AND kind = 'cluster';
     IF FOUND AND fiedler_private.may_read(fiedler_private.caller(), r.owner) THEN
         RETURN QUERY EXECUTE format(
-            'SELECT format(''%%s'', (%s)), cluster, confidence, outlier, reason::text FROM fiedler_private.labels_%s WHERE run = $1',
+            'SELECT concat((%s)), cluster, confidence, outlier, reason::text FROM fiedler_private.labels_%s WHERE run = $1',
             fiedler_private.key_columns(cardinality(r.key)), r.labels) USING run;
     END IF;
 END $$;
 
 CREATE VIEW fiedler.labels AS
-SELECT model, version, l.*, is_current FROM fiedler_private.visible_version v, fiedler_private.labels(v.model_id, v.run) l;
+SELECT model, version, l.*, is_current FROM fiedler_private.listed_version v, fiedler_private.labels(v.model_id, v.run) l;
 
 CREATE VIEW fiedler.rights AS
 SELECT role, "right" FROM fiedler_private.live_access
@@ -104,7 +111,8 @@ SELECT "right", "grant" FROM (VALUES
         'fiedler_private.dead_run'),
     ('work', 'SELECT, UPDATE ON fiedler_private.job, fiedler_private.loose_run'),
     ('work', 'SELECT, INSERT, UPDATE ON fiedler_private.task, fiedler_private.part'),
-    ('work', 'EXECUTE ON FUNCTION fiedler_private.check_source, fiedler_private.begin_attempt, fiedler_private.has_right, '
+    ('work', 'EXECUTE ON FUNCTION fiedler_private.check_source, fiedler_private.hold_source, fiedler_private.family, '
+        'fiedler_private.hold_source_as_installer, fiedler_private.begin_attempt, fiedler_private.has_right, '
         'fiedler_private.may_read, fiedler_private.installer, fiedler_private.begin_run, fiedler_private.index_labels, '
         'fiedler_private.publish_version, fiedler_private.publish_classification, fiedler_private.expire, fiedler_private.sweep')
 ) p (rights, "grant"), unnest(string_to_array(rights, ' ')) "right";

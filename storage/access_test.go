@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -13,9 +11,8 @@ import (
 func TestAnOrdinaryOwnerInstallsAndGrants(t *testing.T) {
 	t.Parallel()
 	superuser := testenv.Database(t)
-	role, url := newLogin(t, superuser)
+	url := newDatabaseOwner(t, superuser)
 	stranger, strangerURL := newLogin(t, superuser)
-	execAt(t, superuser, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I OWNER TO `+pgx.Identifier{role}.Sanitize()+`', current_database()); END $$`)
 	shutOut := func() {
 		t.Helper()
 		if _, err := Open(t.Context(), strangerURL); err == nil || !strings.Contains(err.Error(), "fiedler grant") {

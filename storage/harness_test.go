@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -24,6 +25,8 @@ type harness struct {
 	t    testing.TB
 	url  string
 	role string
+
+	superuser string // The URL to create roles with, if not url.
 }
 
 // newHarness installs Fiedler in a new database, as a superuser.
@@ -61,6 +64,14 @@ func newLogin(t testing.TB, superuserURL string) (role, address string) {
 	return role, u.String()
 }
 
+// newDatabaseOwner hands the database to a new role, and returns its URL.
+func newDatabaseOwner(t testing.TB, superuserURL string) string {
+	t.Helper()
+	role, url := newLogin(t, superuserURL)
+	execAt(t, superuserURL, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I OWNER TO `+pgx.Identifier{role}.Sanitize()+`', current_database()); END $$`)
+	return url
+}
+
 func execAt(t testing.TB, url, sql string) {
 	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
@@ -77,7 +88,7 @@ func execAt(t testing.TB, url, sql string) {
 // with connects as a new role that has the given rights.
 func (h *harness) with(rights ...Right) *harness {
 	h.t.Helper()
-	role, url := newLogin(h.t, h.url)
+	role, url := newLogin(h.t, cmp.Or(h.superuser, h.url))
 	for _, right := range rights {
 		h.must(h.Grant(h.t.Context(), role, right))
 	}

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/table"
-	"github.com/fiedlerdb/fiedler/storage/source"
 )
 
 // Hooks lets a worker take part in [Store.Run]. Any of them may be nil.
@@ -46,9 +43,9 @@ func (s *Store) runOnce(ctx context.Context, a *Attempt, hooks Hooks) error {
 	k := &sink{store: s, attempt: a, hooks: hooks}
 	defer k.close(ctx)
 	if a.Kind == jobs.KindCluster {
-		return k.cluster(ctx)
+		return k.checkAgain(ctx, k.cluster(ctx))
 	}
-	return k.classify(ctx)
+	return k.checkAgain(ctx, k.classify(ctx))
 }
 
 func (k *sink) cluster(ctx context.Context) error {
@@ -104,24 +101,6 @@ func (k *sink) classify(ctx context.Context) error {
 	return k.publishClassification(ctx, outcome)
 }
 
-// open opens the job's source, if its owner may read it, and has the job admitted.
-func (k *sink) open(ctx context.Context, need func(table.Schema) jobs.Need) (err error) {
-	a := k.attempt
-	k.source, err = source.Open(ctx, k.store.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: readableBy(a.owner, a.mark())})
-	if err != nil || k.hooks.Admit == nil {
-		return err
-	}
-	return k.hooks.Admit(k.source.Schema(), need(k.source.Schema()))
-}
-
-// readableBy checks a source for a role, and marks the transaction that reads it.
-func readableBy(role uint32, m mark) func(context.Context, pgx.Tx, uint32) error {
-	return func(ctx context.Context, tx pgx.Tx, relation uint32) error {
-		_, err := tx.Exec(ctx, `SELECT `+takeMark+`, fiedler_private.check_source($3::oid, $4::oid)`, m.class, m.id, role, relation)
-		return explain(err)
-	}
-}
-
 // awaitModel deals with a classify job whose model has no version. If an
 // earlier job is about to make one, it steps back to let that finish.
 func (s *Store) awaitModel(ctx context.Context, a *Attempt) error {
@@ -139,7 +118,11 @@ func (s *Store) awaitModel(ctx context.Context, a *Attempt) error {
 	if !coming {
 		return noModel(a.Model, names)
 	}
-	const why = "waiting for the model's first version"
+	return s.stepBack(ctx, a, "waiting for the model's first version")
+}
+
+// stepBack queues the job again for a moment later, without counting the attempt.
+func (s *Store) stepBack(ctx context.Context, a *Attempt, why string) error {
 	if err := s.handBack(ctx, a, 500*time.Millisecond, 0, why); err != nil {
 		return err
 	}

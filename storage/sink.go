@@ -22,6 +22,8 @@ type sink struct {
 	hooks   Hooks
 	base    base
 	source  *source.Source
+	// The source's oid, if a producer owns it. It is not split, since a part could outlive the attempt's lock.
+	alterable uint32
 
 	run         *run // Nil before Label, and once published.
 	key         []string
