@@ -4,7 +4,7 @@ FUZZTIME ?= 30s
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 LINT_VERSION = v2.15.0
-LINT ?= $(CURDIR)/.tools/$(LINT_VERSION)/golangci-lint
+GOLANGCI_LINT ?= $(CURDIR)/.tools/$(LINT_VERSION)/golangci-lint
 MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
 
 GO_TEST = go run ./internal/testenv/withpostgres go test
@@ -34,12 +34,12 @@ test: servers ## Run the tests, against a real Postgres and Redis
 	$(GO_TEST) -race $(CONCURRENT)
 	go test -race -run '$(RACE_FITS)' ./spectral
 
-lint: $(LINT) ## Run gofmt, go vet and golangci-lint on every module
+lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every module
 	@unformatted=$$(gofmt -l $$(ls -d */)); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
 	@set -e; for module in $(MODULES); do echo "lint $$module"; \
-		(cd $$module && go vet -tags chaos ./... && $(LINT) run --build-tags chaos --config $(CURDIR)/.golangci.yml ./...); done
+		(cd $$module && go vet -tags chaos ./... && $(GOLANGCI_LINT) run --build-tags chaos --config $(CURDIR)/.golangci.yml ./...); done
 
-$(LINT):
+$(GOLANGCI_LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench: ## Time the fit beside scikit-learn, which it installs in .cache/
@@ -71,7 +71,8 @@ dist: build ## Build the release archives in dist/
 	mkdir -p dist/completions
 	for shell in bash zsh fish; do bin/fiedler completion $$shell > dist/completions/fiedler.$$shell; done
 	set -e; for platform in $(PLATFORMS); do name=fiedler-$(VERSION)-$$platform; \
-		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$name/fiedler ./cmd/fiedler; \
+		export GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0; \
+		$(BUILD) -o dist/$$name/fiedler ./cmd/fiedler; \
 		cp -R LICENSE NOTICE README.md CHANGELOG.md docs dist/completions dist/$$name; \
 		mkdir dist/$$name/examples; cp -R examples/data dist/$$name/examples; \
 		.ci/licenses dist/$$name/licenses; \
