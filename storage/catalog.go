@@ -66,16 +66,16 @@ func (s *Store) Job(ctx context.Context, id int64) (*JobRecord, error) {
 
 // IsServed reports whether a live worker takes jobs from a queue.
 func (s *Store) IsServed(ctx context.Context, queue string) (served bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues))`, queue).Scan(&served)
+	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue).Scan(&served)
 	return served, explain(err)
 }
 
-// SourceExists reports whether a source, as a job would name it, is there now.
-func (s *Store) SourceExists(ctx context.Context, source string) (exists bool, err error) {
-	err = s.pool.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-			WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)))`, source).Scan(&exists)
-	return exists, explain(err)
+// SourceColumns lists the columns of a source, named as a job would name it. One that is not there has none.
+func (s *Store) SourceColumns(ctx context.Context, source string) ([]string, error) {
+	return readRecords[string](ctx, s, `
+		SELECT a.attname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
+		WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)) AND a.attnum > 0 AND NOT a.attisdropped
+		ORDER BY a.attnum`, source)
 }
 
 // ResultRelation is how SQL names a result's view, quoted only where it must be.

@@ -32,6 +32,7 @@ func TestDocs(t *testing.T) {
 			page, err := os.ReadFile(path)
 			check(t, err)
 			checkLinks(t, path, string(page))
+			checkGo(t, string(page))
 			runBlocks(t, runnable.FindAllStringSubmatch(string(page), -1))
 		})
 	}
@@ -62,6 +63,24 @@ func runBlocks(t *testing.T, blocks [][]string) {
 			if err := wait.Run(); err != nil && wait.ProcessState.ExitCode() != exitHeldBack {
 				t.Fatalf("%v after\n%s\n%s", err, text, wait.Stderr)
 			}
+		}
+	}
+}
+
+var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+
+// checkGo wants each block of Go to be part of an example, which the compiler checks.
+func checkGo(t *testing.T, page string) {
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	var examples string
+	for _, folder := range []string{"examples", "jobs/model", "storage/client"} {
+		source, err := os.ReadFile(filepath.Join(testenv.Root(), folder, "example_test.go"))
+		check(t, err)
+		examples += words(string(source))
+	}
+	for _, block := range goBlock.FindAllStringSubmatch(page, -1) {
+		if !strings.Contains(examples, words(block[1])) {
+			t.Errorf("no example holds\n%s", block[1])
 		}
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ func newJobsCommand(a *app) *cobra.Command {
 		Use:     "jobs",
 		Short:   "List jobs, or show, wait for, cancel or retry one",
 		Example: "  fiedler jobs --state failed\n  fiedler jobs wait 42",
-		Args:    noSubcommand,
+		Args:    listing,
 		RunE:    a.connected(func(ctx context.Context, _ []string) error { return a.listJobs(ctx, filter) }),
 	}
 	addChoice(cmd, &filter.State, "state", "list only jobs that are", "queued", "running", "succeeded", "failed", "cancelled")
@@ -69,6 +70,11 @@ func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 	list, err := a.store.Jobs(ctx, filter)
 	if err != nil {
 		return err
+	}
+	if len(list) == 0 && filter.Model != "" {
+		if _, err := a.store.Versions(ctx, filter.Model); errors.Is(err, storage.ErrNoModel) {
+			a.log.Notice("%v", err)
+		}
 	}
 	if at := slices.IndexFunc(list, func(job storage.JobRecord) bool { return job.State == jobs.Queued }); at >= 0 {
 		defer a.noticeUnserved(ctx, &list[at])

@@ -16,7 +16,7 @@ func newModelsCommand(a *app) *cobra.Command {
 		Use:     "models",
 		Short:   "List models, or show, promote, name, export or delete one",
 		Example: "  fiedler models\n  fiedler models show penguins",
-		Args:    noSubcommand,
+		Args:    listing,
 		RunE:    a.connected(a.listModels),
 	}
 	cmd.AddCommand(newShowModelCommand(a), newPromoteCommand(a), newNameClusterCommand(a), newExportCommand(a), newDeleteModelCommand(a))

@@ -62,11 +62,8 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	addColumns(&facts, outcome.Columns)
 	addCounts(&facts, outcome.Counts)
 	facts.Add("options", string(shown.Options))
-	facts.Add("parameters", describeParameters(outcome.Parameters))
-	if q := outcome.Quality; len(outcome.Eigenvalues) > 0 {
-		facts.Add("quality", fmt.Sprintf("separation %s, normalised cut %s, eigengap %s, residual %.1g, %s",
-			terminal.Number(q.Separation), terminal.Number(q.NormalizedCut), eigenvalue(q.Eigengap), q.Residual, terminal.Count(q.Components, "component")))
-	}
+	facts.Add("parameters", inOneLine(terminal.Parameters(outcome.Parameters)))
+	facts.Add("quality", inOneLine(terminal.Quality(outcome.Summary)))
 	addHistory(&facts, outcome.History)
 	out.Blank()
 	out.Facts(facts)
@@ -89,9 +86,9 @@ func versionStatus(v storage.VersionRecord) string {
 	return ""
 }
 
-func describeParameters(p spectral.Parameters) string {
+func inOneLine(facts terminal.Facts) string {
 	var parts []string
-	for _, fact := range terminal.Parameters(p) {
+	for _, fact := range facts {
 		parts = append(parts, strings.Join(fact, " "))
 	}
 	return strings.Join(parts, ", ")
@@ -131,7 +128,7 @@ func printEigenvalues(out *terminal.Printer, title string, values []float64, k i
 	var rows [][]string
 	for i, value := range values {
 		row := []string{fmt.Sprint(i + 1), "0", "", ""}
-		if eigenvalue(value) != "0" {
+		if terminal.Eigenvalue(value) != "0" {
 			row[1], row[2] = fmt.Sprintf("%.6g", value), terminal.Bar(value, slices.Max(values), 2*barWidth)
 		}
 		if i+1 == k {

@@ -66,7 +66,11 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	addChoice(cmd, &o.Input, "input", "what the rows are", "features", "matrix", "edges")
 	flags.BoolVar(&o.Exact, "exact", false, "put every row in the graph, not only representatives")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`N` seeds the random choices")
-	flags.BoolVar(&o.Force, "force", false, "make the new version current even if the guard would hold it back")
+	addForce(cmd, &o.Force)
+}
+
+func addForce(cmd *cobra.Command, force *bool) {
+	cmd.Flags().BoolVar(force, "force", false, "make the new version current even if the guard would hold it back")
 }
 
 // parse returns the options, validated.

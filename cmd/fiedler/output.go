@@ -71,3 +71,19 @@ func (o *output) Discard() {
 		_ = os.Remove(o.file.Name())
 	}
 }
+
+// refuseOverwrite keeps a flag from writing over another file of the same command.
+func refuseOverwrite(flag, path string, others ...string) error {
+	for _, other := range others {
+		if path != "" && (filepath.Clean(path) == filepath.Clean(other) || sameFile(path, other)) {
+			return usagef("%s would overwrite %s: choose another file", flag, other)
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second) && first.Mode().IsRegular()
+}

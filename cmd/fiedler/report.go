@@ -39,7 +39,7 @@ outliers, and what changed since the previous version. It holds a sample of the 
 				return err
 			}
 			return a.done(fields{"model": args[0], "version": version, "output": path},
-				"wrote the report of %s, version %d, to %s", args[0], version, path)
+				"Wrote the report of version %d of %s to %s.", version, args[0], path)
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the HTML `FILE` to write, or - for standard output")
@@ -114,13 +114,3 @@ func (r *reportFlag) write(ctx context.Context, a *app, job *storage.JobRecord) 
 }
 
 func (r *reportFlag) close() { r.output.Discard() }
-
-// refuseOverwrite keeps a flag from writing over another file of the same command.
-func refuseOverwrite(flag, path string, others ...string) error {
-	for _, other := range others {
-		if path != "" && (filepath.Clean(path) == filepath.Clean(other) || sameFile(path, other)) {
-			return usagef("%s would overwrite %s: choose another file", flag, other)
-		}
-	}
-	return nil
-}

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
 func newRootCommand(a *app) *cobra.Command {
@@ -40,9 +36,30 @@ With no settings it starts a private Postgres on demand.`,
 	addGroup(root, "Find clusters:", newClusterCommand(a), newClassifyCommand(a), newSegmentCommand(a))
 	addGroup(root, "Look at results:", newModelsCommand(a), newReportCommand(a), newSQLCommand(a))
 	addGroup(root, "Operate:", newJobsCommand(a), newSchedulesCommand(a), newWorkerCommand(a), newMigrateCommand(a), newGrantCommand(a))
-	root.AddCommand(newVersionCommand(a))
+	root.AddCommand(newVersionCommand(a), newCompletionCommand(a))
+	root.SetHelpCommand(newHelpCommand())
 	a.prepare(root)
 	return root
+}
+
+// newHelpCommand replaces cobra's, which passes over a mistyped command.
+func newHelpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "help [COMMAND]",
+		Short:   "Show a command's flags and examples",
+		Example: "  fiedler help schedules add",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			target, rest, err := cmd.Root().Find(args)
+			if err == nil && target.HasSubCommands() {
+				err = noSubcommand(target, rest)
+			}
+			if err != nil {
+				return err
+			}
+			target.InitDefaultHelpFlag()
+			return target.Help()
+		},
+	}
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
@@ -68,59 +85,4 @@ func (a *app) prepare(command *cobra.Command) {
 	for _, sub := range command.Commands() {
 		a.prepare(sub)
 	}
-}
-
-// checkEmptyFlags refuses a flag that was given nothing, as by a shell variable
-// that is not set: its default would silently take over.
-func checkEmptyFlags(cmd *cobra.Command) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		kind, value := flag.Value.Type(), flag.Value.String()
-		if kind == "string" && value == "" || kind == "stringSlice" && value == "[]" && flag.Name != "exclude" {
-			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
-		}
-	})
-	return err
-}
-
-// arguments checks a command's arguments against their names. One in brackets is optional.
-func arguments(names ...string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) > len(names) {
-			return fmt.Errorf("unexpected argument %q: separate the items of a list with commas, and quote what has spaces", args[len(names)])
-		}
-		if missing := names[len(args):]; len(missing) > 0 && !strings.HasPrefix(missing[0], "[") {
-			return fmt.Errorf("%s is missing", missing[0])
-		}
-		return nil
-	}
-}
-
-// noSubcommand checks the arguments of a command whose first would have named a subcommand.
-func noSubcommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	var names []string
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			names = append(names, sub.Name())
-		}
-	}
-	return fmt.Errorf("there is no command %q%s: use one of %s", args[0], suggest.Hint(args[0], names), strings.Join(names, ", "))
-}
-
-func suggestFlag(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return err
-	}
-	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
-		return noSubcommand(cmd, args) // The flag may be right for the command that was meant.
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	if nearest := suggest.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
-		return fmt.Errorf("%w (did you mean --%s?)", err, nearest)
-	}
-	return err
 }

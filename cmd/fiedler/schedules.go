@@ -18,7 +18,7 @@ func newSchedulesCommand(a *app) *cobra.Command {
 		Use:     "schedules",
 		Short:   "List schedules, or add, run, pause, resume or remove one",
 		Example: "  fiedler schedules\n  fiedler schedules add nightly --cron '0 2 * * *' --table customers --name segments",
-		Args:    noSubcommand,
+		Args:    listing,
 		RunE:    a.connected(a.listSchedules),
 	}
 	var job jobFlags

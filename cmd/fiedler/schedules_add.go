@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -37,9 +41,7 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 			if _, err := a.store.AddSchedule(ctx, c.spec); err != nil {
 				return err
 			}
-			if exists, err := a.store.SourceExists(ctx, c.spec.Source); err == nil && !exists {
-				a.log.Notice("there is no table %q yet%s: runs fail until there is", c.spec.Source, a.store.RelationHint(ctx, c.spec.Source))
-			}
+			c.noticeMissing(ctx, a)
 			return a.printSchedule(ctx, args[0])
 		}),
 	}
@@ -87,4 +89,38 @@ func (c *addScheduleCommand) parseClassify(cmd *cobra.Command) (err error) {
 	c.spec.Kind, c.spec.Model = jobs.KindClassify, c.classify
 	c.spec.Options, err = json.Marshal(options)
 	return err
+}
+
+// noticeMissing says now what would fail the first run. It is no error, since
+// a load or another job may yet make the table, the column or the model.
+func (c *addScheduleCommand) noticeMissing(ctx context.Context, a *app) {
+	if c.classify != "" {
+		if _, err := a.store.Versions(ctx, c.classify); errors.Is(err, storage.ErrNoModel) {
+			a.log.Notice("runs fail for now: %v", err)
+		}
+	}
+	names, err := a.store.SourceColumns(ctx, c.spec.Source)
+	if err != nil {
+		return
+	}
+	if len(names) == 0 {
+		a.log.Notice("runs fail for now: there is no table %q%s", c.spec.Source, a.store.RelationHint(ctx, c.spec.Source))
+		return
+	}
+	var schema table.Schema
+	for _, name := range names {
+		schema.Columns = append(schema.Columns, table.Column{Name: name})
+	}
+	o := c.options.options
+	named := map[string][]string{
+		"key": o.Key, "columns": o.Columns, "exclude": o.Exclude,
+		"types": slices.Sorted(maps.Keys(o.Types)), "weights": slices.Sorted(maps.Keys(c.options.weights)),
+	}
+	for _, option := range slices.Sorted(maps.Keys(named)) {
+		for _, name := range named[option] {
+			if _, err := features.Find(schema, option, name); err != nil {
+				a.log.Notice("runs fail for now: %v", err)
+			}
+		}
+	}
 }

@@ -29,8 +29,8 @@ func newSegmentCommand(a *app) *cobra.Command {
 		Short: "Cluster the pixels of an image, and colour each by its cluster",
 		Long: `Cluster the pixels of a PNG, JPEG or TIFF image by their grey level or colour.
 
-A job fits a model to a sample of the pixels, and the model then labels all of them.
-"fiedler classify MODEL IMAGE --output FILE.png" labels another image in the same way.`,
+A job fits a model to a sample of the pixels, and the model then classifies all of them.
+"fiedler classify MODEL IMAGE --output FILE.png" classifies another image in the same way.`,
 		Example: `  fiedler segment slice.png -k 3 --output tissues.png --labels tissues.csv
   fiedler segment photo.jpg -k 8 --position 1 --output regions.png`,
 		Args: arguments("IMAGE"),
@@ -43,7 +43,7 @@ A job fits a model to a sample of the pixels, and the model then labels all of t
 	flags.StringVar(&c.name, "name", "", "name of the `MODEL` (default: the image's)")
 	c.count.add(cmd)
 	flags.Var(positive[float64]{&c.position}, "position", "give a pixel's place this `WEIGHT` beside its value, so that regions are connected; try 1")
-	flags.BoolVar(&c.force, "force", false, "make the new version current even if the guard would hold it back")
+	addForce(cmd, &c.force)
 	c.job.add(cmd)
 	return cmd
 }

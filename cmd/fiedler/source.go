@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,13 +70,7 @@ func (s *source) check(a *app, args []string, job jobFlags) (err error) {
 	case slices.Contains([]string{".xlsx", ".xls", ".gz", ".json", ".jsonl", ".parquet", ".html"}, strings.ToLower(filepath.Ext(s.outputPath))):
 		return usagef("--output writes CSV: give %s the ending .csv", s.outputPath)
 	}
-	return err
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second) && first.Mode().IsRegular()
+	return cmp.Or(err, checkFileExists(s.path))
 }
 
 // open readies the output and copies a file or a query into the database. Defer close before it.

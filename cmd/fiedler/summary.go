@@ -40,7 +40,7 @@ func printClusters(out *terminal.Printer, clusters []model.Cluster) {
 			terminal.Bar(float64(c.Size), float64(largest), barWidth), c.Profile.Summary,
 		})
 	}
-	out.Table([]terminal.Column{idColumn, nameColumn, rowsColumn, shareColumn, barColumn, {Title: "profile", Sparse: true}}, rows)
+	out.Table([]terminal.Column{idColumn, nameColumn, rowsColumn, shareColumn, barColumn, {Title: "profile, against all rows", Sparse: true}}, rows)
 }
 
 func printShares(out *terminal.Printer, shares []jobs.Share) {
@@ -116,19 +116,11 @@ func addSpectrum(facts *terminal.Facts, summary spectral.Summary) {
 		first := max(0, k-20)
 		cells := []rune(terminal.Sparkline(values[first:min(len(values), max(10, k+5))]))
 		facts.Add("eigenvalues", fmt.Sprintf("%s %s  λ%d = %s, λ%d = %s", string(cells[:k-first]), string(cells[k-first:]),
-			k, eigenvalue(values[k-1]), k+1, eigenvalue(values[k])))
+			k, terminal.Eigenvalue(values[k-1]), k+1, terminal.Eigenvalue(values[k])))
 	}
-	if others := slices.DeleteFunc(slices.Clone(summary.Candidates), func(c spectral.Candidate) bool { return c.K == summary.K }); len(others) > 0 {
-		facts.Add("k", fmt.Sprintf("%d was chosen; the runner-up is %d", summary.K, others[0].K))
+	if runnerUp := terminal.RunnerUp(summary); runnerUp > 0 {
+		facts.Add("k", fmt.Sprintf("%d was chosen; the runner-up is %d", summary.K, runnerUp))
 	}
-}
-
-// eigenvalue writes rounding error as the zero that it stands for.
-func eigenvalue(value float64) string {
-	if value > -1e-13 && value < 1e-13 {
-		return "0"
-	}
-	return terminal.Number(value)
 }
 
 func addHistory(facts *terminal.Facts, history *jobs.History) {

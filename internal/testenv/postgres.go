@@ -101,9 +101,6 @@ func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	return p
 }
 
-// DataDir is the server's data folder. Settings may name files in it by relative path.
-func (p *Postgres) DataDir() string { return filepath.Join(p.home, "postgres") }
-
 // Start starts the server again after Stop or Crash, and waits until it takes connections.
 func (p *Postgres) Start() {
 	p.t.Helper()

@@ -31,17 +31,17 @@ const (
 	edgesWidth = edgeCells * edgeCells * directions
 )
 
-// Lab is a colour in CIELAB, where equal distances look about equally
+// lab is a colour in CIELAB, where equal distances look about equally
 // different. L runs from 0 to 100.
-type Lab struct{ L, A, B float64 }
+type lab struct{ L, A, B float64 }
 
-// ToLab converts an opaque sRGB colour.
-func ToLab(c color.RGBA64) Lab {
+// toLab converts an opaque sRGB colour.
+func toLab(c color.RGBA64) lab {
 	l, a, b := colorful.Color{R: float64(c.R) / 0xffff, G: float64(c.G) / 0xffff, B: float64(c.B) / 0xffff}.Lab()
-	return Lab{100 * l, 100 * a, 100 * b}
+	return lab{100 * l, 100 * a, 100 * b}
 }
 
-type grid [side][side]Lab
+type grid [side][side]lab
 
 // Features fills dst, of length [Width], with which colours the image has,
 // where it is light and dark, and which way its edges run. The three parts are
@@ -51,7 +51,7 @@ func Features(img image.RGBA64Image, dst []float64) {
 	var g grid
 	for y := range side {
 		for x := range side {
-			g[y][x] = ToLab(square.RGBA64At(x, y))
+			g[y][x] = toLab(square.RGBA64At(x, y))
 		}
 	}
 	clear(dst[:Width])

@@ -157,7 +157,7 @@ func TestSampleSeesThroughStripes(t *testing.T) {
 	sample := picture.NewSample(img, 0)
 	pixels, columns := sample.Pixels, sample.Columns
 	share := floats.Sum(picture.Batch(pixels, columns).Columns[0].Numbers) / 255 / float64(len(pixels))
-	if len(pixels) != picture.SamplePixels || !slices.Equal(columns, []string{"grey"}) || math.Abs(share-0.25) > 0.01 {
+	if len(pixels) != 65536 || !slices.Equal(columns, []string{"grey"}) || math.Abs(share-0.25) > 0.01 {
 		t.Errorf("%d pixels in %v, %.3f of them white; want a quarter", len(pixels), columns, share)
 	}
 }

@@ -11,10 +11,10 @@ import (
 const (
 	ColumnX          = "x"
 	ColumnY          = "y"
-	ColumnGrey       = "grey"      // From 0 to 255 at any bit depth.
-	ColumnLightness  = "lightness" // With the next two, CIELAB.
-	ColumnGreenRed   = "green_red"
-	ColumnBlueYellow = "blue_yellow"
+	columnGrey       = "grey"      // From 0 to 255 at any bit depth.
+	columnLightness  = "lightness" // With the next two, CIELAB.
+	columnGreenRed   = "green_red"
+	columnBlueYellow = "blue_yellow"
 )
 
 // Pixel is an opaque colour at a place.
@@ -26,20 +26,20 @@ type Pixel struct {
 // ArePixelColumns reports whether names are the columns of a model of pixels.
 func ArePixelColumns(names []string) bool {
 	values := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == ColumnX || name == ColumnY })
-	return len(values) > 0 && !slices.ContainsFunc(values, func(name string) bool { return name != ColumnGrey && !isColor(name) })
+	return len(values) > 0 && !slices.ContainsFunc(values, func(name string) bool { return name != columnGrey && !isColor(name) })
 }
 
 func isColor(column string) bool {
-	return column == ColumnLightness || column == ColumnGreenRed || column == ColumnBlueYellow
+	return column == columnLightness || column == columnGreenRed || column == columnBlueYellow
 }
 
 // Batch returns pixels as rows with the named columns.
 func Batch(pixels []Pixel, columns []string) *table.Batch {
-	var labs []Lab
+	var labs []lab
 	if slices.ContainsFunc(columns, isColor) {
-		labs = make([]Lab, len(pixels))
+		labs = make([]lab, len(pixels))
 		for i, p := range pixels {
-			labs[i] = ToLab(p.Color)
+			labs[i] = toLab(p.Color)
 		}
 	}
 	batch := &table.Batch{Rows: len(pixels)}
@@ -47,10 +47,10 @@ func Batch(pixels []Pixel, columns []string) *table.Batch {
 		value := map[string]func(i int) float64{
 			ColumnX:          func(i int) float64 { return float64(pixels[i].X) },
 			ColumnY:          func(i int) float64 { return float64(pixels[i].Y) },
-			ColumnGrey:       func(i int) float64 { return grey(pixels[i].Color) },
-			ColumnLightness:  func(i int) float64 { return labs[i].L },
-			ColumnGreenRed:   func(i int) float64 { return labs[i].A },
-			ColumnBlueYellow: func(i int) float64 { return labs[i].B },
+			columnGrey:       func(i int) float64 { return grey(pixels[i].Color) },
+			columnLightness:  func(i int) float64 { return labs[i].L },
+			columnGreenRed:   func(i int) float64 { return labs[i].A },
+			columnBlueYellow: func(i int) float64 { return labs[i].B },
 		}[name]
 		numbers := make([]float64, len(pixels))
 		for i := range numbers {

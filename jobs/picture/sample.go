@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// SamplePixels is the most pixels that a job sees. They hold the distribution
+	// samplePixels is the most pixels that a job sees. They hold the distribution
 	// of values well enough, and keep the job's cost the same at any size.
-	SamplePixels = 1 << 16
+	samplePixels = 1 << 16
 	// MaxPosition is the largest weight of position; well before it, values cease to count.
 	MaxPosition = 1000
 )
@@ -37,11 +37,11 @@ func NewSample(img image.RGBA64Image, position float64) Sample {
 		colorLevels = 128
 		greyRadii   = 64 // The range in widths of the similarity.
 	)
-	s := Sample{Pixels: Pick(img), Columns: []string{ColumnGrey}, Options: spectral.Options{Scale: spectral.ScaleNone}}
+	s := Sample{Pixels: Pick(img), Columns: []string{columnGrey}, Options: spectral.Options{Scale: spectral.ScaleNone}}
 	levels := float64(greyLevels)
 	colored := slices.ContainsFunc(s.Pixels, func(p Pixel) bool { return p.Color.R != p.Color.G || p.Color.G != p.Color.B })
 	if colored {
-		s.Columns, levels = []string{ColumnLightness, ColumnGreenRed, ColumnBlueYellow}, colorLevels
+		s.Columns, levels = []string{columnLightness, columnGreenRed, columnBlueYellow}, colorLevels
 	}
 	span := valueSpan(s.Pixels, s.Columns)
 	s.Step = math.Exp2(math.Ceil(math.Log2(span / levels))) // A power of two leaves 8-bit greys as they are.
@@ -58,12 +58,12 @@ func NewSample(img image.RGBA64Image, position float64) Sample {
 	return s
 }
 
-// Pick returns up to [SamplePixels] pixels, spread evenly but in no regular
+// Pick returns up to 65,536 pixels, spread evenly but in no regular
 // pattern, which stripes could hide from.
 func Pick(img image.RGBA64Image) []Pixel {
 	w := img.Bounds().Dx()
 	total := int64(w * img.Bounds().Dy())
-	n := min(total, SamplePixels)
+	n := min(total, samplePixels)
 	random := rand.New(rand.NewPCG(1, 1))
 	pixels := make([]Pixel, n)
 	for i := range n {

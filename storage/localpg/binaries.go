@@ -26,8 +26,8 @@ var installPatterns = []string{
 	"/Applications/Postgres.app/Contents/Versions/*/bin",
 }
 
-// ErrNotInstalled reports that no usable Postgres server was found.
-var ErrNotInstalled = errors.New("no Postgres server (14 or later) is installed: " +
+// errNotInstalled reports that no usable Postgres server was found.
+var errNotInstalled = errors.New("no Postgres server (14 or later) is installed: " +
 	"run `apt install postgresql`, `brew install postgresql@17` or `conda install postgresql`, " +
 	"or set FIEDLER_DATABASE_URL to use a server elsewhere")
 
@@ -48,7 +48,7 @@ func findBinaries(ctx context.Context, version, data string) (string, error) {
 		found = append(found, major)
 	}
 	if len(found) == 0 {
-		return "", cmp.Or(ctx.Err(), ErrNotInstalled)
+		return "", cmp.Or(ctx.Err(), errNotInstalled)
 	}
 	return "", fmt.Errorf("the data in %s was written by Postgres %s, but version %d is installed: "+
 		"install Postgres %[2]s, upgrade the folder with pg_upgrade, or set FIEDLER_HOME to start afresh; the data is untouched",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/figures"
 	"github.com/fiedlerdb/fiedler/jobs/table"
@@ -59,6 +60,7 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		Eigenvalues:       o.Eigenvalues,
 		MatrixEigenvalues: o.MatrixEigenvalues,
 		Candidates:        slices.SortedFunc(slices.Values(o.Candidates), func(a, b spectral.Candidate) int { return a.K - b.K }),
+		RunnerUp:          terminal.RunnerUp(o.Summary),
 
 		Matrix:  f.Matrix,
 		Network: f.Network,
@@ -68,9 +70,6 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		c.Key = "row"
 	}
 	c.Axes, c.View = allAxes(o.Model, f.Components, clusters)
-	if i := slices.IndexFunc(o.Candidates, func(c spectral.Candidate) bool { return c.K != o.K }); i >= 0 {
-		c.RunnerUp = o.Candidates[i].K
-	}
 	if o.History != nil && len(o.History.Moves) > 0 {
 		c.Moves = newMoves(o.History.Moves, clusters)
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -186,15 +185,7 @@ func (p *page) Columns() (uses []columnUse) {
 
 // Parameters lists what the fit chose and how well it did.
 func (p *page) Parameters() terminal.Facts {
-	facts := terminal.Parameters(p.Outcome.Parameters)
-	if q := p.Outcome.Quality; len(p.Outcome.Eigenvalues) > 0 {
-		facts.Add("components", strconv.Itoa(q.Components))
-		facts.Add("separation", terminal.Number(q.Separation))
-		facts.Add("normalised cut", terminal.Number(q.NormalizedCut))
-		facts.Add("eigengap", terminal.Number(q.Eigengap))
-		facts.Add("residual", terminal.Number(q.Residual))
-	}
-	return facts
+	return slices.Concat(terminal.Parameters(p.Outcome.Parameters), terminal.Quality(p.Outcome.Summary))
 }
 
 // sentence capitalises one of our own phrases.

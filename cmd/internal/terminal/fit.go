@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/dustin/go-humanize"
 
@@ -29,4 +30,35 @@ func Parameters(p spectral.Parameters) (facts Facts) {
 		add("boundaries", "Gaussian")
 	}
 	return facts
+}
+
+// Quality lists how far a fit can be trusted. K-means has no such figures.
+func Quality(s spectral.Summary) (facts Facts) {
+	if len(s.Eigenvalues) == 0 {
+		return nil
+	}
+	facts.Add("separation", Number(s.Quality.Separation))
+	facts.Add("normalised cut", Number(s.Quality.NormalizedCut))
+	facts.Add("eigengap", Eigenvalue(s.Quality.Eigengap))
+	facts.Add("residual", fmt.Sprintf("%.1g", s.Quality.Residual))
+	facts.Add("components", fmt.Sprint(s.Quality.Components))
+	return facts
+}
+
+// Eigenvalue writes rounding error as the zero that it stands for.
+func Eigenvalue(value float64) string {
+	if math.Abs(value) < 1e-13 {
+		return "0"
+	}
+	return Number(value)
+}
+
+// RunnerUp is the best k that was not chosen, or 0 if no other was considered.
+func RunnerUp(s spectral.Summary) int {
+	for _, c := range s.Candidates {
+		if c.K != s.K {
+			return c.K
+		}
+	}
+	return 0
 }

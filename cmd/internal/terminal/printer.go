@@ -81,7 +81,7 @@ func (p *Printer) Notice(format string, args ...any) {
 
 // Error prints why a command failed.
 func (p *Printer) Error(message string) {
-	p.println(p.paint(text.FgRed, "fiedler:"), CleanLines(message))
+	p.println(p.paint(text.FgRed, "fiedler:"), cleanLines(message))
 }
 
 // JSON prints a value for programs.

@@ -26,8 +26,8 @@ func Clean(text string) string {
 	return b.String()
 }
 
-// CleanLines is Clean for a text whose line breaks and indents are ours.
-func CleanLines(text string) string {
+// cleanLines is Clean for a text whose line breaks and indents are ours.
+func cleanLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\n\t", "\n  "), "\n")
 	for i, line := range lines {
 		lines[i] = Clean(line)
