@@ -81,7 +81,7 @@ linters:
       - path: kernel/gen/
         text: "dot-imports" # avo is written so that its instructions read as assembly.
       - path: _test\.go
-        linters: [unparam] # A helper may take a value that today's tests all share.
+        linters: [unparam] # A function may take a value that today's tests all share.
 
 formatters:
   enable: [gofmt, goimports]
