@@ -65,6 +65,25 @@ BEGIN
     END IF;
 END $$;
 
+CREATE FUNCTION fiedler_private.parse_timeout(timeout text) RETURNS interval
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN timeout::interval;
+EXCEPTION WHEN data_exception THEN
+    RAISE invalid_parameter_value USING MESSAGE = format('the timeout "%s" is not a time: write it like "90s" or "2 hours"', timeout);
+END $$;
+
+-- adopt gives the installation's owner a model whose role has been dropped. That
+-- role's schedules and classifications do not pass: they would run with more rights.
+CREATE FUNCTION fiedler_private.adopt(model text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE fiedler_private.model SET owner = fiedler_private.installer()
+    WHERE name = adopt.model AND owner NOT IN (SELECT oid FROM pg_roles);
+    UPDATE fiedler_private.result SET owner = fiedler_private.installer()
+    WHERE name = adopt.model AND kind = 'cluster' AND owner NOT IN (SELECT oid FROM pg_roles);
+END $$;
+
 -- free_name returns wanted, or wanted_2 and so on: the first name that the
 -- owner's result of this source can take without replacing anything else.
 CREATE FUNCTION fiedler_private.free_name(wanted text, owner regrole, kind text, model text, source text) RETURNS text
@@ -148,12 +167,14 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('the kind of job "%s" is unknown: use cluster or classify', kind);
     ELSIF jsonb_typeof(options) <> 'object' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'the options must be a JSON object, such as {"k": 3}';
+    ELSIF jsonb_typeof(options -> 'queue') NOT IN ('string', 'null') THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'the option "queue" must be text: name one queue';
     END IF;
     j.kind := kind;
     j.relation := relation;
     j.options := options - '{queue,timeout,idempotency_key}'::text[];
     j.queue := coalesce(queue, options ->> 'queue', 'default');
-    j.timeout := coalesce(timeout, (options ->> 'timeout')::interval);
+    j.timeout := coalesce(timeout, fiedler_private.parse_timeout(options ->> 'timeout'));
     j.idempotency_key := coalesce(idempotency_key, options ->> 'idempotency_key');
     PERFORM fiedler_private.check_name('queue', j.queue);
     IF j.timeout NOT BETWEEN '1 millisecond' AND '1 year' THEN
@@ -175,6 +196,9 @@ BEGIN
     PERFORM fiedler_private.check_name('model', j.model);
     PERFORM fiedler_private.check_name('result', j.result, 'choose another with "into"');
 
+    IF kind = 'cluster' AND pg_has_role(owner, fiedler_private.installer(), 'USAGE') THEN
+        PERFORM fiedler_private.adopt(j.model);
+    END IF;
     -- A member who updates a role's result acts as that role, which will see it.
     j.owner := coalesce((SELECT r.owner FROM fiedler_private.result r
                          WHERE r.name = j.result AND pg_has_role(owner, r.owner, 'USAGE')), owner);

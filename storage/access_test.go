@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -152,4 +155,21 @@ func TestAJobReadsOnlyWhatItsOwnerMay(t *testing.T) {
 	trusted := h.with(RightSubmit, RightViews)
 	h.exec(`CREATE VIEW shown AS TABLE secret; GRANT SELECT ON shown TO ` + trusted.role)
 	h.succeed(trusted.submit(jobs.KindCluster, "t", "shown", threeClusters))
+}
+
+func TestAModelOutlivesItsRole(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	bob := h.with(RightSubmit)
+	h.createBlobs("points", 60)
+	gone := pgx.Identifier{"gone " + rand.Text()}.Sanitize()
+	h.exec(`CREATE ROLE ` + gone + `; GRANT SELECT ON points TO PUBLIC`)
+	h.must(h.Grant(t.Context(), strings.Trim(gone, `"`), RightSubmit))
+	h.exec(`SET LOCAL ROLE ` + gone + `; SELECT fiedler.cluster('m', 'points', '{"k": 3}')`)
+	h.succeed(1)
+	h.exec(`DROP OWNED BY ` + gone + `; DROP ROLE ` + gone)
+
+	bob.expectError("belongs to another role", `SELECT fiedler.cluster('m', 'points')`)
+	h.fit("m", "points")
+	h.expect("2 t", `SELECT version, owner = current_user::regrole FROM fiedler.models WHERE is_current`)
 }

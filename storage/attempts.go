@@ -13,8 +13,8 @@ import (
 const (
 	// MaxAttempts is how often a job is tried before a passing fault fails it.
 	MaxAttempts = 10
-	// MaxLostLeases is how many workers may die under a job before it fails.
-	MaxLostLeases = 4
+	// maxLostLeases is how many workers may die under a job before it fails.
+	maxLostLeases = 4
 )
 
 // Attempt is a worker's hold on a job. It ends with a [Store.Run] that
@@ -104,7 +104,7 @@ func (s *Store) update(ctx context.Context, a *Attempt, set string, args ...any)
 }
 
 // Rescue queues again the jobs whose leases have run out, or fails those that
-// have lost [MaxLostLeases], and returns the ids of both.
+// have lost maxLostLeases, and returns the ids of both.
 func (s *Store) Rescue(ctx context.Context) (queued, failed []int64, err error) {
 	// From the second loss on, a random wait parts a job that kills workers from those that died with it.
 	err = s.control.QueryRow(ctx, `
@@ -121,6 +121,6 @@ func (s *Store) Rescue(ctx context.Context) (queued, failed []int64, err error) 
 					ELSE 'its worker died or stopped responding' END
 			FROM lost WHERE j.id = lost.id RETURNING j.id, last)
 		SELECT ARRAY(SELECT id FROM rescued WHERE NOT last), ARRAY(SELECT id FROM rescued WHERE last)`,
-		MaxLostLeases, MaxAttempts).Scan(&queued, &failed)
+		maxLostLeases, MaxAttempts).Scan(&queued, &failed)
 	return queued, failed, explain(err)
 }

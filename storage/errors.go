@@ -19,10 +19,20 @@ var (
 	ErrLeaseLost = errors.New("the attempt no longer holds its job")
 	// ErrCancelled is the [ErrLeaseLost] of a job that was cancelled.
 	ErrCancelled = fmt.Errorf("the job was cancelled: %w", ErrLeaseLost)
+	// ErrHandedBack is the [ErrLeaseLost] of a job that cannot start yet, and is queued again.
+	ErrHandedBack = fmt.Errorf("the job must wait: %w", ErrLeaseLost)
 
 	// errOvertaken says that another job has published something that this one must take into account.
 	errOvertaken = errors.New("another job published first")
 )
+
+// kindError is an error that [errors.Is] also finds to be of a kind, without that kind's text.
+type kindError struct {
+	error
+	kind error
+}
+
+func (e kindError) Unwrap() []error { return []error{e.error, e.kind} }
 
 // SQLSTATE codes. The class FD is that of the functions that publish.
 const (
@@ -30,6 +40,7 @@ const (
 	codeOvertaken    = "FD002"
 	codeNotPermitted = "42501"
 	codeShortMessage = "08P01"
+	codeBadArgument  = "22023"
 	classBadData     = "22"
 	codeOverLimit    = "54000"
 )
@@ -69,7 +80,7 @@ func explainRun(err error) error {
 
 func explainOpen(err error) error {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return err
+		return fmt.Errorf("%w: check the database URL, and that the server is running", err)
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeNotPermitted {
 		return jobs.Refuse("%s: the database's owner must run fiedler migrate, then fiedler grant for this role", e.Message)

@@ -16,10 +16,6 @@ import (
 // ErrNoModel is what the refusal for a model that does not exist wraps.
 var ErrNoModel = errors.New("there is no such model")
 
-type noModelError struct{ error }
-
-func (e noModelError) Unwrap() []error { return []error{e.error, ErrNoModel} }
-
 // SavedModel is a version of a model, with the names that its clusters have now.
 type SavedModel struct {
 	Name      string
@@ -109,5 +105,5 @@ func (s *Store) explainModel(ctx context.Context, name string, err error) error 
 }
 
 func noModel(name string, others []string) error {
-	return noModelError{jobs.Refuse("there is no model %q%s: fiedler models lists them", name, suggest.Hint(name, others))}
+	return kindError{jobs.Refuse("there is no model %q%s: fiedler models lists them", name, suggest.Hint(name, others)), ErrNoModel}
 }

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -126,5 +125,5 @@ func (s *Store) stepBack(ctx context.Context, a *Attempt, why string) error {
 	if err := s.handBack(ctx, a, 500*time.Millisecond, 0, why); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s: %w", why, ErrLeaseLost)
+	return ErrHandedBack
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
+// ErrBadSchedule is what the refusal of a wrong cron expression, time zone or other argument wraps.
+var ErrBadSchedule = errors.New("the schedule is not valid")
+
 // ScheduleSpec says what a schedule runs, and when.
 type ScheduleSpec struct {
 	Name     string          `json:"name"`
@@ -47,6 +50,9 @@ func (s *Store) AddSchedule(ctx context.Context, spec ScheduleSpec) (time.Time, 
 	err := s.pool.QueryRow(ctx, `
 		SELECT fiedler.schedule($1, $2, $3, nullif($4, ''), $5, $6::jsonb, nullif($7, ''), nullif($8, ''), nullif($9::interval, '0'))`,
 		spec.Name, spec.Cron, string(spec.Kind), spec.Model, spec.Source, spec.Options, spec.TimeZone, spec.Queue, spec.Timeout).Scan(&next)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeBadArgument {
+		return time.Time{}, kindError{explain(err), ErrBadSchedule}
+	}
 	if err != nil || next == nil {
 		return time.Time{}, explain(err)
 	}

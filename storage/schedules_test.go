@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -172,6 +173,9 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 	} {
 		_, err := r.store.AddSchedule(t.Context(), nightlySpec(expression, ""))
 		r.refused(err, want)
+		if !errors.Is(err, storage.ErrBadSchedule) {
+			t.Errorf("%q: got %v, want ErrBadSchedule", expression, err)
+		}
 	}
 	for want, change := range map[string]func(*storage.ScheduleSpec){
 		`"FOO7" is unknown`: func(s *storage.ScheduleSpec) { s.TimeZone = "FOO7" },

@@ -21,12 +21,6 @@ import (
 	"github.com/fiedlerdb/fiedler/migrations"
 )
 
-// The channels of NOTIFY.
-const (
-	ChannelSubmitted = "fiedler_submitted" // A job is queued; the payload is its queue.
-	ChannelEnded     = "fiedler_jobs"      // A job has ended; the payload is JSON with its id and state.
-)
-
 const (
 	// A job holds one connection while it asks for the next, so a tight limit
 	// could deadlock. The worker's concurrency is what bounds them.
@@ -106,16 +100,16 @@ func (s *Store) Installation(ctx context.Context) (string, error) {
 	return id, explain(err)
 }
 
-// Listen calls notify for each notification on [ChannelSubmitted] and
-// [ChannelEnded], until the context ends or the connection fails. Through
-// PgBouncer's transaction mode few arrive or none, so callers poll as well.
-func (s *Store) Listen(ctx context.Context, notify func(channel, payload string)) error {
+// Listen calls notify with the queue of each job that is queued, until the
+// context ends or the connection fails. Through PgBouncer's transaction mode
+// few notifications arrive or none, so callers poll as well.
+func (s *Store) Listen(ctx context.Context, notify func(queue string)) error {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "LISTEN "+ChannelSubmitted+"; LISTEN "+ChannelEnded); err != nil {
+	if _, err := conn.Exec(ctx, `LISTEN fiedler_submitted`); err != nil {
 		return err
 	}
 	for {
@@ -123,7 +117,7 @@ func (s *Store) Listen(ctx context.Context, notify func(channel, payload string)
 		if err != nil {
 			return err
 		}
-		notify(n.Channel, n.Payload)
+		notify(n.Payload)
 	}
 }
 

@@ -97,14 +97,14 @@ func TestAJobEndsOnce(t *testing.T) {
 
 	job, err = h.Retry(ctx, job)
 	h.must(err)
-	for loss := 1; loss <= MaxLostLeases; loss++ {
+	for loss := 1; loss <= maxLostLeases; loss++ {
 		skipWait()
 		a := h.claim(job)
 		if queued, failed, err := h.Rescue(ctx); err != nil || len(queued)+len(failed) > 0 {
 			t.Fatalf("rescue under a live lease: got %v, %v, %v", queued, failed, err)
 		}
 		h.must(h.Renew(ctx, a, -time.Second, "", 0))
-		if _, failed, err := h.Rescue(ctx); err != nil || (len(failed) == 1) != (loss == MaxLostLeases) {
+		if _, failed, err := h.Rescue(ctx); err != nil || (len(failed) == 1) != (loss == maxLostLeases) {
 			t.Fatalf("loss %d: failed %v, error %v", loss, failed, err)
 		}
 		expect("failing a rescued job", h.Fail(ctx, a, "late"), ErrLeaseLost)
@@ -129,17 +129,33 @@ func TestNotifications(t *testing.T) {
 	heard := make(chan string, 4)
 	go func() {
 		defer close(heard)
-		_ = h.Listen(ctx, func(channel, payload string) { heard <- channel + " " + payload })
+		_ = h.Listen(ctx, func(queue string) { heard <- queue })
 	}()
 	for h.text(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle'`) == "0" {
 		time.Sleep(5 * time.Millisecond)
 	}
+	user, err := h.pool.Acquire(ctx)
+	h.must(err)
+	defer user.Release()
+	_, err = user.Exec(ctx, `LISTEN fiedler_jobs`)
+	h.must(err)
+
 	h.must(h.Fail(ctx, h.claim(h.submit(jobs.KindCluster, "m", "points", `{"queue": "big"}`)), "no"))
-	for _, want := range []string{"fiedler_submitted big", `fiedler_jobs {"id" : 1, "state" : "failed"}`} {
-		if got := <-heard; got != want {
-			t.Errorf("heard %q, want %q", got, want)
-		}
+	if got := <-heard; got != "big" {
+		t.Errorf("heard of a job in queue %q, want big", got)
 	}
+	ended, err := user.Conn().WaitForNotification(ctx)
+	h.must(err)
+	if want := `{"id" : 1, "state" : "failed"}`; ended.Payload != want {
+		t.Errorf("heard %s, want %s", ended.Payload, want)
+	}
+}
+
+func TestDeliveryInsideOptionsIsChecked(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.expectError(`"queue" must be text`, `SELECT fiedler.cluster('m', 'points', '{"queue": ["a"]}')`)
+	h.expectError(`the timeout "soon" is not a time`, `SELECT fiedler.cluster('m', 'points', '{"timeout": "soon"}')`)
 }
 
 func TestDefaultNamesReplaceNothing(t *testing.T) {

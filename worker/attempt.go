@@ -52,7 +52,7 @@ func (w *worker) attempt(job int64, p *progress) error {
 		for stage, spent := range p.spent() {
 			w.metrics.stages.WithLabelValues(string(a.Kind), stage).Observe(spent.Seconds())
 		}
-	} else if _, waits := errors.AsType[*noRoomError](cause); !waits {
+	} else if _, waits := errors.AsType[*noRoomError](cause); !waits && !errors.Is(cause, storage.ErrHandedBack) {
 		w.sweep.send()
 	}
 	return nil
@@ -83,7 +83,7 @@ func (w *worker) run(a *storage.Attempt, p *progress) error {
 			Offer:    func(ctx context.Context, parts []int64) { w.offer(ctx, a, parts) },
 		})
 	}()
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil && !errors.Is(err, storage.ErrHandedBack) {
 		return context.Cause(ctx)
 	}
 	return err
@@ -112,6 +112,8 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 	switch {
 	case cause == nil:
 		return outcomeSucceeded, nil
+	case errors.Is(cause, storage.ErrHandedBack):
+		return outcomeHandedBack, nil
 	case errors.Is(cause, storage.ErrLeaseLost):
 		record = func(context.Context) error { return cause }
 	case jobs.IsRefusal(cause) || panicked:

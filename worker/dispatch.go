@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/fiedlerdb/fiedler/storage"
 )
 
 // dispatcher is the state of dispatch.
@@ -51,8 +49,8 @@ func (w *worker) dispatch(ctx context.Context) error {
 
 // listen wakes the dispatcher when a job is queued.
 func (w *worker) listen(ctx context.Context) error {
-	return w.store.Listen(ctx, func(channel, queue string) {
-		if channel == storage.ChannelSubmitted && slices.Contains(w.Queues, queue) {
+	return w.store.Listen(ctx, func(queue string) {
+		if slices.Contains(w.Queues, queue) {
 			w.dispatcher.wake.send()
 		}
 	})

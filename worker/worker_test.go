@@ -42,6 +42,16 @@ func TestRefusalsAreNotRetried(t *testing.T) {
 	contains(t, r.ends(r.submit("points", `, "neighbours": 3`), "failed 1"), "neighbours")
 }
 
+func TestAJobThatWaitsForItsModelIsNotReportedLost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.exec(`SELECT fiedler.cluster('m', 'points', queue => 'unserved'), fiedler.classify('m', 'points')`)
+	stop := r.start(Config{})
+	r.await(`SELECT count(*) = 1 FROM fiedler.jobs WHERE state = 'queued' AND stage LIKE 'waiting for the model%'`)
+	stop()
+	contains(t, r.log.String(), "outcome=handed_back")
+}
+
 func TestPassingFaultIsRetried(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

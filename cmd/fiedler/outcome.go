@@ -29,6 +29,9 @@ func (a *app) printOutcome(ctx context.Context, job *storage.JobRecord) error {
 	}
 	head := published{Job: job.ID, State: job.State, Model: job.Model, Version: job.Version, Result: relation}
 	if job.Kind == jobs.KindClassify {
+		if job.HeldBack != "" {
+			return exitError{status: exitHeldBack, error: fmt.Errorf("the classification was held back: %s", job.HeldBack)}
+		}
 		return a.printClassified(job, head)
 	}
 	if err := a.printClustered(job, head); err != nil || job.HeldBack == "" {

@@ -140,7 +140,7 @@ func (a *app) awaitFollowers(ctx context.Context, ids []int64) error {
 			a.log.Notice("job %d, which classifies a source with the new version, is left to the workers: %v", id, err)
 		case err != nil:
 			a.log.Notice("fiedler_results.%s keeps its earlier version: %v", job.Result, err)
-		default:
+		case job.HeldBack == "":
 			a.log.Notice("fiedler_results.%s now follows version %d", job.Result, job.Version)
 		}
 	}
