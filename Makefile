@@ -30,7 +30,8 @@ demo: build ## Cluster the penguins through Postgres and asynq, then query the r
 
 test: servers ## Run the tests, against a real Postgres and Redis
 	@.ci/install cc
-	$(GO_TEST) $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
+	@echo "go test, on the packages that the race detector does not run"
+	@$(GO_TEST) $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
 	$(GO_TEST) -race $(CONCURRENT)
 	go test -race -run '$(RACE_FITS)' ./spectral
 

@@ -82,8 +82,8 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return err
 }
 
-// checkFileExists tells a mistyped file from a table that was named without its flag.
-func checkFileExists(path string) error {
+// checkFileExists refuses a missing file, with the nearest name in its folder or else the advice.
+func checkFileExists(path, advice string) error {
 	if _, err := os.Stat(path); path == "" || path == standardStream || !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -93,12 +93,8 @@ func checkFileExists(path string) error {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	advice := ""
 	if nearest := suggest.Nearest(name, names); nearest != "" {
 		advice = fmt.Sprintf(" (did you mean %q?)", folder+nearest)
 	}
-	if folder == "" {
-		advice += ": if it is a table, write --table " + shellWord(name)
-	}
-	return fmt.Errorf("there is no file %s%s", path, advice)
+	return fmt.Errorf("cannot open %s: no such file%s", path, advice)
 }

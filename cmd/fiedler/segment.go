@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -89,7 +90,7 @@ func (c *segmentCommand) open(path string) error {
 	case c.painting.picturePath == "" && c.painting.matrixPath == "" && !c.job.detach:
 		return usagef("name the picture to write, as in --output segments.png")
 	}
-	if err := c.painting.open(c.app, path, c.job); err != nil {
+	if err := cmp.Or(c.painting.open(c.app, path, c.job), checkFileExists(path, "")); err != nil {
 		return err
 	}
 	return c.report.open(c.app, c.job, path, c.painting.picturePath, c.painting.matrixPath)
