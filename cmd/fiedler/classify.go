@@ -92,7 +92,10 @@ func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*mode
 	}
 	c.source.reading.Key = c.options.Key
 	if plan := saved.Model.Features; plan != nil {
-		c.source.reading.Expect = plan.Sources()
+		c.source.reading.Expect, c.source.reading.Distance = plan.Sources(), plan.Distance
+	}
+	for _, column := range saved.Model.Columns {
+		c.source.reading.Fitted = append(c.source.reading.Fitted, column.Name)
 	}
 	return saved.Model, nil
 }

@@ -63,7 +63,7 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	reading := &c.source.reading
-	reading.Input, reading.Types = options.Input, options.Types
+	reading.Input, reading.Distance, reading.Types = options.Input, options.Distance, options.Types
 	reading.Key, reading.Columns, reading.Exclude = options.Key, options.Columns, options.Exclude
 	defer c.source.close()
 	if err := c.source.open(ctx, c.app); err != nil {

@@ -25,6 +25,10 @@ func (f *File) keepCodes(t *typing) {
 	if t.class != classNumber || t.digitsOnly < t.values {
 		return
 	}
+	if t.verbatim && t.widths[1] > 1 {
+		t.class = classText
+		return
+	}
 	padded := t.padded.count > 1 || t.padded.count == 1 && (t.widths[0] == t.widths[1] || t.use == asKey || t.isID())
 	if !padded && !t.long {
 		return

@@ -98,6 +98,9 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 	if f.rows == 0 {
 		return jobs.Refuse("%s has column names but no rows: check that it was saved in full", f.label)
 	}
+	if empty := f.layout.empty; empty.count > 0 {
+		f.notice("rows with no value in any cell are left out: %d, from %s %d on", empty.count, f.unit, empty.line)
+	}
 	return f.chooseTypes(tallies)
 }
 

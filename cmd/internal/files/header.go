@@ -145,7 +145,7 @@ func (p *profile) findHeaderFor(expected []table.Column) (header, first int, set
 
 // findHeader gives the header's place in the sample, or -1, and the first row's.
 func (p *profile) findHeader() (header, first int) {
-	if p.typed == 0 {
+	if p.ofText() {
 		return p.findHeaderOfText()
 	}
 	header, first = -1, -1
@@ -173,6 +173,13 @@ func (p *profile) findHeader() (header, first int) {
 	return header, header + 1
 }
 
+// ofText reports whether no column's shape can tell the header from a row: all
+// are text, or all but an index with no name, as pandas and R write one.
+func (p *profile) ofText() bool {
+	first := p.sample[0].cells
+	return p.typed == 0 || p.typed == 1 && p.width > 1 && p.shapes[0] != "" && first[0] == "" && countFilled(first) == p.width-1
+}
+
 // afterDetails finds a full header below an empty line, when all that is above
 // could be a title or details such as "Rows,43". In a narrow table those are
 // otherwise hard to tell from a header or a row.
@@ -195,7 +202,10 @@ func (p *profile) afterDetails() int {
 func (p *profile) isNumbering(i int) bool {
 	corner := p.sample[i].cells[0] == ""
 	if p.input == jobs.InputMatrix {
-		return corner
+		// A matrix without names has an empty corner too, if its diagonal is left out.
+		names := slices.Sorted(slices.Values(p.sample[i].cells[1:]))
+		return corner && len(slices.Compact(names)) == len(names) &&
+			!slices.ContainsFunc(names, func(name string) bool { return plainNumber(name).fraction })
 	}
 	start, count := p.run(p.sample[i].cells)
 	if count < 2 || i+1 == len(p.sample) || p.input == jobs.InputEdges {
@@ -230,8 +240,6 @@ func (p *profile) run(cells []string) (start, count int) {
 	return start, count
 }
 
-var edgeNames = regexp.MustCompile(`(?i)^(source|target|from|to|src|dst|node)`)
-
 // findHeaderOfText takes the first full row for the header, unless its cells
 // come again as values.
 func (p *profile) findHeaderOfText() (header, first int) {
@@ -242,13 +250,12 @@ func (p *profile) findHeaderOfText() (header, first int) {
 	cells, again := p.sample[first].cells, 0
 	for j, cell := range cells {
 		if cell != "" && slices.ContainsFunc(p.sample[first+1:], func(r record) bool {
-			return j < len(r.cells) && r.cells[j] == cell && (p.width == 1 || !slices.Equal(r.cells, cells)) ||
-				p.input == jobs.InputEdges && slices.Contains(r.cells, cell)
+			return j < len(r.cells) && r.cells[j] == cell && (p.width == 1 || !slices.Equal(r.cells, cells))
 		}) {
 			again++
 		}
 	}
-	if 2*again > len(cells) || p.input == jobs.InputEdges && again > 0 && !edgeNames.MatchString(cells[0]) {
+	if 2*again > len(cells) {
 		return -1, first
 	}
 	return first, first + 1

@@ -29,6 +29,8 @@ type layout struct {
 	everyRow    bool // Rows are marked as such, so an empty one counts.
 
 	weightOptional bool // An edge that stops before its weight weighs 1.
+
+	empty witness // Lines of nothing but delimiters, in the last pass.
 }
 
 type record struct {
@@ -81,6 +83,9 @@ func (f *File) findLayout(ctx context.Context) error {
 		var settled bool
 		if header, first, settled = p.findHeaderFor(f.options.Expect); !settled {
 			header, first = p.findHeader()
+			if header >= 0 && f.options.Input == jobs.InputEdges && p.typed == 0 && f.isEdge(ctx, sample[header]) {
+				header, first = -1, header
+			}
 			f.noticeHeader(p, header, first)
 		}
 	}
@@ -115,12 +120,28 @@ func (f *File) findLayout(ctx context.Context) error {
 	return nil
 }
 
+var edgeNames = regexp.MustCompile(`(?i)^(source|target|from|to|src|dst)(\PL|id|node|$)`)
+
+// isEdge reports whether a row of text is an edge and not a header, since some
+// later row has one of its nodes. A fault in the file is left to the next pass.
+func (f *File) isEdge(ctx context.Context, r record) bool {
+	if edgeNames.MatchString(r.cells[0]) {
+		return false
+	}
+	return errors.Is(f.records(ctx, func(line int, cells []string) error {
+		if line > r.line && slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && slices.Contains(r.cells, clean(cell)) }) {
+			return errEnough
+		}
+		return nil
+	}), errEnough)
+}
+
 func (f *File) noticeHeader(p *profile, header, first int) {
 	const other = "--header gives another, or none"
 	switch {
 	case header > 0:
 		f.notice("the column names are on %s %d, and what is above is left out; %s", f.unit, p.sample[header].line, other)
-	case header == 0 && (p.typed == 0 || p.compare(p.sample[0].cells).fits > 0) && f.options.Input != jobs.InputMatrix:
+	case header == 0 && (p.ofText() || p.compare(p.sample[0].cells).fits > 0) && f.options.Input != jobs.InputMatrix:
 		f.notice("taking %s %d for the column names; give --header none if it is a row", f.unit, p.sample[0].line)
 	case header < 0 && first > 0:
 		f.notice("there is no header, and what is above %s %d is left out; --header names one", f.unit, p.sample[first].line)
@@ -175,12 +196,16 @@ func countFilled(cells []string) (n int) {
 func (f *File) eachRow(ctx context.Context, yield func(line int, cells []string) error) error {
 	l := &f.layout
 	padded := make([]string, l.width)
+	l.empty = witness{}
 	return f.records(ctx, func(line int, cells []string) error {
 		n := extent(cells)
 		switch {
 		case line < l.first, line > l.last, f.options.skips(line):
 			return nil
 		case l.everyRow:
+		case n == 0 && len(cells) > 1 && !f.native:
+			l.empty.see(line, "")
+			return nil
 		case n == 0, n == 1 && cells[0] == fence, l.repeatsHeader(cells):
 			return nil
 		case n > l.width, len(cells) < l.least && !isTotal(cells):
@@ -216,7 +241,7 @@ func (f *File) ragged(line, cells int) error {
 		"or give --delimiter if it is not %s", cells, f.layout.width, cause, line, delimiter)
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|suma|合計|合计|итого):?$`)
+var totalLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|average|mean|summe|gesamt|totale|totaal|suma|合計|合计|итого):?$`)
 
 // isTotal reports whether a row's first cell that is not empty calls it a total.
 func isTotal(cells []string) bool {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // Options says how to read a file. The zero value works everything out from
@@ -23,10 +24,12 @@ type Options struct {
 	// From the job's options. A column that the job will not use is never a
 	// reason to refuse the file.
 	Input                 jobs.Input
+	Distance              spectral.Distance
 	Key, Columns, Exclude []string
 	Types                 map[string]string
 	// Expect lists the columns of the model that will classify the file.
 	Expect []table.Column
+	Fitted []string // All the columns of the source that the model was fitted on, in their order.
 
 	// From the flags; zero when not given.
 	sheet     string

@@ -9,6 +9,7 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -31,6 +32,9 @@ type request struct {
 	verbatim         bool // Its texts are compared letter by letter.
 }
 
+// indexName names the index that pandas and R write under an empty name.
+const indexName = "row_id"
+
 // nameColumns sets f.columns, leaving out those with neither a name nor a cell.
 func (f *File) nameColumns(tallies []tally) []*typing {
 	var names []string
@@ -38,6 +42,9 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 		name := ""
 		if at < len(f.layout.names) {
 			name = strings.Join(strings.Fields(normalize(f.layout.names[at])), " ")
+		}
+		if at == 0 && name == "" && len(f.layout.names) > 1 && t.values > 0 && t.digitsOnly == t.values && f.options.Input != jobs.InputMatrix {
+			name = indexName
 		}
 		if name != "" || t.values > 0 || t.spelled > spelledEmpty {
 			names = append(names, name)
@@ -50,6 +57,7 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 			f.notice("column %d is named %q, since its own name is taken or too long", f.columns[i].at+1, stored[i])
 		}
 	}
+	f.matchPlaces(stored)
 	f.matchNames(stored)
 	typings := make([]*typing, len(f.columns))
 	for i := range f.columns {
@@ -59,7 +67,40 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 		c.lenient = typings[i].forced
 	}
 	f.markNodes(typings)
+	f.markLetters(typings)
 	return typings
+}
+
+// matchPlaces names the columns by their order, where the file or the one that
+// the model was fitted on has no header. They must be as many as that one had,
+// or as many as the model uses.
+func (f *File) matchPlaces(names []string) {
+	used := table.Names(f.options.Expect)
+	named := func(name string) bool { return !madeUpName.MatchString(name) }
+	if len(used) == 0 || slices.ContainsFunc(used, named) == (f.layout.names != nil) || slices.Contains(names, used[0]) {
+		return
+	}
+	all := f.options.Fitted
+	for _, wanted := range [][]string{all, slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !slices.Contains(used, name) })} {
+		if len(wanted) == len(names) {
+			copy(names, wanted)
+			f.notice("with no names to match, the columns are taken in the model's order: %.200s", strings.Join(wanted, ", "))
+			return
+		}
+	}
+}
+
+// markLetters marks the texts that the distance compares letter by letter. A
+// lone column is one of those even if its letters are all digits.
+func (f *File) markLetters(typings []*typing) {
+	distance := f.options.Distance
+	if distance != spectral.Edit && distance != spectral.Hamming {
+		return
+	}
+	inUse := slices.DeleteFunc(slices.Clone(typings), func(t *typing) bool { return t.use != used || t.isID() || t.forced })
+	for _, t := range inUse {
+		t.verbatim = len(inUse) == 1 || distance == spectral.Edit && t.digitsOnly == 0
+	}
 }
 
 // matchNames gives a name that the model or an option uses to the column that
@@ -158,6 +199,8 @@ func edgeColumns(typings []*typing) []string {
 		columns[i] = table.Column{Name: t.Name, Kind: table.Text}
 		if 2*t.classes[classNumber].count > t.values {
 			columns[i].Kind = table.Number
+		} else if t.values > 0 && t.classes[classDate].count == t.values {
+			columns[i].Kind = table.Time
 		}
 	}
 	chosen, _ := jobs.EdgeColumns(table.Schema{}, columns)

@@ -156,7 +156,7 @@ func (f *File) refuseStray(t *typing, strays witness, as string) error {
 	if t.class == classArray {
 		what = "an " + classNames[t.class]
 	} else if t.class == classNumber && classify(strays.cell) == classNumber {
-		what = "in the same unit"
+		what, as = "in the same unit", strings.Replace(as, "like", "as", 1)
 	}
 	return f.refuseCell(t, strays, "is not %s %s: %s", what, as, remedies)
 }

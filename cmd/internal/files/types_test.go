@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 func TestNumbers(t *testing.T) {
@@ -113,5 +114,29 @@ func TestFileIsTypedAsTheModelExpects(t *testing.T) {
 			table: "450:int8|600:int8 / 1|5",
 		},
 		"retyped": {content: "id,body_mass\n1,heavy\n", options: options, refusal: []string{"line 2, column 2 (body_mass)", "as the model expects"}},
+	})
+}
+
+func TestColumnsWithoutNamesAreMatchedByOrder(t *testing.T) {
+	named := Options{Expect: []table.Column{{Name: "y", Kind: table.Number}, {Name: "x", Kind: table.Number}}, Fitted: []string{"id", "x", "y"}}
+	unnamed := Options{Expect: []table.Column{{Name: "column_1", Kind: table.Number}}, Fitted: []string{"column_1"}}
+	checkAll(t, map[string]reading{
+		"all":           {content: "7,1.5,2\n", options: named, table: "id:int8|x:float8|y:float8 / 7|1.5|2", notice: "model's order: id, x, y"},
+		"those in use":  {content: "1.5,2\n", options: named, table: "x:float8|y:float8 / 1.5|2"},
+		"another count": {content: "1.5\n", options: named, table: "column_1:float8 / 1.5"},
+		"other names":   {content: "a,b\n1.5,2\n", options: named, table: "a:float8|b:int8 / 1.5|2"},
+		"none fitted":   {content: "x\n1.5\n", options: unnamed, table: "column_1:float8 / 1.5"},
+	})
+}
+
+func TestLettersAreKeptForDistancesThatCompareThem(t *testing.T) {
+	edit, hamming := Options{Distance: spectral.Edit}, Options{Distance: spectral.Hamming}
+	checkAll(t, map[string]reading{
+		"bits":    {content: "id,bits\n1,1010\n2,1100\n", options: hamming, table: "id:int8|bits:text / 1|1010 / 2|1100"},
+		"answers": {content: "a,b\n10,30\n20,10\n", options: hamming, table: "a:int8|b:int8 / 10|30 / 20|10"},
+		"capitals": {
+			content: "w\n" + strings.Repeat("pear\n", 4) + "Pear\n", options: edit,
+			table: "w:text" + strings.Repeat(" / pear", 4) + " / Pear",
+		},
 	})
 }
