@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -14,6 +15,7 @@ import (
 var (
 	sourceNames = strings.Fields("source from src source_id from_id src_id")
 	targetNames = strings.Fields("target to dst dest destination target_id to_id dst_id")
+	ownIDNames  = strings.Fields("id edge_id row_id")
 	weightNames = strings.Fields("weight similarity w score strength value count")
 )
 
@@ -68,10 +70,11 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	named := func(names []string) int {
 		return slices.IndexFunc(columns, func(c table.Column) bool { return slices.Contains(names, strings.ToLower(c.Name)) })
 	}
-	if len(columns) > 2 { // The edges may have an id of their own.
-		columns = slices.DeleteFunc(columns, func(c table.Column) bool {
-			return strings.EqualFold(c.Name, "id") || slices.Equal(schema.PrimaryKey, []string{c.Name})
-		})
+	// The edges may have an id of their own, and a time.
+	if rest := slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool {
+		return slices.Contains(ownIDNames, strings.ToLower(c.Name)) || slices.Equal(schema.PrimaryKey, []string{c.Name}) || c.Kind == table.Time
+	}); len(rest) >= 2 {
+		columns = rest
 	}
 	from, to, weight := named(sourceNames), named(targetNames), named(weightNames)
 	if from < 0 || to < 0 {
@@ -85,7 +88,7 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	if weight >= 0 {
 		return append(chosen, columns[weight]), nil
 	}
-	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() })
+	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() || features.IsID(c) })
 	if len(others) > 1 {
 		return nil, Refuse("%q or %q could be the edges' weight: name the source, the target and, if there is one, the weight in the option columns",
 			others[0].Name, others[1].Name)

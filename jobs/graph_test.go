@@ -26,7 +26,12 @@ func TestMatrixInEachLayout(t *testing.T) {
 		row     func(i int) row
 		key     string
 	}{
-		"no names":   {table.RowNumber + ",a,b,c,d,e,f", func(i int) row { return append(row{i}, cells(i, plain...)...) }, table.RowNumber},
+		"no names":                           {table.RowNumber + ",a,b,c,d,e,f", func(i int) row { return append(row{i}, cells(i, plain...)...) }, table.RowNumber},
+		"numbers that name only the columns": {table.RowNumber + ",5,0,3,1,4,2", func(i int) row { return append(row{i}, cells(i, plain...)...) }, table.RowNumber},
+		"rows that an update moved": {"name,a,b,c,d,e,f", func(i int) row {
+			i = []int{0, 2, 3, 4, 5, 1}[i]
+			return append(row{fmt.Sprint(i)}, cells(i, plain...)...)
+		}, "name"},
 		"with an id": {"id,a,b,c,d,e,f", func(i int) row { return append(row{i}, cells(i, plain...)...) }, "id"},
 		"columns in another order": {"name,5,0,3,1,4,2", func(i int) row {
 			return append(row{fmt.Sprint(i)}, cells(i, 5, 0, 3, 1, 4, 2)...)
@@ -50,6 +55,27 @@ func TestMatrixInEachLayout(t *testing.T) {
 		}
 		_, err := run(t.Context(), &sink{source: newSource(tc.columns, rows[:4])}, `{"input": "matrix"}`, nil)
 		wantRefusal(t, err, "not square")
+	}
+}
+
+func TestEdgeColumns(t *testing.T) {
+	for columns, want := range map[string]string{
+		"a,b": "a,b", "a,b,c": "a,b,c", "id,a,b": "a,b", "weight,dst,src": "src,dst,weight", "id,friend_id": "id,friend_id",
+		"edge_id,source,target": "source,target", "source,target,batch_id": "source,target", "follower,followed,at,weight": "follower,followed,weight",
+	} {
+		var values row
+		for name := range strings.SplitSeq(columns, ",") {
+			if name == "at" {
+				values = append(values, epoch)
+			} else {
+				values = append(values, 1)
+			}
+		}
+		schema := newSource(columns, []row{values}).Schema()
+		chosen, err := jobs.EdgeColumns(schema, schema.Columns)
+		if got := strings.Join(table.Names(chosen), ","); got != want {
+			t.Errorf("of %s, the edges are in %s (%v), want %s", columns, got, err, want)
+		}
 	}
 }
 

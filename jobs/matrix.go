@@ -18,6 +18,7 @@ type matrix struct {
 	cells   []table.Column // One of arrays, or one of numbers for each row.
 	batch   *table.Batch   // The cells, then the row number of an import.
 	ordered bool           // The rows' order is their row numbers'.
+	key     key
 }
 
 func (c *clustering) readMatrix(ctx context.Context, columns []table.Column) (*givenGraph, error) {
@@ -67,7 +68,7 @@ func (c *clustering) matrixKey(ctx context.Context, columns []table.Column) (key
 }
 
 func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k key) (*matrix, error) {
-	m := &matrix{ordered: c.Source.Schema().Imported()}
+	m := &matrix{ordered: c.Source.Schema().Imported(), key: k}
 	for _, column := range columns {
 		switch {
 		case slices.Contains(k.names(), column.Name):
@@ -112,34 +113,18 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 // edges returns the cells that are not zero, and counts those that are NULL.
 func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, err error) {
 	n := m.batch.Rows
-	nodes, err := m.columnNodes(names)
-	if err != nil {
+	if err := m.checkSquare(names); err != nil {
 		return nil, 0, err
 	}
-	row := make([]float64, n)
+	nodes := m.columnNodes(names)
 	for i := range n {
-		if first := &m.batch.Columns[0]; m.cells[0].Kind == table.Vector {
-			if first.Vectors.Len(i) != n {
-				return nil, 0, Refuse("the matrix is not square: it has %d rows, and row %s has %d numbers", n, names[i], first.Vectors.Len(i))
-			}
-			lo, _ := first.Vectors.Span(i)
-			first.Vectors.Copy(row, i)
-			for _, place := range first.Vectors.MissingIn(i) {
-				row[place-lo] = 0
+		for j := range n {
+			switch x, null := m.cell(i, j); {
+			case null:
 				missing++
-			}
-		} else {
-			for j := range row {
-				if row[j] = m.batch.Columns[j].Numbers[i]; m.batch.Columns[j].IsNull(i) {
-					missing++
-				}
-			}
-		}
-		for j, x := range row {
-			if math.IsNaN(x - x) {
+			case math.IsNaN(x - x):
 				return nil, 0, Refuse("the matrix has %v in row %s, column %d: give a similarity, or 0 for no link", x, names[i], j+1)
-			}
-			if x != 0 {
+			case x != 0:
 				edges = append(edges, spectral.Edge{From: i, To: nodes[j], Weight: x})
 			}
 		}
@@ -150,22 +135,69 @@ func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, er
 	return edges, missing, nil
 }
 
-// columnNodes returns the node of each column: the row of the same name if all
-// have one, and otherwise the row in the same place.
-func (m *matrix) columnNodes(names []string) ([]int, error) {
+func (m *matrix) checkSquare(names []string) error {
 	n := len(names)
-	if m.cells[0].Kind == table.Vector {
-		return upTo(n), nil
-	}
-	if len(m.cells) != n {
-		return nil, Refuse("the matrix is not square, with %d rows and %d numeric columns: "+
+	if m.cells[0].Kind != table.Vector {
+		if len(m.cells) == n {
+			return nil
+		}
+		return Refuse("the matrix is not square, with %d rows and %d numeric columns: "+
 			"exclude the columns that are not part of it, or leave out the option input if the rows hold features", n, len(m.cells))
 	}
-	nodes := make([]int, n)
-	for j, cell := range m.cells {
-		if nodes[j] = slices.Index(names, cell.Name); nodes[j] < 0 {
-			return upTo(n), nil
+	for i, name := range names {
+		if length := m.batch.Columns[0].Vectors.Len(i); length != n {
+			return Refuse("the matrix is not square: it has %d rows, and row %s has %d numbers", n, name, length)
 		}
 	}
-	return nodes, nil
+	return nil
+}
+
+// cell returns the similarity in row i and column j, which is 0 if it is NULL.
+func (m *matrix) cell(i, j int) (x float64, null bool) {
+	if m.cells[0].Kind != table.Vector {
+		return m.batch.Columns[j].Numbers[i], m.batch.Columns[j].IsNull(i)
+	}
+	v := &m.batch.Columns[0].Vectors
+	lo, _ := v.Span(i)
+	if _, null = slices.BinarySearch(v.Missing, lo+j); null {
+		return 0, true
+	}
+	if len(v.Wide) > 0 {
+		return v.Wide[lo+j], false
+	}
+	return float64(v.Narrow[lo+j]), false
+}
+
+// columnNodes returns the node of each column: the row of the same name if all
+// have one, and otherwise the row in the same place.
+func (m *matrix) columnNodes(names []string) []int {
+	nodes := make([]int, len(m.cells))
+	for j, cell := range m.cells {
+		nodes[j] = slices.Index(names, cell.Name)
+	}
+	if len(nodes) == len(names) && !slices.Contains(nodes, -1) && !m.key.positional() {
+		return nodes
+	}
+	stored := upTo(len(names))
+	if m.ordered || m.key.columns[0].Kind != table.Text {
+		return stored
+	}
+	// An UPDATE moves a row of a table, so the order of the names may be the one that is meant.
+	sorted := slices.SortedFunc(slices.Values(stored), func(a, b int) int { return cmp.Compare(names[a], names[b]) })
+	if m.asymmetry(sorted) < m.asymmetry(stored) {
+		return sorted
+	}
+	return stored
+}
+
+// asymmetry sums the differences between the two directions of each pair, given the node of each column.
+func (m *matrix) asymmetry(nodes []int) (sum float64) {
+	for a := range nodes {
+		for b := range a {
+			there, _ := m.cell(nodes[a], b)
+			back, _ := m.cell(nodes[b], a)
+			sum += math.Abs(there - back)
+		}
+	}
+	return sum
 }
