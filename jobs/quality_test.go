@@ -54,9 +54,17 @@ var customerTables = map[string]func(r *rand.Rand, g int) row{
 	},
 	"random category":      func(r *rand.Rand, g int) row { return append(blob(r, g), pickLevel(r, 0, 5, 0)) },
 	"random small numbers": func(r *rand.Rand, g int) row { return append(blob(r, g), r.IntN(2), 1+r.IntN(7), 2007+r.IntN(3)) },
-	"a town and its region": func(r *rand.Rand, g int) row {
+	"a town, its region and its country": func(r *rand.Rand, g int) row {
 		town := r.IntN(8)
-		return append(blob(r, g), fmt.Sprint("town", town), fmt.Sprint("region", town/2))
+		return append(blob(r, g), fmt.Sprint("region", town/2), fmt.Sprint("town", town), fmt.Sprint("country", town/4))
+	},
+	"a season and its dates": func(r *rand.Rand, g int) row {
+		season := r.IntN(3)
+		return append(blob(r, g), fmt.Sprint("season", season), epoch.AddDate(season, 0, r.IntN(30)))
+	},
+	"dates beside noise": func(r *rand.Rand, g int) row { return row{r.NormFloat64(), epoch.AddDate(g, 0, r.IntN(90))} },
+	"dates that split a group": func(r *rand.Rand, g int) row {
+		return row{10*float64(g/2) + r.NormFloat64(), epoch.AddDate(g%2, 0, int(25*r.NormFloat64()))}
 	},
 	"categories that follow blobs": func(r *rand.Rand, g int) row { return append(blob(r, g), categories(r, g, 3, 3, 0.7)...) },
 	"a count that follows blobs":   func(r *rand.Rand, g int) row { return append(blob(r, g), g+r.IntN(4)) },

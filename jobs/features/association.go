@@ -1,6 +1,9 @@
 package features
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // leastAssociation is the weakest association that counts, however sure it is.
 const leastAssociation = 0.1
@@ -17,6 +20,11 @@ func code(cells []float64, levels int, bin func(float64) int) coded {
 		c.values[i] = int16(bin(x))
 	}
 	return c
+}
+
+// coded puts the drawn rows of a number or a category in its bins.
+func (c *candidate) coded(s *Sample) coded {
+	return code(s.drawn(c.cells.numbers), c.bins(), c.bin)
 }
 
 // association is Cramér's V between two variables, from 0 to 1, less what
@@ -64,4 +72,43 @@ func occupied(counts []float64) (n float64) {
 		}
 	}
 	return n
+}
+
+// determines reports whether a row's value of a nearly always tells its value of b.
+func determines(a, b coded) bool {
+	counts := make([]int, a.levels*b.levels)
+	rows, told := 0, 0
+	for i, x := range a.values {
+		if y := b.values[i]; x >= 0 && y >= 0 {
+			counts[int(x)*b.levels+int(y)]++
+			rows++
+		}
+	}
+	for inLevel := range slices.Chunk(counts, b.levels) {
+		told += slices.Max(inLevel)
+	}
+	return 100*told >= 98*rows && association(a, b) > 0
+}
+
+// corroborated reports whether at least three related variables bear witness
+// apart. A town, its region and its country are one fact told three times.
+func corroborated(codes []coded) bool {
+	if len(codes) > maxPartners {
+		return true
+	}
+	var facts []coded
+	for _, c := range codes {
+		if !slices.ContainsFunc(facts, func(fact coded) bool { return determines(fact, c) }) {
+			facts = append(slices.DeleteFunc(facts, func(fact coded) bool { return determines(c, fact) }), c)
+		}
+	}
+	related := map[int]bool{}
+	for i := range facts {
+		for j := range i {
+			if association(facts[i], facts[j]) > 0 {
+				related[i], related[j] = true, true
+			}
+		}
+	}
+	return len(related) >= 3
 }

@@ -13,8 +13,9 @@ import (
 // What a column's name says about it.
 var (
 	idWords   = strings.Fields("id ids uuid guid key pk")
-	codeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zipcode postcode phone mobile fax")
-	rowNames  = strings.Fields("row index idx rowid rownum rowname rownames rn")
+	codeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zip5 zipcode postal postalcode postcode " +
+		"phone telephone phonenumber mobile fax")
+	rowNames = append(strings.Fields("row index idx rownum rowname rownames rn"), "unnamed: 0") // The last is from pandas.
 
 	auditWords = strings.Fields("created updated modified inserted deleted loaded imported ingested synced extracted " +
 		"create update insert load etl dbt sync lastmodified mtime ctime")
@@ -28,6 +29,12 @@ var (
 )
 
 var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+// Postgres folds CustomerID to customerid, which ends as these words do.
+var (
+	foldedID = regexp.MustCompile(`^[a-z_]{3,}id$`)
+	notID    = regexp.MustCompile(`(paid|laid|valid|grid|acid|lipid|fluid|humid|solid|liquid|rapid|hybrid|covid|[^a-z][abkm]id|roid)$`)
+)
 
 // words splits a name, in snake case, camel case or plain words.
 func words(name string) []string {
@@ -48,7 +55,8 @@ func endsIn(name string, among []string) bool {
 func IsID(c table.Column) bool {
 	w := words(c.Name)
 	return c.Type == "uuid" || c.Automatic && c.Kind == table.Integer ||
-		endsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id"
+		endsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id" ||
+		c.Kind == table.Integer && foldedID.MatchString(c.Name) && !notID.MatchString(c.Name)
 }
 
 // unsafeToUse says why a column is a feature only when named, judging by the
@@ -69,6 +77,8 @@ func unsafeToUse(c table.Column, schema table.Schema, key []string) string {
 		return "a foreign key"
 	case IsID(c):
 		return "an id"
+	case c.Kind == table.Integer && slices.ContainsFunc(schema.Unique, func(index []string) bool { return slices.Equal(index, []string{c.Name}) }):
+		return "an id: it has a unique index"
 	case c.Kind == table.Integer && slices.Contains(rowNames, strings.ToLower(c.Name)):
 		return "a row number"
 	case c.Kind == table.Integer && endsIn(c.Name, codeWords) && !strings.EqualFold(c.Name, "number"):
@@ -94,10 +104,8 @@ func Find(schema table.Schema, option, name string) (table.Column, error) {
 		return c, nil
 	}
 	names := slices.DeleteFunc(table.Names(schema.Columns), func(n string) bool { return n == table.RowNumber })
-	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, hint(name, names), list(names))
+	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, suggest.Hint(name, names), list(names))
 }
-
-func hint(typed string, names []string) string { return suggest.Hint(typed, names) }
 
 // list joins the first few items.
 func list(items []string) string {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/jobs/picture"
 	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -132,7 +133,7 @@ func (p *Plan) Missing(column string, names []string) error {
 	needed := table.Names(p.Sources())
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(needed, name) })
 	return refuse("the model needs column %q, which is missing%s: add it, with NULL where it is not known, or fit the model without it",
-		column, hint(column, others))
+		column, suggest.Hint(column, others))
 }
 
 // Restore checks a plan that was decoded and makes it ready for use.

@@ -19,11 +19,12 @@ const blockColumns = 4
 func (s *Selection) weigh(ctx context.Context, chosen []*candidate, sample *Sample) (classes *Classes, err error) {
 	weights := s.request.Weights
 	continuous, discrete := s.split(chosen, sample)
+	continuous, dates := s.splitDates(continuous, discrete, sample)
 	if s.request.Scale != spectral.ScaleNone {
 		unit := scale(continuous, sample, s.request.Scale)
-		if len(discrete) > 0 {
+		if len(discrete)+len(dates) > 0 {
 			w := weigher{request: s.request, sample: sample, all: chosen, unit: unit}
-			if classes, err = w.weigh(ctx, continuous, discrete); err != nil {
+			if classes, err = w.weigh(ctx, continuous, discrete, dates); err != nil {
 				return nil, err
 			}
 		}
@@ -66,6 +67,34 @@ func (s *Selection) split(chosen []*candidate, sample *Sample) (continuous, disc
 		return chosen, nil
 	}
 	return continuous, discrete
+}
+
+// splitDates takes out the dates that may only say when a row was recorded, if
+// the other columns show groups. Such a date has no groups of its own, or only
+// those of a category, such as a season or a batch.
+func (s *Selection) splitDates(continuous, discrete []*candidate, sample *Sample) (others, dates []*candidate) {
+	const retells = 0.8
+	for _, c := range continuous {
+		_, weighed := s.request.Weights[c.Source.Name]
+		if c.Type != Date || weighed || s.request.Scale != spectral.ScaleAuto {
+			others = append(others, c)
+			continue
+		}
+		own := c.coded(sample)
+		retold := slices.ContainsFunc(discrete, func(d *candidate) bool { return association(own, d.coded(sample)) >= retells })
+		if retold || !hasValley(slices.Sorted(slices.Values(present(sample.drawn(c.cells.numbers))))) {
+			dates = append(dates, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	if len(dates) == 0 || len(sample.draws) < enoughRows {
+		return continuous, nil
+	}
+	if scale(others, sample, spectral.ScaleAuto); !newSpace(others, sample).grouped {
+		return continuous, nil
+	}
+	return others, dates
 }
 
 // scale sets the scales of numbers and the factors of vectors. It returns the

@@ -15,9 +15,8 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-const (
-	maxSteps = 12 // A number with no more distinct values than this can slice a graph as a category does.
-)
+// maxSteps is the most distinct values with which a number can slice a graph as a category does.
+const maxSteps = 12
 
 // candidate is a column while a plan is made.
 type candidate struct {

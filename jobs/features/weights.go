@@ -18,6 +18,12 @@ const (
 	residualShare     = 0.15 // Of a full step, for differences inside a class.
 )
 
+// What a summary says of a column's weight.
+const (
+	follows   = "follows the other columns"
+	unrelated = "unrelated to the other columns"
+)
+
 // weigher decides how far apart two values of a discrete column are.
 //
 // A neighbour graph falls into slices along any column whose step is longer
@@ -35,9 +41,13 @@ type weigher struct {
 	full  float64 // A step that always separates.
 }
 
-func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) (*Classes, error) {
+func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*candidate) (*Classes, error) {
 	w.space = newSpace(continuous, w.sample)
 	w.full = 2 * max(w.unit, w.space.reach)
+	for _, c := range dates {
+		closeness := w.space.association(c.coded(w.sample))
+		w.grade(c, closeness*closeness)
+	}
 	discrete = slices.DeleteFunc(discrete, func(c *candidate) bool {
 		_, given := w.request.Weights[c.Source.Name]
 		if given {
@@ -47,7 +57,7 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) 
 	})
 	codes := make([]coded, len(discrete))
 	for i, c := range discrete {
-		codes[i] = code(w.sample.drawn(c.cells.numbers), c.bins(), c.bin)
+		codes[i] = c.coded(w.sample)
 	}
 	withPeers, withSpace := make([]float64, len(discrete)), make([]float64, len(discrete))
 	err := parallel.For(ctx, len(discrete), 1, func(i, _ int) {
@@ -87,9 +97,9 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) 
 		case withSpace[i] > 0 && len(c.steps) > 2:
 			w.grade(c, withSpace[i])
 		case withSpace[i] > 0:
-			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, "follows the other columns")
+			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, follows)
 		default:
-			w.step(c, 0, "unrelated to the other columns")
+			w.step(c, 0, unrelated)
 		}
 	}
 	return classes, nil
@@ -98,8 +108,7 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete []*candidate) 
 // classes finds the groups that related columns define together, unless the
 // continuous columns have a better claim.
 func (w *weigher) classes(ctx context.Context, related []*candidate, codes []coded) (*Classes, error) {
-	// Two columns that agree may be one fact told twice, such as a town and its region.
-	if len(related) < 2 || len(related) == 2 && w.space.grouped {
+	if len(related) < 2 || w.space.grouped && !corroborated(codes) {
 		return nil, nil
 	}
 	classes, assigned, err := findClasses(ctx, codes, min(maxClasses, cmp.Or(w.request.K, w.request.MaxK, maxClasses)))
@@ -122,16 +131,20 @@ func (w *weigher) joinClasses(c *candidate, classes *Classes) {
 	c.Weight = 1
 }
 
-// grade makes a quantity of few values as good as continuous, with that weight.
+// grade gives a quantity that weight. One of few values becomes as good as continuous.
 func (w *weigher) grade(c *candidate, weight float64) {
+	if weight == 0 {
+		c.Width, c.Weight, c.Note = 0, 0, unrelated
+		return
+	}
 	c.Scale.Center, c.Scale.Spread = c.Mean[0], cmp.Or(c.Deviation[0], 1)
 	c.Factor, c.Blur = weight*w.unit, usualGap(c.steps)
-	c.Weight, c.Note = math.Ceil(100*weight)/100, "follows the other columns"
+	c.Weight, c.Note = math.Ceil(100*weight)/100, follows
 }
 
 // step puts two neighbouring values of a column that far apart.
 func (w *weigher) step(c *candidate, step float64, note string) {
-	c.Factor, c.Weight, c.Note = step, math.Ceil(100*step/w.full)/100, note
+	c.Factor, c.Weight, c.Note = step, math.Ceil(100*(step/w.full))/100, note
 	if c.scalar() {
 		last := len(c.steps) - 1
 		c.Scale.Center, c.Scale.Spread = c.steps[0], (c.steps[last]-c.steps[0])/float64(last)
