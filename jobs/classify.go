@@ -29,7 +29,7 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 		return nil, err
 	}
 	progress, schema := job.Progress.forward(), job.Source.Schema()
-	progress(StageRead, 0)
+	progress(stageRead, 0)
 	if _, err := job.Model.Features.Locate(schema.Columns); err != nil {
 		return nil, err
 	}

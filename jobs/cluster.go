@@ -56,7 +56,7 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	job.Progress = job.Progress.forward()
 	c := &clustering{ClusterJob: job, model: &model.Model{}}
 	c.refit = job.Current != nil && job.Options.same(job.Current.Options)
-	c.Progress(StageRead, 0)
+	c.Progress(stageRead, 0)
 	fit := c.fitFeatures
 	if job.Options.Input == InputMatrix || job.Options.Input == InputEdges {
 		fit = c.fitGraph

@@ -136,6 +136,13 @@ func TestKeyOfAnImport(t *testing.T) {
 	}
 }
 
+func TestKeyOfATableWithOnlyCodes(t *testing.T) {
+	s := newSource("area_code,sku,x", []row{{1, "a", 0.5}, {1, "b", 0.7}, {2, "c", 9.0}})
+	if v := cluster(t, s, ""); v.Key[0] != "sku" {
+		t.Errorf("the key is %v, want sku", v.Key)
+	}
+}
+
 func TestUnusableRowsGetAReasonAndHarmNoOther(t *testing.T) {
 	s, truth := generate("x,y,v", 300, 3, 4, func(r *rand.Rand, g int) row {
 		return append(blob(r, g), []float64{9*float64(g) + r.NormFloat64(), r.NormFloat64()})
@@ -234,7 +241,7 @@ func TestProgressRisesAndCancelStops(t *testing.T) {
 		if done < last || done > 1 {
 			t.Errorf("progress went from %v to %v", last, done)
 		}
-		if last = done; stage == jobs.StageLabel {
+		if last = done; stage == "labelling" {
 			cancel()
 		}
 	}})

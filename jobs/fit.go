@@ -68,7 +68,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 		return nil, err
 	}
 	r := reading{sources: selection.Sources, options: c.Options.Options}
-	sample, err := r.read(ctx, c.Source, k.names(), func(done float64) { c.Progress(StageRead, done*readDone) })
+	sample, err := r.read(ctx, c.Source, k.names(), func(done float64) { c.Progress(stageRead, done*readDone) })
 	if stop(); err != nil {
 		return nil, err
 	}

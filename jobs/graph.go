@@ -60,7 +60,7 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 	stop()
 
 	defer stopwatch(&c.seconds.Write)()
-	c.Progress(StageLabel, fitDone)
+	c.Progress(stageLabel, fitDone)
 	parts, err := c.Sink.Label(ctx, c.key.columns, Task{}, func(ctx context.Context, _ Source, w Writer) ([]byte, error) {
 		all := resultRows(c.model.Clusters, g.keys, result.Assignments, nil)
 		for nodes := range slices.Chunk(upTo(g.Nodes), nodesAtOnce) {

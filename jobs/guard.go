@@ -32,7 +32,8 @@ func guard(before, now *model.Model) string {
 	return strings.Join(reasons, "; ")
 }
 
-// emptiedColumns names the first few columns that turned mostly NULL.
+// emptiedColumns names the first few columns that turned mostly NULL, or that
+// weighed in full and now hold one value, as after a load that wrote defaults.
 func emptiedColumns(before, now *model.Model) (reasons []string) {
 	const named = 3
 	places, err := now.Features.Locate(before.Features.Sources())
@@ -40,9 +41,12 @@ func emptiedColumns(before, now *model.Model) (reasons []string) {
 		return nil // Only a forced refit chooses other columns.
 	}
 	for j, place := range places {
+		old, column := &before.Features.Columns[place], &now.Features.Columns[j]
 		if was, is := before.Stats.NullShare(place), now.Stats.NullShare(j); is > 0.5 && is-was > 0.25 {
 			reasons = append(reasons, fmt.Sprintf("column %q turned mostly NULL (%.0f%% of rows, against %.0f%% before)",
-				now.Features.Columns[j].Source.Name, 100*is, 100*was))
+				column.Source.Name, 100*is, 100*was))
+		} else if old.Weight >= 1 && !old.Constant() && column.Constant() {
+			reasons = append(reasons, fmt.Sprintf("column %q collapsed to one value", column.Source.Name))
 		}
 	}
 	if len(reasons) > named {

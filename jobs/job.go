@@ -27,8 +27,8 @@ const (
 
 // The stages that a job reports besides those of the fit itself.
 const (
-	StageRead  = "reading"
-	StageLabel = "labelling"
+	stageRead  = "reading"
+	stageLabel = "labelling"
 )
 
 // Progress is told the stage and the share of the whole job that is done.
@@ -51,7 +51,7 @@ func (p Progress) labelling(start float64, total int64) func(rows int) {
 	done := 0
 	return func(rows int) {
 		done += rows
-		p(StageLabel, start+(0.98-start)*min(1, float64(done)/float64(max(1, total))))
+		p(stageLabel, start+(0.98-start)*min(1, float64(done)/float64(max(1, total))))
 	}
 }
 

@@ -37,8 +37,8 @@ func checkedKey(ctx context.Context, source Source, names []string) (k key, err 
 }
 
 // chooseKey takes the key that was asked for or, failing that, the first of:
-// the one used before, the primary key, a unique index, an id-like column, and
-// the row number of an import.
+// the one used before, the primary key, a unique index, an id-like column, the
+// row number of an import, and a code or a name that differs in every row.
 func chooseKey(ctx context.Context, source Source, asked []string, before []table.Column) (key, error) {
 	schema := source.Schema()
 	lacks := func(c table.Column) bool { _, ok := schema.Column(c.Name); return !ok }
@@ -67,6 +67,13 @@ func chooseKey(ctx context.Context, source Source, asked []string, before []tabl
 			k.notices = append(k.notices, fmt.Sprintf("Rows are keyed by their number, %s, because %s.", table.RowNumber, cause))
 		}
 		return k, err
+	}
+	for _, c := range schema.Columns {
+		if first == nil && features.MayBeKey(c) {
+			if k, err := checkedKey(ctx, source, []string{c.Name}); !IsRefusal(err) {
+				return k, err
+			}
+		}
 	}
 	return key{}, cmp.Or(first, Refuse("the source has no primary key, unique index or id column to key the result by: "+
 		"name the columns that tell its rows apart in the option key, or cluster it as a query, which numbers the rows"))

@@ -62,6 +62,9 @@ var customerTables = map[string]func(r *rand.Rand, g int) row{
 		season := r.IntN(3)
 		return append(blob(r, g), fmt.Sprint("season", season), epoch.AddDate(season, 0, r.IntN(30)))
 	},
+	"a count that splits a group": func(r *rand.Rand, g int) row {
+		return row{10*float64(g/2) + r.NormFloat64(), 7*(g%2) + r.IntN(3)}
+	},
 	"dates beside noise": func(r *rand.Rand, g int) row { return row{r.NormFloat64(), epoch.AddDate(g, 0, r.IntN(90))} },
 	"dates that split a group": func(r *rand.Rand, g int) row {
 		return row{10*float64(g/2) + r.NormFloat64(), epoch.AddDate(g%2, 0, int(25*r.NormFloat64()))}

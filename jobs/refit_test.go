@@ -121,7 +121,8 @@ func TestGuardHoldsBackABadLoad(t *testing.T) {
 	}{
 		"shrank from 1,000 rows to 100": {100, blob},
 		`"y" turned mostly NULL`:        {1000, func(r *rand.Rand, g int) row { return row{blob(r, g)[0], nil} }},
-		"collapsed":                     {1000, func(*rand.Rand, int) row { return row{0.0, 0.0} }},
+		"result collapsed":              {1000, func(*rand.Rand, int) row { return row{0.0, 0.0} }},
+		`"y" collapsed to one value`:    {1000, func(r *rand.Rand, g int) row { return row{blob(r, g)[0], 0.0} }},
 		"usable rows fell": {1000, func(r *rand.Rand, g int) row {
 			return []row{blob(r, g), {nil, nil}}[min(1, r.IntN(10))]
 		}},

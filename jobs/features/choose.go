@@ -19,7 +19,7 @@ func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spec
 			c.survey(sample, distance)
 		}
 		why, lastResort := c.unfit(sample, distance)
-		if why == "" || s.named(c.Source) || c.Length > MaxWidth {
+		if why == "" || s.named(c.Source) || c.Length > maxWidth {
 			chosen = append(chosen, c)
 			continue
 		}

@@ -120,9 +120,9 @@ func (s *Selection) prepare(ctx context.Context, chosen []*candidate, distance s
 				c.Source.Name, formatNumber(maxCategories))
 		}
 		c.Scale, c.Factor, c.Weight, c.Width = spectral.ColumnScale{Spread: 1}, 1, 1, c.plainWidth(distance)
-		if width += c.Width; width > MaxWidth {
+		if width += c.Width; width > maxWidth {
 			return nil, refuse("with column %q a row has more than %s numbers, which is the limit: use fewer columns or shorter arrays",
-				c.Source.Name, formatNumber(MaxWidth))
+				c.Source.Name, formatNumber(maxWidth))
 		}
 	}
 	plan := &Plan{Distance: distance}

@@ -15,6 +15,7 @@ var (
 	idWords   = strings.Fields("id ids uuid guid key pk")
 	codeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zip5 zipcode postal postalcode postcode " +
 		"phone telephone phonenumber mobile fax")
+	keyWords = strings.Fields("no nr number code sku isbn ean upc email name username slug")
 	rowNames = append(strings.Fields("row index idx rownum rowname rownames rn"), "unnamed: 0") // The last is from pandas.
 
 	auditWords = strings.Fields("created updated modified inserted deleted loaded imported ingested synced extracted " +
@@ -57,6 +58,12 @@ func IsID(c table.Column) bool {
 	return c.Type == "uuid" || c.Automatic && c.Kind == table.Integer ||
 		endsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id" ||
 		c.Kind == table.Integer && foldedID.MatchString(c.Name) && !notID.MatchString(c.Name)
+}
+
+// MayBeKey reports whether a column that is no id is named as those are that
+// often tell rows apart, such as sku, order_no and email.
+func MayBeKey(c table.Column) bool {
+	return (c.Kind == table.Integer || c.Kind == table.Text) && endsIn(c.Name, keyWords)
 }
 
 // unsafeToUse says why a column is a feature only when named, judging by the

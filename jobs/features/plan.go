@@ -35,7 +35,7 @@ const (
 
 // Limits.
 const (
-	MaxWidth      = 20_000 // Numbers in a prepared row.
+	maxWidth      = 20_000 // Numbers in a prepared row.
 	maxCategories = 10_000 // Distinct values of a category in the sample.
 	maxLevels     = 256    // Of those, the commonest that are told apart.
 	maxMembers    = 1024   // Members of sets that have a place of their own.
@@ -152,7 +152,7 @@ func (p *Plan) Restore() error {
 	}
 	edit := p.Distance == spectral.Edit
 	switch {
-	case len(p.Columns) == 0, width > MaxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
+	case len(p.Columns) == 0, width > maxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
 		p.Distance == spectral.Haversine && p.Width() != 2, !edit && len(p.Donors) == 0,
 		slices.ContainsFunc(p.Donors, func(d []float64) bool { return len(d) != p.Width() }),
 		p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
@@ -162,7 +162,7 @@ func (p *Plan) Restore() error {
 }
 
 func (c *Column) valid(distance spectral.Distance) bool {
-	if !slices.Contains(typesOf[c.Source.Kind], c.Type) || c.Width < 0 || c.Width > MaxWidth || c.Length < 0 || c.Length > MaxWidth ||
+	if !slices.Contains(typesOf[c.Source.Kind], c.Type) || c.Width < 0 || c.Width > maxWidth || c.Length < 0 || c.Length > maxWidth ||
 		(distance == spectral.Edit) != (c.Type == Text && c.Length == 0) {
 		return false
 	}
@@ -182,6 +182,16 @@ func (c *Column) indexLevels() {
 	c.codes = make(map[string]int, len(c.Levels))
 	for i, level := range c.Levels {
 		c.codes[level] = i
+	}
+}
+
+// Constant reports whether the column had at most one value in the sample.
+func (c *Column) Constant() bool {
+	switch {
+	case c.scalar(), c.Type == Category:
+		return c.bins() < 2
+	default:
+		return len(c.Deviation) > 0 && slices.Max(c.Deviation) == 0
 	}
 }
 

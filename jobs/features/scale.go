@@ -47,7 +47,7 @@ func (s *Selection) split(chosen []*candidate, sample *Sample) (continuous, disc
 	stepped := func(c *candidate) bool {
 		_, weighed := s.request.Weights[c.Source.Name]
 		return s.request.Scale == spectral.ScaleAuto && !weighed && s.request.Types[c.Source.Name] == "" &&
-			len(c.steps) >= 2 && sample.weight >= float64(max(50, 10*len(c.steps)))
+			len(c.steps) >= 2 && sample.weight >= float64(max(50, 10*len(c.steps))) && !c.parted(sample)
 	}
 	graded := 0
 	for _, c := range chosen {
@@ -67,6 +67,30 @@ func (s *Selection) split(chosen []*candidate, sample *Sample) (continuous, disc
 		return chosen, nil
 	}
 	return continuous, discrete
+}
+
+// parted reports whether a number's few values form two runs with hardly a row
+// between them, as 0, 1, 2 and 7, 8, 9 do. That is a group, not a slice.
+func (c *candidate) parted(sample *Sample) bool {
+	const run, rare = 2, 0.1
+	if len(c.steps) < 2*run {
+		return false
+	}
+	counts := make([]float64, len(c.steps))
+	for _, bin := range c.coded(sample).values {
+		if bin >= 0 {
+			counts[bin]++
+		}
+	}
+	gap := usualGap(c.steps)
+	for i := run; i <= len(counts)-run; i++ {
+		below, above := slices.Max(counts[:i]), slices.Max(counts[i:])
+		empty := c.steps[i]-c.steps[i-1] > 2.5*gap || counts[i] < rare*min(below, above)
+		if empty && min(below, above) > rare*max(below, above) {
+			return true
+		}
+	}
+	return false
 }
 
 // splitDates takes out the dates that may only say when a row was recorded, if

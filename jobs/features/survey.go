@@ -47,7 +47,7 @@ func (c *candidate) survey(s *Sample, distance spectral.Distance) {
 	case !c.scalar() && (c.Type != Text || distance == spectral.Hamming):
 		c.Length = c.usualLength(s)
 	}
-	if c.Length > MaxWidth {
+	if c.Length > maxWidth {
 		return // It is refused or skipped, and measuring it would be slow.
 	}
 	c.cells = c.read(c.values, s.Batch.Rows, func(int, string) {})

@@ -76,12 +76,12 @@ func (r *relation) missing(ctx context.Context) error {
 func (r *relation) explainJoin(err error) error {
 	switch code(err) {
 	case lockNotAvailable:
-		return ErrLocked
+		return errLocked
 	case invalidParameter, undefinedObject, notInPrerequisite, undefinedTable, invalidSchemaName:
-		return ErrSnapshotLost
+		return errSnapshotLost
 	}
 	if errors.Is(err, errReplaced) {
-		return ErrSnapshotLost
+		return errSnapshotLost
 	}
 	return r.explain(err)
 }

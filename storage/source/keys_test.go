@@ -72,15 +72,15 @@ func TestJoiningASnapshotNeverHangs(t *testing.T) {
 		truncated <- err
 	}()
 	db.awaitWaiter()
-	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, ErrLocked) {
-		t.Errorf("behind a TRUNCATE: got %v, want %v", err, ErrLocked)
+	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, errLocked) {
+		t.Errorf("behind a TRUNCATE: got %v, want %v", err, errLocked)
 	}
 	s.Close()
 	if err := <-truncated; err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, ErrSnapshotLost) {
-		t.Errorf("after the exporter: got %v, want %v", err, ErrSnapshotLost)
+	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, errSnapshotLost) {
+		t.Errorf("after the exporter: got %v, want %v", err, errSnapshotLost)
 	}
 }
 

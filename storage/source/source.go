@@ -35,11 +35,11 @@ type Config struct {
 }
 
 var (
-	// ErrSnapshotLost says that the transaction that exported a snapshot has ended.
-	ErrSnapshotLost = errors.New("the snapshot of the source is gone")
-	// ErrLocked says that a snapshot could not be joined because someone waits
+	// errSnapshotLost says that the transaction that exported a snapshot has ended.
+	errSnapshotLost = errors.New("the snapshot of the source is gone")
+	// errLocked says that a snapshot could not be joined because someone waits
 	// to alter the source. Whoever exported it can still read.
-	ErrLocked = errors.New("another session is waiting to alter the source")
+	errLocked = errors.New("another session is waiting to alter the source")
 
 	errReplaced = errors.New("the source was replaced while it was being read")
 )
