@@ -115,7 +115,7 @@ func TestRefusals(t *testing.T) {
 	for want, o := range map[string]spectral.Options{
 		"k is -1":               {K: -1},
 		"both given":            {K: 2, MaxK: 3},
-		`"knm" is unknown`:      {Method: "knm"},
+		`did you mean "knn"`:    {Method: "knm"},
 		"not use radius":        {Method: spectral.Auto, Radius: 1},
 		"not use neighbors":     {Method: spectral.Gaussian, Neighbors: 3},
 		"not use min_simil":     {MinSimilarity: 0.5},

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
 // Method names a preset of the pipeline: how the graph is built and cut.
@@ -185,5 +187,5 @@ func oneOf[T ~string](option string, value T, valid ...T) error {
 	for i, v := range valid {
 		names[i] = string(v)
 	}
-	return inputErrorf("%s %q is unknown: use one of %s", option, value, strings.Join(names, ", "))
+	return inputErrorf("%s %q is unknown%s: use one of %s", option, value, suggest.Hint(string(value), names), strings.Join(names, ", "))
 }

@@ -16,6 +16,9 @@ type Rows interface {
 
 // Matrix presents a gonum matrix as [Rows].
 func Matrix(m mat.Matrix) Rows {
+	if m == nil {
+		return flatRows{}
+	}
 	if raw, ok := m.(mat.RawMatrixer); ok {
 		g := raw.RawMatrix()
 		return flatRows{rows: g.Rows, columns: g.Cols, stride: g.Stride, values: g.Data}
