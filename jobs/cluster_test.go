@@ -136,6 +136,13 @@ func TestKeyOfAnImport(t *testing.T) {
 	}
 }
 
+func TestAnyIDIsABetterKeyThanAnIndex(t *testing.T) {
+	s := newSource("row_id,customer_id,x", []row{{0, 7, 0.5}, {1, 4, 0.7}, {2, 9, 9.0}})
+	if v := cluster(t, s, ""); v.Key[0] != "customer_id" {
+		t.Errorf("the key is %v, want customer_id", v.Key)
+	}
+}
+
 func TestKeyOfATableWithOnlyCodes(t *testing.T) {
 	s := newSource("area_code,sku,x", []row{{1, "a", 0.5}, {1, "b", 0.7}, {2, "c", 9.0}})
 	if v := cluster(t, s, ""); v.Key[0] != "sku" {

@@ -91,6 +91,9 @@ func idColumns(schema table.Schema) (names []string) {
 			names = append(names, c.Name)
 		}
 	}
+	if len(names) > 1 && names[0] == "row_id" { // An index that was written out says less than any other id.
+		names = append(names[1:], names[0])
+	}
 	return names[:min(most, len(names))]
 }
 

@@ -25,18 +25,18 @@ const (
 
 var classNames = [classes]string{"number", "date", "time of day", "array of numbers", "boolean", "text"}
 
-func classify(cell string) class {
+func classOf(cell string) class {
 	if _, ok := parseNumber(cell); ok {
 		return classNumber
 	}
 	if m, ok := parseMoment(cell); ok {
 		return m.class()
 	}
-	return classifyOther(cell)
+	return classOfOther(cell)
 }
 
-// classifyOther is for a cell that is not a number, a date or a time.
-func classifyOther(cell string) class {
+// classOfOther is for a cell that is not a number, a date or a time.
+func classOfOther(cell string) class {
 	if isArray(cell) {
 		return classArray
 	}

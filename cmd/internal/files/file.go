@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/zeebo/xxh3"
 
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -139,7 +139,7 @@ func (f *File) Import(ctx context.Context) storage.Import {
 	}
 	if f.path == Stdin {
 		imported.Name = "stdin"
-		imported.Origin = fmt.Sprintf("stdin %016x", xxhash.Sum64String(strings.Join(f.names(), "\x00")))
+		imported.Origin = fmt.Sprintf("stdin %016x", xxh3.HashString(strings.Join(f.names(), "\x00")))
 		return imported
 	}
 	path, err := filepath.Abs(f.path)

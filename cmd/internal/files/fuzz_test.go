@@ -44,7 +44,7 @@ func FuzzCell(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
-		classify(cell)
+		classOf(cell)
 		if !plainNumber(cell).ok || len(cell) > 100 {
 			return
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
-// profile is what the rows of a table look like, going by the later half of a
+// outline is what the rows of a table look like, going by the later half of a
 // sample. A header is a row near the top that does not look like them.
-type profile struct {
+type outline struct {
 	sample []record
 	input  jobs.Input
 	shapes []string // Of each column's cells; "" for text.
@@ -23,8 +23,8 @@ type profile struct {
 	filled int // Cells that are not empty, in a typical row.
 }
 
-func newProfile(sample []record, input jobs.Input) *profile {
-	p := &profile{sample: sample, input: input}
+func newOutline(sample []record, input jobs.Input) *outline {
+	p := &outline{sample: sample, input: input}
 	body := sample[len(sample)/2:]
 	widths := map[int]int{}
 	var filled []int
@@ -66,7 +66,7 @@ var colorCell = regexp.MustCompile(`^#[0-9a-fA-F]{6}$`)
 
 // shape names the kind of value in a cell, and is "" for text.
 func shape(cell string) string {
-	switch class := classify(cell); {
+	switch class := classOf(cell); {
 	case class == classNumber:
 		if n, _ := parseNumber(cell); !n.money && n.unit != "" {
 			return "number in " + n.unit
@@ -82,14 +82,14 @@ func shape(cell string) string {
 	return ""
 }
 
-// comparison is how a row differs from the profile.
+// comparison is how a row differs from the outline.
 type comparison struct {
 	filled        int
 	fits, misfits int // Of its cells in columns that have a shape.
 	score         int // How much it looks like a list of names.
 }
 
-func (p *profile) compare(cells []string) (c comparison) {
+func (p *outline) compare(cells []string) (c comparison) {
 	names := map[string]bool{}
 	for j, cell := range cells {
 		if cell == "" {
@@ -114,7 +114,7 @@ func (p *profile) compare(cells []string) (c comparison) {
 }
 
 // spans reports whether a row is wide enough to name the columns.
-func (p *profile) spans(cells []string) bool {
+func (p *outline) spans(cells []string) bool {
 	filled := countFilled(cells)
 	return 2*filled > p.filled || cells[0] == "" && filled == p.filled-1
 }
@@ -123,7 +123,7 @@ var madeUpName = regexp.MustCompile(`^column_\d+$`)
 
 // findHeaderFor is findHeader when a model's columns settle it: the header has
 // most of their names, and there is none if the model's own file had none.
-func (p *profile) findHeaderFor(expected []table.Column) (header, first int, settled bool) {
+func (p *outline) findHeaderFor(expected []table.Column) (header, first int, settled bool) {
 	names, named := map[string]bool{}, false
 	for _, c := range expected {
 		names[letters(c.Name)], named = true, named || !madeUpName.MatchString(c.Name)
@@ -144,7 +144,7 @@ func (p *profile) findHeaderFor(expected []table.Column) (header, first int, set
 }
 
 // findHeader gives the header's place in the sample, or -1, and the first row's.
-func (p *profile) findHeader() (header, first int) {
+func (p *outline) findHeader() (header, first int) {
 	if p.ofText() {
 		return p.findHeaderOfText()
 	}
@@ -175,7 +175,7 @@ func (p *profile) findHeader() (header, first int) {
 
 // ofText reports whether no column's shape can tell the header from a row: all
 // are text, or all but an index with no name, as pandas and R write one.
-func (p *profile) ofText() bool {
+func (p *outline) ofText() bool {
 	first := p.sample[0].cells
 	return p.typed == 0 || p.typed == 1 && p.width > 1 && p.shapes[0] != "" && first[0] == "" && countFilled(first) == p.width-1
 }
@@ -183,7 +183,7 @@ func (p *profile) ofText() bool {
 // afterDetails finds a full header below an empty line, when all that is above
 // could be a title or details such as "Rows,43". In a narrow table those are
 // otherwise hard to tell from a header or a row.
-func (p *profile) afterDetails() int {
+func (p *outline) afterDetails() int {
 	const most = 12
 	for i := 1; i < min(len(p.sample)-1, most); i++ {
 		above, c := p.compare(p.sample[i-1].cells), p.compare(p.sample[i].cells)
@@ -199,7 +199,7 @@ func (p *profile) afterDetails() int {
 
 // isNumbering reports whether row i numbers the columns, as in 0,1,2 or
 // country,2019,2020, where the rows below do nothing of the kind.
-func (p *profile) isNumbering(i int) bool {
+func (p *outline) isNumbering(i int) bool {
 	corner := p.sample[i].cells[0] == ""
 	if p.input == jobs.InputMatrix {
 		// A matrix without names has an empty corner too, if its diagonal is left out.
@@ -223,7 +223,7 @@ func (p *profile) isNumbering(i int) bool {
 
 // run gives the start and length of the consecutive integers that fill a row's
 // columns of numbers, or a length of 0.
-func (p *profile) run(cells []string) (start, count int) {
+func (p *outline) run(cells []string) (start, count int) {
 	for j, cell := range cells[:min(len(cells), p.width)] {
 		if p.shapes[j] == "" || j == 0 && cell == "" {
 			continue
@@ -242,7 +242,7 @@ func (p *profile) run(cells []string) (start, count int) {
 
 // findHeaderOfText takes the first full row for the header, unless its cells
 // come again as values.
-func (p *profile) findHeaderOfText() (header, first int) {
+func (p *outline) findHeaderOfText() (header, first int) {
 	first = max(0, slices.IndexFunc(p.sample, func(r record) bool {
 		filled := countFilled(r.cells)
 		return filled >= p.filled || r.cells[0] == "" && filled == p.filled-1
@@ -262,7 +262,7 @@ func (p *profile) findHeaderOfText() (header, first int) {
 }
 
 // isUnits reports whether a row gives the units of the columns of numbers.
-func (p *profile) isUnits(cells []string) bool {
+func (p *outline) isUnits(cells []string) bool {
 	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-–—=:") != "" }) {
 		return p.width > 1 // Dashes, for no unit or as a rule under the header.
 	}
@@ -277,7 +277,7 @@ func (p *profile) isUnits(cells []string) bool {
 }
 
 // namesRows reports whether no two rows from first on start with the same cell.
-func (p *profile) namesRows(first int) bool {
+func (p *outline) namesRows(first int) bool {
 	seen := map[string]bool{}
 	for _, r := range p.sample[first:] {
 		seen[r.cells[0]] = true

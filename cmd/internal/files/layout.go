@@ -74,7 +74,7 @@ func (f *File) findLayout(ctx context.Context) error {
 	if len(sample) == 0 {
 		return jobs.Refuse("%s is empty: check that it was saved in full", f.label)
 	}
-	p := newProfile(sample, f.options.Input)
+	p := newOutline(sample, f.options.Input)
 	header, first := -1, 0
 	switch {
 	case f.options.header > 0:
@@ -136,7 +136,7 @@ func (f *File) isEdge(ctx context.Context, r record) bool {
 	}), errEnough)
 }
 
-func (f *File) noticeHeader(p *profile, header, first int) {
+func (f *File) noticeHeader(p *outline, header, first int) {
 	const other = "--header gives another, or none"
 	switch {
 	case header > 0:
@@ -160,7 +160,7 @@ func isComment(cells []string, delimiter rune) bool {
 }
 
 // namesInComment takes the names from a comment such as "# x,y", if they fit.
-func (p *profile) namesInComment(comment []string) []string {
+func (p *outline) namesInComment(comment []string) []string {
 	if len(comment) == 0 || comment[0] == "" || !strings.ContainsRune("#%", rune(comment[0][0])) {
 		return nil
 	}

@@ -200,7 +200,7 @@ func (t *tally) seeNumber(cell string) {
 	}
 }
 
-// read classifies a cell that is not a plain number, and notes what it shows.
+// read finds the class of a cell that is not a plain number, and notes what it shows.
 func (t *tally) read(line int, cell string) class {
 	if n, ok := parseNumber(cell); ok && t.seeUnit(line, cell, n) {
 		t.seeNumber(cell)
@@ -215,7 +215,7 @@ func (t *tally) read(line int, cell string) class {
 		t.clock = t.clock || m.clock
 		return m.class()
 	}
-	return classifyOther(cell)
+	return classOfOther(cell)
 }
 
 // seeUnit reports false once there are so many units that they must be words.

@@ -155,7 +155,7 @@ func (f *File) refuseStray(t *typing, strays witness, as string) error {
 	what := "a " + classNames[t.class]
 	if t.class == classArray {
 		what = "an " + classNames[t.class]
-	} else if t.class == classNumber && classify(strays.cell) == classNumber {
+	} else if t.class == classNumber && classOf(strays.cell) == classNumber {
 		what, as = "in the same unit", strings.Replace(as, "like", "as", 1)
 	}
 	return f.refuseCell(t, strays, "is not %s %s: %s", what, as, remedies)
