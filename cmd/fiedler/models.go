@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -92,7 +93,7 @@ func newExportCommand(a *app) *cobra.Command {
 	var version int
 	var path string
 	cmd := &cobra.Command{
-		Use:   "export MODEL [VERSION] --output FILE",
+		Use:   "export MODEL [VERSION] [--output FILE]",
 		Short: "Write a model to a file that a Go program can classify with",
 		Long: `Write a model to a file that a Go program can classify with, with no database:
 see model.Load in github.com/fiedlerdb/fiedler/jobs/model.
@@ -100,16 +101,15 @@ see model.Load in github.com/fiedlerdb/fiedler/jobs/model.
 The file holds a sample of the source's rows, so guard it as you do the source.`,
 		Example: "  fiedler models export penguins --output penguins.model",
 		PreRunE: func(*cobra.Command, []string) error {
-			if path == standardStream && (a.json || a.out.IsTerminal()) {
-				return usagef("a model is not text: give --output a file")
+			if path = cmp.Or(path, standardStream); path == standardStream && (a.json || a.out.IsTerminal()) {
+				return usagef("a model is not text: name the file to write, as in --output segments.model")
 			}
 			return nil
 		},
 		RunE: a.connected(func(ctx context.Context, args []string) error { return a.exportModel(ctx, args[0], version, path) }),
 	}
 	addVersion(cmd, &version, "to export (default: the current one)")
-	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write, or - for standard output")
-	_ = cmd.MarkFlagRequired("output")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write (default: standard output, unless that is a terminal)")
 	return cmd
 }
 

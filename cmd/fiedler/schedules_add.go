@@ -38,7 +38,9 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(cmd.ValidateRequiredFlags(), c.parse(cmd)) },
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			c.spec.Name = args[0]
-			if _, err := a.store.AddSchedule(ctx, c.spec); err != nil {
+			if _, err := a.store.AddSchedule(ctx, c.spec); errors.Is(err, storage.ErrBadSchedule) {
+				return usage(err)
+			} else if err != nil {
 				return err
 			}
 			c.noticeMissing(ctx, a)
