@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -85,12 +86,21 @@ func checkGo(t *testing.T, page string) {
 	}
 }
 
-var localLink = regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
+var (
+	localLink = regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)`)
+	anchorOf  = strings.NewReplacer(" ", "-", "'", "", "`", "", ",", "")
+)
 
 func checkLinks(t *testing.T, path, page string) {
 	for _, link := range localLink.FindAllStringSubmatch(page, -1) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
-			t.Errorf("the link to %s is broken", link[1])
+		target, err := os.ReadFile(filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path))))
+		anchors := []string{""}
+		for _, title := range heading.FindAllStringSubmatch(string(target), -1) {
+			anchors = append(anchors, anchorOf.Replace(strings.ToLower(title[1])))
+		}
+		if err != nil || !slices.Contains(anchors, link[2]) {
+			t.Errorf("the link %s is broken", link[0][1:])
 		}
 	}
 }
