@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
-	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage/localpg"
 )
 
@@ -72,8 +72,9 @@ func (in *installation) fiedler(ctx context.Context, args ...string) (usage, err
 }
 
 // load creates a table of the rows of data, with an id from 1.
-func (in *installation) load(ctx context.Context, name string, data *mat.Dense) error {
+func (in *installation) load(ctx context.Context, name string, data spectral.Rows) error {
 	rows, columns := data.Dims()
+	buf := make([]float64, columns)
 	names, definitions := []string{"id", "x"}, ", x real[]"
 	if columns <= maxPlainColumns {
 		names, definitions = names[:1], ""
@@ -88,9 +89,9 @@ func (in *installation) load(ctx context.Context, name string, data *mat.Dense) 
 	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{name}, names, pgx.CopyFromSlice(rows, func(i int) ([]any, error) {
 		cells := []any{i + 1}
 		if columns > maxPlainColumns {
-			return append(cells, data.RawRowView(i)), nil
+			return append(cells, data.Row(i, buf)), nil
 		}
-		for _, v := range data.RawRowView(i) {
+		for _, v := range data.Row(i, buf) {
 			cells = append(cells, v)
 		}
 		return cells, nil

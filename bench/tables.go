@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 func newTablesCommand(s *settings) *cobra.Command {
@@ -50,7 +51,7 @@ func newTablesCommand(s *settings) *cobra.Command {
 // timeCluster times fiedler cluster and, if there is a Python, the script of peer.py.
 func (in *installation) timeCluster(ctx context.Context, w workload, set datasets.Set, python string) ([]timing, error) {
 	name, k := strings.ReplaceAll(w.name, "-", "_"), strconv.Itoa(datasets.Clusters(set.References[0]))
-	if err := in.load(ctx, name, set.Data); err != nil {
+	if err := in.load(ctx, name, spectral.Matrix(set.Data)); err != nil {
 		return nil, err
 	}
 	ours, err := in.timeJob(ctx, "fiedler cluster", name, "cluster", "--table", name, "--name", name, "-k", k)
@@ -78,7 +79,7 @@ func (in *installation) timeCluster(ctx context.Context, w workload, set dataset
 // timeClassify times fiedler classify, afresh and after 1% of the rows have
 // changed, beside copying the rows out and as many labels in with psql.
 func (in *installation) timeClassify(ctx context.Context, set datasets.Set) ([]timing, error) {
-	if err := in.load(ctx, "arrivals", set.Data); err != nil {
+	if err := in.load(ctx, "arrivals", spectral.Matrix(set.Data)); err != nil {
 		return nil, err
 	}
 	k := strconv.Itoa(datasets.Clusters(set.References[0]))
