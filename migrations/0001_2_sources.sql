@@ -58,6 +58,17 @@ BEGIN
     END IF;
 END $$;
 
+-- distrusts reports whether a job of the role must guard against what these owners
+-- do: whether a producer without the right "views" can act as one of them.
+CREATE FUNCTION fiedler_private.distrusts(role regrole, owners oid[]) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN NOT fiedler_private.has_right(role, 'views') AND EXISTS (
+        SELECT FROM pg_roles r, unnest(owners) owner, fiedler_private.access a
+        WHERE a."right" = 'submit' AND CASE WHEN pg_has_role(r.oid, owner, 'MEMBER') AND pg_has_role(r.oid, a.role, 'MEMBER')
+            THEN NOT fiedler_private.has_right(r.oid, 'views') END);
+END $$;
+
 -- hold_source keeps what check_source finds true until the transaction ends. A
 -- reader's lock lets a table's owner add an index or statistics, whose expressions
 -- the reader's next plan evaluates. It returns "trusted" where no producer without
@@ -69,15 +80,18 @@ SET lock_timeout = '1500ms' AS $$ -- Autovacuum gives way after a second.
 DECLARE
     owners oid[] := ARRAY(SELECT DISTINCT relowner FROM pg_class JOIN unnest(fiedler_private.family(relation)) oid USING (oid));
 BEGIN
-    IF fiedler_private.has_right(role, 'views') OR NOT EXISTS (
-        SELECT FROM pg_roles r, unnest(owners) owner WHERE CASE WHEN pg_has_role(r.oid, owner, 'MEMBER')
-            THEN fiedler_private.has_right(r.oid, 'submit') AND NOT fiedler_private.has_right(r.oid, 'views') END) THEN
+    IF NOT fiedler_private.distrusts(role, owners) THEN
         RETURN 'trusted';
     END IF;
     -- LOCK refuses a materialized view. COMMENT takes the same lock.
     EXECUTE CASE (SELECT relkind FROM pg_class WHERE oid = relation)
         WHEN 'm' THEN format('COMMENT ON MATERIALIZED VIEW %s IS %L', relation, obj_description(relation, 'pg_class'))
         ELSE format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', relation) END;
+    -- Both go by name, and a renamed schema makes that another relation's.
+    IF NOT EXISTS (SELECT FROM pg_locks l
+                   WHERE (l.pid, l.relation, l.mode) = (pg_backend_pid(), hold_source.relation::oid, 'ShareUpdateExclusiveLock')) THEN
+        RAISE lock_not_available;
+    END IF;
     RETURN 'held';
 EXCEPTION
     WHEN lock_not_available OR deadlock_detected THEN RETURN 'busy';

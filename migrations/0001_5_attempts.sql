@@ -88,6 +88,12 @@ BEGIN
         'reason varchar(400), hash bigint) WITH (vacuum_truncate = off)', run,
         (SELECT string_agg(format('k%s %s NOT NULL', i, format_type(t, -1)), ', ' ORDER BY i)
          FROM unnest(key_types) WITH ORDINALITY k (t, i)));
+    -- A type's owner can pass its name to a domain, whose check would run as whoever writes the labels.
+    IF EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+               WHERE attrelid = format('fiedler_private.labels_%s', run)::regclass
+                   AND NOT (t.oid < 16384 OR typtype = 'e' OR typtype = 'b' AND typelem = 0)) THEN
+        RAISE datatype_mismatch USING MESSAGE = 'the type of the key was replaced while the job ran: run the job again';
+    END IF;
     PERFORM fiedler_private.withhold('fiedler_private.labels_' || run);
     PERFORM fiedler_private.grant_to_workers(format('SELECT, INSERT, UPDATE, DELETE ON fiedler_private.labels_%s', run));
 END $$;

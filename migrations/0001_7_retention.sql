@@ -4,6 +4,7 @@ CREATE FUNCTION fiedler_private.register_import(relation name, name text, source
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('GRANT SELECT ON fiedler_imports.%I TO %s WITH GRANT OPTION', relation, fiedler_private.installer());
+    EXECUTE format('GRANT UPDATE ON fiedler_imports.%I TO %s', relation, fiedler_private.installer()); -- For hold_source's lock.
     PERFORM fiedler_private.accept_import(relation, name, source);
 END $$;
 

@@ -113,6 +113,6 @@ SELECT "right", "grant" FROM (VALUES
     ('work', 'SELECT, INSERT, UPDATE ON fiedler_private.task, fiedler_private.part'),
     ('work', 'EXECUTE ON FUNCTION fiedler_private.check_source, fiedler_private.hold_source, fiedler_private.family, '
         'fiedler_private.hold_source_as_installer, fiedler_private.begin_attempt, fiedler_private.has_right, '
-        'fiedler_private.may_read, fiedler_private.installer, fiedler_private.begin_run, fiedler_private.index_labels, '
+        'fiedler_private.distrusts, fiedler_private.may_read, fiedler_private.installer, fiedler_private.begin_run, fiedler_private.index_labels, '
         'fiedler_private.publish_version, fiedler_private.publish_classification, fiedler_private.expire, fiedler_private.sweep')
 ) p (rights, "grant"), unnest(string_to_array(rights, ' ')) "right";

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,13 +10,12 @@ import (
 	"github.com/fiedlerdb/fiedler/storage/source"
 )
 
-// What fiedler_private.hold_source returns, besides "held" and "exposed".
+// What fiedler_private.hold_source returns, besides "held".
 const (
 	sourceTrusted = "trusted"
 	sourceBusy    = "busy"
+	sourceExposed = "exposed"
 )
-
-const checkSource = `SELECT fiedler_private.check_source($1::oid, $2::oid)`
 
 // open opens the job's source, if its owner may read it, and has the job admitted.
 func (k *sink) open(ctx context.Context, need func(table.Schema) jobs.Need) (err error) {
@@ -29,44 +27,42 @@ func (k *sink) open(ctx context.Context, need func(table.Schema) jobs.Need) (err
 	return k.hooks.Admit(k.source.Schema(), need(k.source.Schema()))
 }
 
-// check is [readableBy], and also holds a source that a producer could alter meanwhile.
-func (k *sink) check(ctx context.Context, tx pgx.Tx, relation uint32) error {
+// check is [readableBy], and also guards against what a producer could do to the source meanwhile.
+func (k *sink) check(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
 	a := k.attempt
-	if err := readableBy(a.owner, a.mark())(ctx, tx, relation); err != nil {
-		return err
+	hazard, err := readableBy(a.owner, a.mark())(ctx, tx, relation)
+	if err != nil {
+		return hazard, err
 	}
 	var hold string
-	err := tx.QueryRow(ctx, `
+	var renamable bool
+	err = tx.QueryRow(ctx, `
 		SELECT coalesce(nullif(fiedler_private.hold_source($1::oid, $2::oid), 'exposed'),
-			fiedler_private.hold_source_as_installer($1::oid, $2::oid))`, a.owner, relation).Scan(&hold)
+				fiedler_private.hold_source_as_installer($1::oid, $2::oid)),
+			fiedler_private.distrusts($1::oid, ARRAY(
+				SELECT nspowner FROM pg_namespace n JOIN pg_class c ON n.oid = relnamespace WHERE c.oid = $2::oid))`,
+		a.owner, relation).Scan(&hold, &renamable)
+	if renamable {
+		hazard = source.Renaming
+	}
 	switch {
 	case err != nil || hold == sourceTrusted:
-		return explain(err)
+		return hazard, explain(err)
 	case hold == sourceBusy:
-		return k.store.stepBack(ctx, a, "waiting for another job, or maintenance, to finish with the source")
+		return hazard, k.store.stepBack(ctx, a, "waiting for another job, or maintenance, to finish with the source")
+	case hold == sourceExposed:
+		return source.Planning, nil
 	}
-	k.alterable = relation
+	k.held = true
 	// The planner sees what was added after the snapshot, so the check must too.
-	_, err = k.store.pool.Exec(ctx, checkSource, a.owner, relation)
-	return explain(err)
-}
-
-// checkAgain replaces a job's error if its source would now be refused, since
-// the text may come from a function that was added to it.
-func (k *sink) checkAgain(ctx context.Context, cause error) error {
-	if cause == nil || k.alterable == 0 || errors.Is(cause, ErrLeaseLost) || ctx.Err() != nil {
-		return cause
-	}
-	if _, err := k.store.pool.Exec(ctx, checkSource, k.attempt.owner, k.alterable); err != nil {
-		return explain(err)
-	}
-	return cause
+	_, err = k.store.pool.Exec(ctx, `SELECT fiedler_private.check_source($1::oid, $2::oid)`, a.owner, relation)
+	return hazard, explain(err)
 }
 
 // readableBy checks a source for a role, and marks the transaction that reads it.
-func readableBy(role uint32, m mark) func(context.Context, pgx.Tx, uint32) error {
-	return func(ctx context.Context, tx pgx.Tx, relation uint32) error {
+func readableBy(role uint32, m mark) func(context.Context, pgx.Tx, uint32) (source.Hazard, error) {
+	return func(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
 		_, err := tx.Exec(ctx, `SELECT `+takeMark+`, fiedler_private.check_source($3::oid, $4::oid)`, m.class, m.id, role, relation)
-		return explain(err)
+		return source.NoHazard, explain(err)
 	}
 }

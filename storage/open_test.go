@@ -51,19 +51,115 @@ func TestAProducerAddsNoCodeToASourceThatIsBeingRead(t *testing.T) {
 	h.expect("queued 0", `SELECT state, attempts FROM fiedler.jobs WHERE id = $1`, second)
 }
 
-func TestASourceThatCannotBeHeldIsCheckedAgainAfterAnError(t *testing.T) {
-	t.Parallel()
+// withoutLock installs as an ordinary role, so that nobody may lock a producer's tables against them.
+func withoutLock(t *testing.T) *harness {
 	superuser := testenv.Database(t)
 	h := openHarness(t, newDatabaseOwner(t, superuser))
 	h.superuser = superuser
-	alice := h.withOwnSources()
-	h.succeed(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
-	for _, addition := range additions {
-		a := h.claim(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
-		err := h.Run(t.Context(), a, meanwhile(func() { alice.exec(fmt.Sprintf(addition, "hers.points")) }))
-		if !jobs.IsRefusal(err) || !strings.Contains(err.Error(), "calls hers.f") {
-			t.Errorf("%s: got %v, want the source refused", addition, err)
-		}
-		alice.exec(`DROP STATISTICS IF EXISTS hers.s`)
+	return h
+}
+
+func TestCodeAddedToASourceThatCannotBeHeldNeverRuns(t *testing.T) {
+	t.Parallel()
+	h := withoutLock(t)
+	alice, worker := h.withOwnSources(), h.with(RightWork)
+	h.exec(`CREATE SCHEMA lent; GRANT ALL ON SCHEMA lent TO PUBLIC`)
+	for i, addition := range additions {
+		name := fmt.Sprint("lent.points", i)
+		alice.exec(`CREATE TABLE ` + name + ` AS TABLE hers.points; GRANT SELECT ON ` + name + ` TO PUBLIC`)
+		a := worker.claim(alice.submit(jobs.KindCluster, "m", name, threeClusters))
+		h.must(worker.Run(t.Context(), a, meanwhile(func() { alice.exec(fmt.Sprintf(addition, name)) })))
+		alice.expectGroups("m", 60)
+		worker.expectError("called as the worker", `SELECT id FROM `+name+` WHERE id = 1`)
+	}
+
+	// Classifying again joins the earlier labels, and looks for the rows that have gone.
+	worker.succeed(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+	alice.exec(`DELETE FROM hers.points WHERE id = 1`)
+	a := worker.claim(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+	h.must(worker.Run(t.Context(), a, meanwhile(func() { alice.exec(fmt.Sprintf(additions[1], "hers.points")) })))
+	alice.expectGroups("m_points", 59)
+
+	// An import can always be held, so it needs no temporary table.
+	h.exec(`REVOKE TEMPORARY ON DATABASE ` + h.text(`SELECT quote_ident(current_database())`) + ` FROM PUBLIC`)
+	imported := alice.importBlobs("file", 60)
+	worker.succeed(alice.submit(jobs.KindCluster, "", imported, threeClusters))
+	alice.exec(`DROP TABLE ` + imported)
+}
+
+func TestWhatOnlyAQueryCanReadNeedsTheLock(t *testing.T) {
+	t.Parallel()
+	h := withoutLock(t)
+	alice, worker := h.withOwnSources(), h.with(RightWork)
+	alice.exec(`ALTER TABLE hers.points ADD z float8 GENERATED ALWAYS AS (x + y) STORED`)
+	sources := []string{"hers.points"}
+	if h.text(`SELECT current_setting('server_version_num')::integer < 180000`) == "t" {
+		sources = append(sources, "hers.stored")
+	}
+	for _, name := range sources {
+		worker.expectFailure("--query", alice.submit(jobs.KindCluster, "m", name, threeClusters))
+	}
+	execAt(t, h.superuser, `GRANT `+alice.role+` TO `+h.text(`SELECT quote_ident(current_user)`))
+	for _, name := range []string{"hers.points", "hers.stored"} {
+		worker.succeed(alice.submit(jobs.KindCluster, "", name, threeClusters))
+	}
+}
+
+func TestARenamedSchemaChangesNothingThatAJobReads(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"held", "exposed", "trusted"} {
+		t.Run(name, func(t *testing.T) {
+			var h *harness
+			if name == "exposed" {
+				h = withoutLock(t)
+			} else {
+				h = newHarness(t)
+			}
+			alice, worker := h.withOwnSources(), h.with(RightWork)
+			if name == "trusted" {
+				h.exec(`ALTER TABLE hers.points OWNER TO CURRENT_USER`)
+			}
+			alice.exec(`CREATE SCHEMA next; CREATE VIEW next.points AS SELECT id + hers.f() AS id, x, y FROM hers.points;
+				GRANT USAGE ON SCHEMA next TO PUBLIC; GRANT SELECT ON next.points TO PUBLIC`)
+			a := worker.claim(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
+			h.must(worker.Run(t.Context(), a, meanwhile(func() {
+				alice.exec(`ALTER SCHEMA hers RENAME TO old; ALTER SCHEMA next RENAME TO hers`)
+			})))
+			alice.expectGroups("m", 60)
+			worker.expectError("called as the worker", `TABLE hers.points`)
+		})
+	}
+}
+
+func TestARenamedKeyTypeRunsNoCheck(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	alice, worker := h.withOwnSources(), h.with(RightWork)
+	alice.exec(`CREATE TYPE hers.side AS ENUM ('left'); CREATE DOMAIN hers.part AS hers.side;
+		ALTER TABLE hers.points ADD side hers.part DEFAULT 'left', ADD PRIMARY KEY (side, id)`)
+	worker.succeed(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
+	a := worker.claim(alice.submit(jobs.KindCluster, "n", "hers.points", threeClusters))
+	err := worker.Run(t.Context(), a, meanwhile(func() {
+		alice.exec(`ALTER TYPE hers.side RENAME TO old; CREATE DOMAIN hers.side AS hers.old CHECK (hers.f() = 1)`)
+	}))
+	if err == nil || !strings.Contains(err.Error(), "type of the key was replaced") {
+		t.Errorf("got %v, want the new type refused", err)
+	}
+}
+
+func TestAnExtensionsKeyIsJoinedWithoutAProducersOperator(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	alice, worker := h.withOwnSources(), h.with(RightWork)
+	h.exec(`CREATE EXTENSION citext; GRANT CREATE ON SCHEMA public TO ` + alice.role)
+	alice.exec(`CREATE DOMAIN hers.code AS citext; ALTER TABLE hers.points ADD code hers.code;
+		UPDATE hers.points SET code = id::text; ALTER TABLE hers.points ADD PRIMARY KEY (code);
+		CREATE FUNCTION hers.same(hers.code, citext) RETURNS boolean LANGUAGE sql RETURN hers.f() = 1;
+		CREATE OPERATOR public.= (LEFTARG = hers.code, RIGHTARG = citext, FUNCTION = hers.same)`)
+	worker.succeed(alice.submit(jobs.KindCluster, "m", "hers.points", `{"k": 3, "columns": ["x", "y"]}`))
+	for id := range 2 {
+		alice.exec(`DELETE FROM hers.points WHERE id = $1`, id)
+		worker.succeed(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+		alice.expect(fmt.Sprint(60-id), `SELECT count(*) FROM fiedler_results.m_points`)
 	}
 }

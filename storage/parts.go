@@ -106,7 +106,7 @@ func (k *sink) labelInParts(ctx context.Context, task jobs.Task, local jobs.Part
 func (k *sink) split(ctx context.Context, task jobs.Task) ([]source.Range, error) {
 	schema := k.source.Schema()
 	seconds := task.Seconds + float64(schema.Rows)*rowSeconds + float64(schema.Bytes)*byteSeconds
-	if task.Payload == nil || k.alterable != 0 || k.hooks.Spare == nil || k.hooks.Offer == nil || seconds < k.store.splitSeconds {
+	if task.Payload == nil || k.held || k.hooks.Spare == nil || k.hooks.Offer == nil || seconds < k.store.splitSeconds {
 		return nil, nil
 	}
 	workers := 1 + k.hooks.Spare(ctx)

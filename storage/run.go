@@ -42,9 +42,9 @@ func (s *Store) runOnce(ctx context.Context, a *Attempt, hooks Hooks) error {
 	k := &sink{store: s, attempt: a, hooks: hooks}
 	defer k.close(ctx)
 	if a.Kind == jobs.KindCluster {
-		return k.checkAgain(ctx, k.cluster(ctx))
+		return k.cluster(ctx)
 	}
-	return k.checkAgain(ctx, k.classify(ctx))
+	return k.classify(ctx)
 }
 
 func (k *sink) cluster(ctx context.Context) error {

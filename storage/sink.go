@@ -22,8 +22,8 @@ type sink struct {
 	hooks   Hooks
 	base    base
 	source  *source.Source
-	// The source's oid, if a producer owns it. It is not split, since a part could outlive the attempt's lock.
-	alterable uint32
+	// A source that is held against its owner is not split, since a part could outlive the lock.
+	held bool
 
 	run         *run // Nil before Label, and once published.
 	key         []string

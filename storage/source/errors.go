@@ -24,6 +24,7 @@ const (
 	undefinedObject       = "42704"
 	wrongObjectType       = "42809"
 	undefinedTable        = "42P01"
+	invalidColumn         = "42P10"
 	notInPrerequisite     = "55000"
 	lockNotAvailable      = "55P03"
 )
@@ -61,6 +62,16 @@ func (r *relation) explain(err error) error {
 		}
 	}
 	return fmt.Errorf("read %s: %w", r.label, err)
+}
+
+// explainCopy refuses what only a query can read: generated columns, and before
+// Postgres 18 a materialized view.
+func (r *relation) explainCopy(err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == wrongObjectType || e.Code == invalidColumn) {
+		return jobs.Refuse("the worker may not lock %s against its owner, and cannot read it safely otherwise (%s): "+
+			"submit the rows with --query, or make the installation's owner a member of the role that owns it", r.label, e.Message)
+	}
+	return err
 }
 
 // missing refuses a name that nothing has. Any role may list the names that it suggests.

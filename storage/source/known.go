@@ -33,11 +33,11 @@ func (k *known) join(key []*column, bounds string) string {
 
 func sameKey(key []*column) string {
 	return list(key, " AND ", func(i int, c *column) string {
-		equals := "="
 		if c.base.extension() {
-			equals = "OPERATOR(" + c.base.Schema + ".=)"
+			// Arrays compare by the type's own equality, with no schema to name.
+			return "ARRAY[" + c.sql() + "] = ARRAY[" + knownColumn(i, c) + "]"
 		}
-		return c.sql() + " " + equals + " " + knownColumn(i, c)
+		return c.sql() + " = " + knownColumn(i, c)
 	})
 }
 

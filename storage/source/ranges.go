@@ -36,8 +36,8 @@ func (s *Source) Export(ctx context.Context) (string, error) {
 }
 
 // Split cuts the rows into at most n ranges of about equal size, in key order.
-// It returns nil for a source that cannot be shared: a view, one with hardly
-// any rows, or one whose key has an extension's type.
+// It returns nil for a source that cannot be shared: a spooled one, one with
+// hardly any rows, or one whose key has an extension's type.
 func (s *Source) Split(ctx context.Context, key []string, n int) ([]Range, error) {
 	columns, err := s.findKey(key)
 	if err != nil || s.spooled || len(key) == 0 || !ordinary(columns) {

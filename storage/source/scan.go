@@ -186,7 +186,7 @@ func (r *reading) help(ctx context.Context) {
 		return
 	}
 	// The first query locks the indexes, which may time out like the table's lock.
-	if conn.PgConn().Exec(ctx, `SET LOCAL row_security = off; SELECT`+r.from(r.join)+` LIMIT 0`).Close() == nil {
+	if conn.PgConn().Exec(ctx, noRowSecurity+`SELECT`+r.from(r.join)+` LIMIT 0`).Close() == nil {
 		_ = r.read(ctx, conn.PgConn())
 	}
 }

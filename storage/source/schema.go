@@ -16,6 +16,7 @@ import (
 type column struct {
 	table.Column
 	base     *pgType // With domains resolved.
+	spoolAs  uint32  // A type with the same binary form and no domain in it; 0 if there is none.
 	domain   bool
 	notNull  bool
 	collated bool // Has a collation other than the database's.
@@ -26,9 +27,10 @@ type column struct {
 // sql names the column in the relation t.
 func (c *column) sql() string {
 	name := "t." + pgx.Identifier{c.Name}.Sanitize()
-	if c.domain && c.Enum {
-		// The enum operators do not accept a domain. This cast only relabels.
-		return name + "::" + c.Type
+	if c.domain && (c.Enum || c.base.extension()) {
+		// Their operators need the base type. CASE gives it without a cast to
+		// its name, which the type's owner could pass to a domain with a check.
+		return "(CASE WHEN true THEN " + name + " END)"
 	}
 	return name
 }
@@ -70,10 +72,11 @@ func (r *relation) describe(ctx context.Context) error {
 	var columns []*column
 	var packed Packing
 	for _, a := range attributes {
+		c := types.column(a.Name, a.Type, a.OID)
+		r.attributes = append(r.attributes, c)
 		if a.Name == PackedColumn && packed.parse(a.Comment, a.OID) {
 			continue
 		}
-		c := types.column(a.Name, a.Type, a.OID)
 		c.notNull, c.collated, c.References = a.NotNull, a.Collated, a.References
 		c.Automatic = a.Identity || automatic.MatchString(a.Default)
 		columns = append(columns, c)

@@ -26,9 +26,9 @@ import (
 // Config says what [Open] reads.
 type Config struct {
 	Schema, Name string
-	// Check decides whether the relation may be read. It runs once the lock is
-	// held, and before any statement on the relation is planned. Nil allows it.
-	Check func(ctx context.Context, tx pgx.Tx, oid uint32) error
+	// Check decides whether the relation may be read, and how. It runs once the
+	// lock is held, and before any statement on the relation is planned. Nil allows it.
+	Check func(ctx context.Context, tx pgx.Tx, oid uint32) (Hazard, error)
 	// Snapshot, from [Source.Export], opens the state that another worker reads.
 	Snapshot string
 	Range    Range
@@ -74,16 +74,18 @@ type relation struct {
 	pages    int64    // Of all members.
 	longest  int64    // The pages of the largest member.
 
-	schema  table.Schema
-	columns map[string]*column
-	indexes []index
-	proven  [][]string // Keys that CheckKey has passed.
-	known   *known
+	schema     table.Schema
+	columns    map[string]*column
+	attributes []*column // As Postgres has them, with the packed column whole.
+	indexes    []index
+	proven     [][]string // Keys that CheckKey has passed.
+	known      *known
 }
 
 // Open locks a relation and takes a snapshot, in that order: a snapshot from
 // before a TRUNCATE or a rewrite would see an empty table. A view is read
-// once, into a temporary table, since it may not repeat itself.
+// once, into a temporary table, since it may not repeat itself. So is a table
+// with a [Hazard].
 func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, error) {
 	for attempt := 1; ; attempt++ {
 		r := &relation{
@@ -136,21 +138,28 @@ func (r *relation) open(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
+	hazard := NoHazard
 	if config.Check != nil {
-		if err := config.Check(ctx, r.tx, r.oid); err != nil {
+		if hazard, err = config.Check(ctx, r.tx, r.oid); err != nil {
 			return err
 		}
 	}
 	if err := r.describe(ctx); err != nil {
 		return err
 	}
-	if !stored {
-		if err := r.spool(ctx); err != nil {
-			return err
-		}
+	switch {
+	case !stored:
+		// A view runs with the search path that its functions may rely on.
+		err = r.spoolByQuery(ctx, `SET LOCAL search_path TO DEFAULT;`)
+	case hazard == Renaming:
+		err = r.spoolByQuery(ctx, noRowSecurity)
+	case hazard == Planning:
+		err = r.spoolByCopy(ctx)
 	}
-	// Row security would hide rows and run its policies' functions: make it an error.
-	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY; SET LOCAL row_security = off`); err != nil {
+	if err != nil {
+		return err
+	}
+	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY;`+noRowSecurity); err != nil {
 		return err
 	}
 	return r.estimate(ctx)
@@ -167,6 +176,9 @@ const settings = `
 	SET LOCAL jit = off;
 	SET LOCAL work_mem = '128MB';
 	` + textSettings
+
+// noRowSecurity makes row security an error: it would hide rows and run its policies' functions.
+const noRowSecurity = `SET LOCAL row_security = off;`
 
 // textSettings fix how values are spelled.
 const textSettings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';`
@@ -208,18 +220,20 @@ func (r *relation) begin(ctx context.Context, db beginner) (pgx.Tx, error) {
 }
 
 // identify finds the locked relation and its members, and reports whether all
-// its rows are stored in this database.
+// its rows are stored in this database. The name may have come to mean another
+// relation since it was locked.
 func (r *relation) identify(ctx context.Context) (stored bool, err error) {
 	var kind string
 	var current bool
 	err = r.tx.QueryRow(ctx, `
-		WITH RECURSIVE member(oid) AS (
-			SELECT to_regclass($1)::oid
+		WITH RECURSIVE root(oid) AS MATERIALIZED (SELECT to_regclass($1)::oid), member(oid) AS (
+			TABLE root
 			UNION SELECT inhrelid FROM pg_inherits, member WHERE inhparent = member.oid)
 		SELECT r.oid, r.relkind::text, array_agg(c.oid), bool_and(c.relkind IN ('r', 'p', 'm')),
 			bool_and(c.relfilenode = 0 OR c.relfilenode = pg_relation_filenode(c.oid))
+				AND r.oid IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid())
 		FROM pg_class r, member JOIN pg_class c USING (oid)
-		WHERE r.oid = to_regclass($1) GROUP BY 1, 2`, pgx.QueryExecModeExec, r.name,
+		WHERE r.oid = (TABLE root) GROUP BY 1, 2`, pgx.QueryExecModeExec, r.name,
 	).Scan(&r.oid, &kind, &r.members, &stored, &current)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), err == nil && !current:
@@ -230,23 +244,6 @@ func (r *relation) identify(ctx context.Context) (stored bool, err error) {
 		return false, jobs.Refuse("%s is a sequence: name a table or a view", r.label)
 	}
 	return stored, nil
-}
-
-// spool copies the rows into a temporary table and reads that from now on. The
-// view runs read-only, and with the search path that its functions may rely on.
-func (r *relation) spool(ctx context.Context) error {
-	const spool = "pg_temp.fiedler_spool"
-	_, err := r.tx.Conn().PgConn().Exec(ctx, fmt.Sprintf(`
-		CREATE TEMPORARY TABLE %[1]s (LIKE %[2]s);
-		SET TRANSACTION READ ONLY;
-		SET LOCAL search_path TO DEFAULT;
-		INSERT INTO %[1]s SELECT * FROM %[2]s;`, spool, r.name)+settings).ReadAll()
-	if err != nil {
-		return err
-	}
-	r.name, r.spooled, r.indexes = spool, true, nil
-	_, err = r.identify(ctx)
-	return err
 }
 
 // stillNamed fails if the name now means another relation, which renaming its

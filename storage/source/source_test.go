@@ -113,11 +113,11 @@ func TestCheckComesBeforeAnyPlanning(t *testing.T) {
 	db := newDatabase(t, `CREATE VIEW v AS SELECT 1 / 0 AS x`)
 	denied := errors.New("denied")
 	want := column1[uint32](db, `SELECT 'v'::regclass::oid`)[0]
-	_, err := Open(t.Context(), db.pool, Config{Schema: "public", Name: "v", Check: func(_ context.Context, _ pgx.Tx, oid uint32) error {
+	_, err := Open(t.Context(), db.pool, Config{Schema: "public", Name: "v", Check: func(_ context.Context, _ pgx.Tx, oid uint32) (Hazard, error) {
 		if oid != want {
 			t.Errorf("the check is of %d, not %d", oid, want)
 		}
-		return denied
+		return NoHazard, denied
 	}})
 	if !errors.Is(err, denied) {
 		t.Errorf("got %v, want %v", err, denied)

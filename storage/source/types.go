@@ -24,6 +24,7 @@ type pgType struct {
 	Class         string // typtype: b for base, d for domain, e for enum.
 	Base, Element uint32 // Of a domain; of an array.
 	BaseName      string
+	Binary        bool // Can be sent and received in binary.
 }
 
 func (t *pgType) builtIn() bool { return t.OID < firstUserOID }
@@ -43,7 +44,8 @@ func (r *relation) loadTypes(ctx context.Context) (catalog, error) {
 			SELECT atttypid FROM pg_attribute WHERE attrelid = $1::oid AND attnum > 0
 			UNION SELECT (SELECT greatest(typbasetype, typelem) FROM pg_type t WHERE t.oid = used.oid) FROM used)
 		SELECT oid, typarray, typname, typnamespace::regnamespace::text, typtype::text, typbasetype,
-			CASE WHEN typcategory = 'A' THEN typelem ELSE 0 END, format_type(typbasetype, typtypmod)
+			CASE WHEN typcategory = 'A' THEN typelem ELSE 0 END, format_type(typbasetype, typtypmod),
+			typsend <> 0 AND typreceive <> 0
 		FROM pg_type WHERE oid = ANY (ARRAY(SELECT oid FROM used))`, pgx.QueryExecModeExec, r.oid)
 	types, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[pgType])
 	c := catalog{types: make(map[uint32]*pgType, len(types))}
@@ -78,9 +80,25 @@ func (c catalog) column(name, typeName string, oid uint32) *column {
 	return &column{
 		Column:  table.Column{Name: name, Kind: d.kind, Type: typeName, Enum: t.Class == "e"},
 		base:    t,
+		spoolAs: c.withoutDomains(t),
 		domain:  t.OID != oid,
 		decoder: d,
 	}
+}
+
+// withoutDomains gives a type that takes t's values in binary and runs no
+// user's code to do so. It gives 0 for those that can be neither feature nor key.
+func (c catalog) withoutDomains(t *pgType) uint32 {
+	if t.Element != 0 {
+		if element, _ := c.resolve(t.Element, ""); element.Element == 0 && c.withoutDomains(element) != 0 {
+			return element.Array
+		}
+		return 0
+	}
+	if t.Binary && (t.builtIn() || t.Class == "e" || t.extension()) {
+		return t.OID
+	}
+	return 0
 }
 
 func (c catalog) decoder(t *pgType) decoder {
