@@ -163,3 +163,12 @@ func TestAnExtensionsKeyIsJoinedWithoutAProducersOperator(t *testing.T) {
 		alice.expect(fmt.Sprint(60-id), `SELECT count(*) FROM fiedler_results.m_points`)
 	}
 }
+
+func TestAnOwnersPolicyNeverRuns(t *testing.T) {
+	t.Parallel()
+	for _, h := range []*harness{newHarness(t), withoutLock(t)} {
+		alice, worker := h.withOwnSources(), h.with(RightWork)
+		alice.exec(`ALTER TABLE hers.points ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON hers.points USING (hers.f() = 1)`)
+		worker.expectFailure("row-level security", alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
+	}
+}
