@@ -61,7 +61,9 @@ func rankLevels(ctx context.Context, p *cut.Problem, most int) (r ranking, level
 		// Many clusters that overlap look, from afar, like one slightly porous body.
 		sharp := slices.ContainsFunc(levels, func(l cut.Level) bool { return l.Margin >= cut.Sharp })
 		promising := func(l cut.Level) bool { return l.Margin > -0.3 && (l.Contrast >= plausible || !sharp) }
-		if len(levels) > most || !slices.ContainsFunc(levels[len(levels)*2/3:], promising) {
+		// Outliers may have taken every eigenvector, and left none to judge the clusters by.
+		crowded := levels[len(levels)-1].Separation >= 100
+		if len(levels) > most || !crowded && !slices.ContainsFunc(levels[len(levels)*2/3:], promising) {
 			break
 		}
 	}
@@ -92,6 +94,9 @@ func (f *fit) count(ctx context.Context, g *graphs) (int, []Candidate, error) {
 	}
 	if err := f.weighBells(ctx, g.space, r, levels); err != nil {
 		return 0, nil, err
+	}
+	if n := g.nodes(); r.best() == 1 && n < min(len(r), searchSteps[0]) && slices.Min(g.copies) > fewNeighbors {
+		r.prefer(n, 1) // A few rows, each repeated and no two specially near, are each a cluster.
 	}
 	if r.best() == 1 && g.dimension <= cut.Thin {
 		if err := g.findStrands(ctx, r); err != nil {

@@ -44,6 +44,10 @@ func TestChoosesK(t *testing.T) {
 	for i := range 50 {
 		grid.blob(60, 1, 6*float64(i%7), 6*float64(i/7))
 	}
+	lattice := newPlanted(1)
+	for _, from := range []float64{0, 50} {
+		lattice.group(600, func() []float64 { return []float64{from + float64(lattice.IntN(3))} })
+	}
 	type testCase struct {
 		data    *planted
 		options spectral.Options
@@ -51,7 +55,8 @@ func TestChoosesK(t *testing.T) {
 	cases := map[string]testCase{
 		"fifty blobs": {data: grid},
 		"one column":  {data: newPlanted(1).blob(6000, 11, 36).blob(3500, 11, 120).blob(500, 11, 204)},
-		"repeated":    {data: newPlanted(1).blob(50, 0, 0, 0).blob(50, 0, 0, 1).blob(50, 0, 5, 0).blob(50, 0, 5, 4)},
+		"repeated":    {data: newPlanted(1).blob(50, 0, 0, 0).blob(50, 0, 0, 5).blob(50, 0, 5, 0).blob(50, 0, 5, 5)},
+		"lattice":     {data: lattice},
 		"a spike":     {data: newPlanted(1).blob(500, 0, 0, 0).blob(500, 1, 9, 0).blob(500, 1, 9, 9)},
 		"twelve rows": {data: newPlanted(1).blob(4, 0.3, 0, 0).blob(4, 0.3, 9, 0).blob(4, 0.3, 0, 9)},
 	}
@@ -74,6 +79,17 @@ func TestChoosesK(t *testing.T) {
 				t.Errorf("candidates %v, want the chosen k first and alone above 1", c[:2])
 			}
 		})
+	}
+}
+
+func TestAFewFarRowsAreOutliersAndNoCluster(t *testing.T) {
+	for seed := range uint64(6) {
+		p := newPlanted(seed).blob(700, 1, 0, 0).blob(700, 1, 9, 0).blob(700, 1, 0, 9).blob(4, 1, 40, 0).blob(3, 1, 40, 30)
+		r := mustFit(t, p.matrix(), spectral.Options{})
+		if r.K != 3 || countTrue(r.Outlier[2100:]) != 7 {
+			t.Errorf("seed %d: k = %d, and %d of the 7 far rows are outliers", seed, r.K, countTrue(r.Outlier[2100:]))
+		}
+		wantAgreement(t, p.truth[:2100], r.Labels[:2100], 0.99)
 	}
 }
 

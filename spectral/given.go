@@ -13,14 +13,19 @@ import (
 // count as a cluster when k is chosen.
 const leastPart = 0.02
 
-// smallGraph is the most edges for which eigenvalues are worth finding to full precision.
-const smallGraph = 500_000
+// Eigenvalues beyond the clusters' own often crowd, and their last digits cost the most.
+const (
+	smallGraph = 500_000 // The most edges for which they are found to full precision.
+	largeGraph = 30_000  // The nodes from which only Options.Exact asks for more than the clusters need.
+)
 
 // divideAsGiven divides a graph that may fall into any number of components.
 // The largest take part in the eigenproblem. The rest are loose: they join the
 // nearest cluster that bridge finds or, if it is nil, the largest.
 func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger) (*solution, error) {
-	if len(whole.Graph.Target) > 2*smallGraph {
+	if whole.Graph.Nodes() > largeGraph && !o.Exact {
+		whole.Tolerance, whole.Starts = roughTolerance, 0
+	} else if len(whole.Graph.Target) > 2*smallGraph {
 		whole.Tolerance, whole.Starts = max(whole.Tolerance, exactTolerance), min(whole.Starts, 1)
 	}
 	component, components := whole.Graph.Components()
@@ -49,10 +54,13 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 	k := o.K
 	if k == 0 {
 		// Separation is defined on the normalised Laplacian.
-		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: 1e-2, Seed: o.Seed}
+		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: max(1e-2, core.Tolerance), Seed: o.Seed}
 		r, _, err := rankLevels(ctx, judge, o.maxK())
 		if err != nil {
 			return nil, err
+		}
+		if !core.Unnormalized && core.Tolerance == judge.Tolerance {
+			core.Pairs = judge.Pairs
 		}
 		if r.best() == 1 && bridge == nil {
 			findGap(judge.Pairs.Values, r)

@@ -24,7 +24,11 @@ func SampleSize(columns int, o Options) int {
 	if o.method() == Gaussian && o.Radius == 0 {
 		return max(searchSample, 10*k)
 	}
-	wanted := min(max(usualSample, samplePerCluster*k), largestSample)
+	usual := usualSample
+	if o.Distance == Edit {
+		usual /= 4 // It costs a hundred times as much as the others.
+	}
+	wanted := min(max(usual, samplePerCluster*k), largestSample)
 	return min(wanted, max(sampleValues/max(1, columns), searchSample, 10*k))
 }
 

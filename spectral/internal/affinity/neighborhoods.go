@@ -104,14 +104,19 @@ func (h neighborhoods) graph(ctx context.Context, weights []float64, extra [][]g
 	return g, err
 }
 
-// loop weighs the links among the copies of row i, so that a row repeated far
-// more often than its neighbours can be a cluster by itself.
+// loop weighs the links among the copies of row i, in units of a link to its
+// nearest neighbour. A row repeated far more often than any near it can then be
+// a cluster by itself, while the points of a lattice stay together.
 func (h neighborhoods) loop(i int) float64 {
-	const few, many = 8, 30 // Copies: too few for a cluster, and enough to fill a neighbourhood.
+	const few = 8 // Copies that are not worth a cluster.
 	if h.copies[i] <= few {
 		return 0
 	}
-	return h.copies[i] * (h.copies[i] - few) * many / h.around(i)
+	var most float64
+	for _, j := range h.of(i) {
+		most = max(most, h.copies[j])
+	}
+	return h.copies[i] * (h.copies[i] - few) / most
 }
 
 // around counts the rows that row i's neighbours stand for.

@@ -72,7 +72,10 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	component, count := g.Components()
 	volume := g.Degrees()
 	for i := range volume {
-		volume[i] += density[i] * near.loop(i)
+		if loop := near.loop(i); loop > 0 {
+			nearest := lists.Distance[i*lists.K] / radius[i]
+			volume[i] += loop * density[i] * math.Exp(-recipe.Falloff*nearest*nearest)
+		}
 	}
 	if count == 1 || bridge == nil {
 		return Joined{g, volume, count}, nil

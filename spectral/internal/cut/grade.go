@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Sharp is the margin from which boundaries are beyond doubt.
@@ -53,7 +55,11 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 	faint := 1.8 + 4.4/max(2, p.Dimension) // A cut finds more chance gaps in fewer dimensions.
 	separation := func(leak float64) float64 { return max(tiny, width/(leak+width/most+tiny)) }
 	neighborhood := min(30, max(2, 0.85*float64(len(p.Graph.Target))/float64(p.Graph.Nodes())))
+	least := g.leastRows()
 	weakest, shortfall := g.worst(func(c int) float64 {
+		if g.Rows[c] < least {
+			return 10
+		}
 		across := g.Rows[c] * width / neighborhood
 		chance := min(math.Log(faint)+0.35/math.Sqrt(across), math.Log(0.6*most))
 		return chance - math.Log(separation(g.Leak(c)))
@@ -61,6 +67,9 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 	_, leak := g.worst(g.Leak)
 	return Grade{Separation: separation(leak), Contrast: separation(leak) / faint, Margin: -shortfall}, weakest
 }
+
+// leastRows is the size below which a group is only some outliers, however far apart.
+func (g *Groups) leastRows() float64 { return min(LeastGroup, floats.Sum(g.Rows)/50) }
 
 // Level is one number of clusters that a graph could be divided into.
 type Level struct {
@@ -79,7 +88,7 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 	}
 	groups := p.Groups(labels, pieces)
 	levels := make([]Level, pieces+1)
-	var absorbed []float64 // The leaks of the groups that are gone.
+	var absorbed, outliers []float64 // The leaks of the groups that are gone.
 	for k := pieces; k > 1; k-- {
 		// A group that went for its size alone still has its eigenvector.
 		_, leak := groups.worst(groups.Leak)
@@ -89,10 +98,20 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 				vectors++
 			}
 		}
+		slices.Sort(outliers)
+		for _, l := range outliers {
+			if vectors < pieces && l < 1.5*p.Pairs.Values[vectors] {
+				vectors++
+			}
+		}
 		grade, weakest := p.grade(groups, vectors)
 		into := slices.Clone(groups.into)
 		levels[k] = Level{Grade: grade, Division: func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }}
-		absorbed = append(absorbed, groups.Leak(weakest))
+		if groups.Rows[weakest] < groups.leastRows() {
+			outliers = append(outliers, groups.Leak(weakest))
+		} else {
+			absorbed = append(absorbed, groups.Leak(weakest))
+		}
 		groups.absorb(weakest)
 	}
 	last := 0
