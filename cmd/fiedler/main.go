@@ -8,12 +8,16 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 )
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // The heap is mostly numbers, which cost little to collect.
+	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
 		signals = append(signals, syscall.SIGHUP)
