@@ -82,6 +82,9 @@ func (g *graphs) elect(ctx context.Context, k int) (*candidate, cut.Division, er
 	if challenge, err = g.orMerged(ctx, g.fine, challenge); err != nil {
 		return nil, held, err
 	}
+	if held.Loose != nil && g.fine.HasSpeck(challenge) {
+		return g.wide, held, nil // A speck costs little, but it has already had to give way.
+	}
 	gain := g.cost(held) - g.cost(challenge)
 	if p := g.options.Previous; p != nil && p.Falloff == fineRecipe.Falloff {
 		gain += loyalty

@@ -97,8 +97,8 @@ func (s Sample) validate(o Options) error {
 		return inputErrorf("the rows have no columns: give at least one, or use distance edit for text")
 	case columns != 2 && o.Distance == Haversine:
 		return inputErrorf("distance haversine needs 2 columns, latitude then longitude, but there are %d", columns)
-	case columns < 2 && o.Distance == Correlation:
-		return inputErrorf("distance correlation compares rows across columns, but there is only one: use another distance")
+	case columns < 2 && (o.Distance == Cosine || o.Distance == Correlation):
+		return inputErrorf("distance %s compares rows across columns, but there is only one: use another distance", o.Distance)
 	case s.Copies != nil && (len(s.Copies) != n || !(floats.Min(s.Copies) >= 1)):
 		return inputErrorf("a sample needs a count of 1 or more for each of its %d rows", n)
 	}

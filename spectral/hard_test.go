@@ -60,6 +60,13 @@ func TestAFarRowIsAnOutlierAndTakesNoCluster(t *testing.T) {
 	}
 }
 
+func TestAFarPairDoesNotJoinClustersThatTouch(t *testing.T) {
+	for seed := range uint64(5) {
+		p := newPlanted(seed).blob(300, 1, 0, 0).blob(300, 1, 4, 0).blob(300, 1, 0, 12).blob(3, 0.2, 60, 60)
+		wantAgreement(t, p.truth[:900], mustFit(t, p.matrix(), spectral.Options{K: 3}).Labels[:900], 0.9)
+	}
+}
+
 func TestCopiesShareALabelAndLimitK(t *testing.T) {
 	p := newPlanted(4).blob(50, 0, 0, 0).blob(50, 0, 0, 1).blob(50, 0, 5, 0).blob(50, 0, 5, 1)
 	for _, method := range append(graphMethods, spectral.KMeans, spectral.Threshold) {

@@ -11,6 +11,7 @@ import (
 const LeastGroup = 20
 
 const (
+	handful         = 8 // Rows that give way to any boundary which is not chance.
 	speckRounds     = 3
 	iterations      = 50 // Of k-means.
 	roughIterations = 5
@@ -78,6 +79,9 @@ func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
 	rest := g.dissolve(labels, specks)
 	if rest.K > 1 {
 		if margin := p.Grade(rest).Margin; margin >= Sharp {
+			if largest <= handful {
+				return 0
+			}
 			return p.Bar(margin) // The rest is clearly that many clusters, and hardly more.
 		}
 		return math.Inf(-1)
@@ -90,6 +94,11 @@ func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
 
 // SpeckRows is the size below which one of k clusters is a speck: a tenth of their average.
 func (p *Problem) SpeckRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / 10 }
+
+// HasSpeck reports whether a speck is one of the clusters.
+func (p *Problem) HasSpeck(d Division) bool {
+	return len(p.Groups(d.Labels, d.K).below(p.SpeckRows(d.K))) > 0
+}
 
 // below lists the groups with fewer rows than least, smallest first.
 func (g *Groups) below(least float64) []int {
