@@ -60,9 +60,9 @@ func TestAFarRowIsAnOutlierAndTakesNoCluster(t *testing.T) {
 	}
 }
 
-func TestAFarPairDoesNotJoinClustersThatTouch(t *testing.T) {
-	for seed := range uint64(5) {
-		p := newPlanted(seed).blob(300, 1, 0, 0).blob(300, 1, 4, 0).blob(300, 1, 0, 12).blob(3, 0.2, 60, 60)
+func TestAFewFarRowsDoNotJoinClustersThatTouch(t *testing.T) {
+	for seed := range uint64(12) {
+		p := newPlanted(seed).blob(300, 1, 0, 0).blob(300, 1, 4, 0).blob(300, 1, 0, 12).blob(1+int(seed%3), 0.2, 60, 60)
 		wantAgreement(t, p.truth[:900], mustFit(t, p.matrix(), spectral.Options{K: 3}).Labels[:900], 0.9)
 	}
 }

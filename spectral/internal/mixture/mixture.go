@@ -226,22 +226,22 @@ func (m *mixture) share(sums []moments, i int) float64 {
 	return top + math.Log(total)
 }
 
-// Ceiling estimates the likelihood that the rows have under their true density,
+// Ceiling estimates the likelihood that the listed rows have under their true density,
 // from the distances to their neighbours in the given p-norm. No mixture can do
 // much better, and one that comes close describes them well.
 //
 // See Kozachenko and Leonenko, Problemy Peredachi Informatsii 23(2), 1987.
-func Ceiling(lists neighbors.Lists, copies []float64, columns int, norm float64) float64 {
+func Ceiling(lists neighbors.Lists, copies []float64, rows []int, columns int, norm float64) float64 {
 	k, d := min(4, lists.K), float64(columns)
 	ball := math.Pow(2*math.Gamma(1+1/norm), d) / math.Gamma(1+d/norm)
-	var sum float64
-	for i, own := range copies {
-		var rows float64
+	var sum, total float64
+	for _, i := range rows {
+		var near float64
 		for _, j := range lists.Index[i*lists.K:][:k] {
-			rows += copies[j]
+			near += copies[j]
 		}
-		sum += own * (math.Log(rows/float64(k)) - d*math.Log(lists.Distance[i*lists.K+k-1]))
+		total += copies[i]
+		sum += copies[i] * (math.Log(near/float64(k)) - d*math.Log(lists.Distance[i*lists.K+k-1]))
 	}
-	total := floats.Sum(copies)
 	return sum/total + mathext.Digamma(float64(k)) - math.Log(total) - math.Log(ball)
 }
