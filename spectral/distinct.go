@@ -67,8 +67,10 @@ func pick(ctx context.Context, rows Rows, copies []float64, limit int) (represen
 }
 
 func lowest(hashes []uint64, copies []float64, limit int, ceiling uint64) representatives {
-	var r representatives
-	var rows []hashed
+	expected := int(float64(len(hashes))*float64(ceiling)/math.MaxUint64*1.05) + 1
+	rows := make([]hashed, 0, min(expected, len(hashes)))
+	room := min(limit, cap(rows))
+	r := representatives{row: make([]int, 0, room), copies: make([]float64, 0, room)}
 	for i, hash := range hashes {
 		if hash != unusable {
 			r.total += copiesAt(copies, i)

@@ -35,7 +35,7 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	progress.begin("graph", 0.2)
 	signed, diagonal, notices := g.symmetric()
 	links := signed.Positive()
-	problem := &cut.Problem{Graph: links, Rows: slices.Repeat([]float64{1}, g.Nodes), Volume: links.Degrees(), Starts: 5, Seed: o.Seed}
+	problem := &cut.Problem{Graph: links, Rows: slices.Repeat([]float64{1}, g.Nodes), Volume: links.Degrees(), Starts: 5, Seed: o.Seed, Progress: progress.reach}
 	laplacian := o.pose(problem, Symmetric)
 	progress.begin("eigenvectors", 1)
 	sol, err := o.divideAsGiven(ctx, problem, nil)

@@ -30,6 +30,7 @@ type candidate struct {
 type graphs struct {
 	*space
 	options   Options
+	progress  *progress
 	dimension float64 // That the rows fill.
 	wide      *candidate
 	fine      *candidate // Nil until needFine is called.
@@ -53,7 +54,7 @@ func mostNeighbors(rows int) int { return max(rows/4, min((rows-1)/2, 6), 2) }
 // newGraphs builds the wide graph. Another method's options do not shape it.
 func (f *fit) newGraphs(ctx context.Context, s *space) (g *graphs, err error) {
 	f.progress.begin("graph", 0.35)
-	g = &graphs{space: s, options: Options{Seed: f.Seed}, dimension: affinity.Dimension(s.lengths())}
+	g = &graphs{space: s, progress: f.progress, options: Options{Seed: f.Seed}, dimension: affinity.Dimension(s.lengths())}
 	if f.method() == Auto {
 		g.options = f.Options
 	}
@@ -73,7 +74,7 @@ func (g *graphs) build(ctx context.Context, recipe affinity.Recipe) (*candidate,
 	joined, err := affinity.Shared(ctx, g.lengths(), g.copies, recipe, g.bridges)
 	p := &cut.Problem{
 		Graph: joined.Graph, Rows: g.copies, Volume: joined.Volume, Dimension: g.dimension,
-		Tolerance: roughTolerance, Seed: g.options.Seed,
+		Tolerance: roughTolerance, Seed: g.options.Seed, Progress: g.progress.reach,
 	}
 	if g.options.Exact || g.nodes() <= 500 { // A few rows cost nothing to solve well.
 		p.Tolerance = exactTolerance

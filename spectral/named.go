@@ -136,7 +136,7 @@ func (f *fit) kernelProblem(ctx context.Context, s *space, p Parameters) (*cut.P
 	if err != nil {
 		return nil, err
 	}
-	problem := &cut.Problem{Graph: g, Rows: s.copies, Volume: g.Degrees(), Starts: 5, Seed: f.Seed}
+	problem := &cut.Problem{Graph: g, Rows: s.copies, Volume: g.Degrees(), Starts: 5, Seed: f.Seed, Progress: f.progress.reach}
 	for i, copies := range s.copies {
 		problem.Volume[i] += copies * (copies - 1)
 	}

@@ -32,6 +32,17 @@ func (p *progress) begin(stage string, until float64) {
 	p.report(p.stage, p.done)
 }
 
+// reach reports that a share of the current stage is done, unless more already was.
+func (p *progress) reach(share float64) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done = max(p.done, p.until-(1-min(1, share))*p.span)
+	p.report(p.stage, p.done)
+}
+
 // advance counts a share of the current stage as done.
 func (p *progress) advance(share float64) {
 	if p == nil {

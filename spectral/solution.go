@@ -57,7 +57,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 		first = 1
 	}
 	r.Embedding = mat.DenseCopyOf(p.Pairs.Vectors.Slice(0, n, first, min(columns, first+plotColumns)))
-	r.Embedding.Scale(math.Sqrt(floats.Sum(p.Mass())), r.Embedding)
+	floats.Scale(math.Sqrt(floats.Sum(p.Mass())), r.Embedding.RawMatrix().Data)
 	for i := range r.Embedded {
 		r.Embedded[i] = i
 	}

@@ -27,16 +27,23 @@ func newSpace(ctx context.Context, rows Rows, row []int, copies []float64, confi
 	if err != nil {
 		return nil, err
 	}
-	s := &space{rows: rows, config: config, index: index, order: index.Order(), node: make([]int32, len(row))}
+	n := len(row)
+	s := &space{
+		rows: rows, config: config, index: index, order: index.Order(),
+		node: make([]int32, n), row: make([]int, n), copies: make([]float64, n),
+	}
 	for node, i := range s.order {
 		s.node[i] = int32(node)
-		s.row, s.copies = append(s.row, row[i]), append(s.copies, copies[i])
+		s.row[node], s.copies[node] = row[i], copies[i]
 	}
 	if err := s.search(ctx, count); err != nil {
 		return nil, err
 	}
-	if fewer, merged := s.withoutTwins(); len(fewer) < len(row) {
-		return newSpace(ctx, rows, fewer, merged, config, count)
+	for node := range n {
+		if _, ok := s.twin(node); ok {
+			row, copies = s.withoutTwins()
+			return newSpace(ctx, rows, row, copies, config, count)
+		}
 	}
 	return s, nil
 }
@@ -49,13 +56,22 @@ func (s *space) search(ctx context.Context, count int) (err error) {
 	return err
 }
 
-// withoutTwins lists the rows again, in order of hash, but for those that the
-// distance cannot tell from an earlier one, such as a multiple under Cosine.
+// twin finds an earlier row of the index that the distance cannot tell from a
+// node's, such as a multiple of it under Cosine.
+func (s *space) twin(node int) (earlier int32, ok bool) {
+	if s.lists.K == 0 || s.lists.Distance[node*s.lists.K] > 0 {
+		return 0, false
+	}
+	earlier = s.order[s.lists.Index[node*s.lists.K]]
+	return earlier, earlier < s.order[node]
+}
+
+// withoutTwins lists the rows again, in order of hash, with twins as copies.
 func (s *space) withoutTwins() (row []int, copies []float64) {
 	place := make([]int, s.nodes())
 	for i, node := range s.node {
-		if at := int(node) * s.lists.K; s.lists.K > 0 && s.lists.Distance[at] == 0 && int(s.order[s.lists.Index[at]]) < i {
-			place[i] = place[s.order[s.lists.Index[at]]]
+		if earlier, ok := s.twin(int(node)); ok {
+			place[i] = place[earlier]
 			copies[place[i]] += s.copies[node]
 			continue
 		}

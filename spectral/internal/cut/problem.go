@@ -5,6 +5,7 @@ package cut
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -28,6 +29,7 @@ type Problem struct {
 	Starts       int  // Runs of k-means besides the one seeded by pivoted QR.
 	Tolerance    float64
 	Seed         uint64
+	Progress     func(done float64) // Of each solve; may be nil.
 
 	Pairs *eigen.Pairs // Set by Solve.
 }
@@ -38,7 +40,7 @@ func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 	if p.Pairs != nil && len(p.Pairs.Values) >= count {
 		return nil
 	}
-	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed})
+	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed, Progress: p.Progress})
 	return err
 }
 
@@ -46,6 +48,9 @@ func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 func (p *Problem) Mass() []float64 {
 	if p.Unnormalized {
 		return p.Rows
+	}
+	if !slices.Contains(p.Volume, 0) {
+		return p.Volume
 	}
 	mass := make([]float64, len(p.Volume))
 	for i, volume := range p.Volume {

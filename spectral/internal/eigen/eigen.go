@@ -42,10 +42,8 @@ type Options struct {
 	// Zero means 1e-8. A rough solve can miss a pair that is close to the last
 	// one. From 1 up, each level gets one pass and nothing is checked.
 	Tolerance float64
-	// Start holds pairs of a similar problem on the same nodes, of any count.
-	Start    *Pairs
-	Seed     uint64
-	Progress func(done float64)
+	Seed      uint64
+	Progress  func(done float64)
 }
 
 // Pairs are eigenvalues and their eigenvectors.

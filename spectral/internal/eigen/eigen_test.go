@@ -245,16 +245,6 @@ func TestManyPairsOfACycleMatchClosedForm(t *testing.T) {
 	}
 }
 
-func TestWarmStartGivesTheSamePairs(t *testing.T) {
-	g := randomGraph(3, 600, 600, 2)
-	want := mustSolve(t, g, unitMass(g), 10, Options{})
-	for _, start := range []*Pairs{want, mustSolve(t, g, degreeMass(g), 3, Options{}), mustSolve(t, g, unitMass(g), 20, Options{Tolerance: 1})} {
-		if got := mustSolve(t, g, unitMass(g), 10, Options{Start: start}); !floats.EqualApprox(got.Values, want.Values, 1e-12) {
-			t.Errorf("from %d pairs: got %v, want %v", len(start.Values), got.Values, want.Values)
-		}
-	}
-}
-
 func TestThreadsChangeNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	g := grid(160)

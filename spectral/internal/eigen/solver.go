@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tphakala/simd/f64"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
@@ -105,9 +104,6 @@ func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, par
 		if s.Tolerance < roughTolerance {
 			s.stir()
 		}
-		if o.Start != nil {
-			s.absorb(o.Start.Vectors, math.Sqrt(massUnit))
-		}
 		s.refine(0, s.Tolerance)
 	}
 	return s.finish(h, parts, massUnit)
@@ -158,21 +154,4 @@ func (s *solver[F]) perturb(op *operator[F], norms []float64) {
 			}
 		}
 	})
-}
-
-// absorb takes what is useful from vectors of a similar problem.
-func (s *solver[F]) absorb(vectors *mat.Dense, scale float64) {
-	op := s.operators[0]
-	if rows, _ := vectors.Dims(); rows != op.nodes {
-		return
-	}
-	w := s.view(&s.w, op)
-	clear(w.Data)
-	for i := range op.nodes {
-		from, to := vectors.RawRowView(i), w.Row(i)
-		for j := range min(len(from), len(to)) {
-			to[j] = F(from[j] * scale)
-		}
-	}
-	s.ritz(op, w)
 }
