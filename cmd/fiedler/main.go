@@ -16,7 +16,7 @@ import (
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(33) // The heap is mostly numbers, which cost little to collect.
+		debug.SetGCPercent(20) // The heap is mostly numbers, which cost little to collect.
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
