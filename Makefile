@@ -12,7 +12,7 @@ GO_TEST = go run ./internal/testenv/withpostgres go test
 CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
-.PHONY: help build demo test lint bench bench-tables quality chaos chaos-short load fuzz dist clean servers
+.PHONY: help build demo test lint bench bench-tables bench-scale quality chaos chaos-short load fuzz dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,9 @@ bench: ## Time the fit beside scikit-learn, which it installs in .cache/
 bench-tables: servers ## Time table to table beside a scikit-learn script
 	bench/python.sh .cache/python
 	go run ./bench tables --python .cache/python/bin/python $(ARGS)
+
+bench-scale: servers ## Cluster tables of several gigabytes
+	go run ./bench scale $(ARGS)
 
 quality: ## Score the clusters on the benchmark suite, beside the peers
 	go run ./bench quality $(ARGS)
