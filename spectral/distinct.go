@@ -93,6 +93,31 @@ func lowest(hashes []uint64, copies []float64, limit int, ceiling uint64) repres
 	return r
 }
 
+// inProportion scales down the count of any row that makes up much of a sample
+// of total rows. All copies of a row are picked together, so it would otherwise
+// outweigh the rows of which only a share was picked.
+func inProportion(copies []float64, total float64) []float64 {
+	sampled := floats.Sum(copies)
+	most := max(sampled/100, largestGroup)
+	var heavy float64
+	for _, c := range copies {
+		if c > most {
+			heavy += c
+		}
+	}
+	if heavy == 0 || heavy == sampled || sampled >= total {
+		return copies
+	}
+	share := (sampled - heavy) / (total - heavy)
+	fair := make([]float64, len(copies))
+	for i, c := range copies {
+		if fair[i] = c; c > most {
+			fair[i] = max(largestGroup, math.Round(c*share))
+		}
+	}
+	return fair
+}
+
 func copiesAt(copies []float64, i int) float64 {
 	if copies == nil {
 		return 1

@@ -84,9 +84,12 @@ func newFit(ctx context.Context, s Sample, o Options, distance func(a, b []float
 	if len(f.picked.row) == 0 {
 		return nil, inputErrorf("every row holds a NaN or an infinity: fill those values in, or leave their columns out")
 	}
-	f.scales, err = scalesFor(ctx, chosenRows{s.Rows, f.picked.row}, f.picked.copies, o.Scaling())
+	f.scales, err = scalesFor(ctx, chosenRows{s.Rows, f.picked.row}, inProportion(f.picked.copies, f.total()), o.Scaling())
 	return f, err
 }
+
+// total is the number of rows that the representatives were picked from.
+func (f *fit) total() float64 { return max(f.picked.total, float64(f.sample.Total)) }
 
 func (s Sample) validate(o Options) error {
 	n, columns := s.Rows.Dims()
@@ -115,6 +118,8 @@ func (f *fit) run(ctx context.Context, strays *Strays) (*Result, error) {
 			row, copies = append(row, n+i), append(copies, stray.Copies)
 		}
 	}
+	total := f.total()
+	copies = inProportion(copies, total)
 	fitMethod := f.byGraph
 	if f.method() == KMeans {
 		fitMethod = f.byMeans
@@ -127,7 +132,7 @@ func (f *fit) run(ctx context.Context, strays *Strays) (*Result, error) {
 	m := result.Model
 	m.Parameters, m.Columns, m.Scales, m.distance = result.Parameters, columns, f.scales, f.metric.Func
 	result.keepEmbedded(n)
-	if total := max(f.picked.total, float64(f.sample.Total)); f.method() != Auto && result.rows < total {
+	if f.method() != Auto && result.rows < total {
 		result.Notices = append(result.Notices, fmt.Sprintf(
 			"The clusters were fitted on %d representatives of the %.0f rows, and the rest classified. The option exact uses every row.",
 			result.Parameters.Representatives, total))

@@ -77,6 +77,22 @@ func TestASmallFarGroupIsFedBack(t *testing.T) {
 	}
 }
 
+// Whether or not the sample happens to hold it, one row repeated very often is a cluster like the others.
+func TestAMuchRepeatedRowKeepsItsShare(t *testing.T) {
+	rest := newPlanted(1).blob(1500, 1, 20, 20).blob(1500, 1, 24, 20)
+	whole := newPlanted(2).blob(75_000, 1, 20, 20).blob(75_000, 1, 24, 20).blob(100_000, 0, 0, 0)
+	r := mustFit(t, whole.matrix(), spectral.Options{K: 3})
+	wantAgreement(t, whole.truth, r.Labels, 0.95)
+
+	sample := rest.blob(1, 0, 0, 0)
+	copies := append(slices.Repeat([]float64{1}, 3000), 100_000)
+	r, err := spectral.FitSample(t.Context(), spectral.Sample{Rows: spectral.Matrix(sample.matrix()), Copies: copies, Total: 250_000}, spectral.Options{K: 3})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantAgreement(t, whole.truth, mustClassify(t, r.Model, whole.matrix()).Labels, 0.95)
+}
+
 func TestProgressRisesToOneAndCancelStops(t *testing.T) {
 	data := datasets.Moons(2000, 1).Data
 	var stages []string

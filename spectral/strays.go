@@ -106,7 +106,6 @@ func (s *Strays) Grouped(ctx context.Context, m *Model) (found bool, err error) 
 	taken := make([]float64, count)
 	for i, row := range rows {
 		if g := group[i]; sizes[g] >= cut.LeastGroup && !tail[g] && taken[g] < largestGroup {
-			row.Copies = min(row.Copies, largestGroup)
 			taken[g] += row.Copies
 			s.grouped = append(s.grouped, row)
 		}
