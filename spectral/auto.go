@@ -47,7 +47,7 @@ func (f *fit) auto(ctx context.Context, s *space) (*solution, error) {
 			f.Neighbors, winner.recipe.Neighbors, s.nodes())}
 	}
 	f.progress.begin("boundaries", 0.75)
-	sol.summary.Parameters.Gaussian, err = smooth(ctx, s, g.wide.Problem, &sol.Division)
+	sol.summary.Parameters.Gaussian, err = g.smooth(ctx, &sol.Division)
 	return sol, err
 }
 
@@ -65,7 +65,7 @@ func (g *graphs) elect(ctx context.Context, k int) (*candidate, cut.Division, er
 		if g.dimension > cut.Thin {
 			return g.wide, held, nil
 		}
-		if round, err := bellShaped(ctx, g.space, held); round || err != nil {
+		if round, err := g.bellShaped(ctx, held); round || err != nil {
 			return g.wide, held, err
 		}
 	}

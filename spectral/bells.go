@@ -60,14 +60,6 @@ func ordinaryNodes(s *space) (nodes []int) {
 	return nodes
 }
 
-func pickOut[T any](values []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, at := range places {
-		picked[i] = values[at]
-	}
-	return picked
-}
-
 // fit fits a Gaussian to each cluster of the points. It returns nil if they exceed the misfit.
 func (b *bells) fit(ctx context.Context, labels []int32, k int, misfit float64) (*mixture.Fit, error) {
 	fit, err := mixture.Refine(ctx, b.points, b.copies, labels, k, b.ceiling-misfit)
@@ -77,8 +69,8 @@ func (b *bells) fit(ctx context.Context, labels []int32, k int, misfit float64) 
 	return fit, err
 }
 
-func bellShaped(ctx context.Context, s *space, d cut.Division) (bool, error) {
-	b, err := newBells(ctx, s)
+func (g *graphs) bellShaped(ctx context.Context, d cut.Division) (bool, error) {
+	b, err := g.bells()
 	if b == nil {
 		return false, err
 	}

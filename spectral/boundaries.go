@@ -16,24 +16,25 @@ const (
 
 // smooth redraws the boundaries of clusters that touch, if they are bell-shaped,
 // and reports whether it did.
-func smooth(ctx context.Context, s *space, judge *cut.Problem, d *cut.Division) (bool, error) {
+func (g *graphs) smooth(ctx context.Context, d *cut.Division) (bool, error) {
+	judge := g.wide
 	before := judge.Groups(d.Labels, d.K).NormalizedCut()
 	if before < touching {
 		return false, nil
 	}
-	b, err := newBells(ctx, s)
+	b, err := g.bells()
 	if b == nil {
 		return false, err
 	}
 	fit, err := b.fit(ctx, pickOut(d.Labels, b.nodes), d.K, boundaryFit)
 	doubtful := judge.Grade(*d).Margin < 1
-	if err == nil && doubtful && s.nodes() >= resolved*d.K {
+	if err == nil && doubtful && g.nodes() >= resolved*d.K {
 		fit, err = b.restart(ctx, fit, d.K, judge.Seed)
 	}
 	if fit == nil || err != nil {
 		return false, err
 	}
-	redrawn := cut.Division{K: d.K, Labels: b.spread(s, fit.Labels)}
+	redrawn := cut.Division{K: d.K, Labels: b.spread(g.space, fit.Labels)}
 	if !doubtful && judge.Groups(redrawn.Labels, d.K).NormalizedCut() > dearerCut*before {
 		return false, nil // The graph found a real gap, which the bells would cross.
 	}

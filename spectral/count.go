@@ -92,7 +92,7 @@ func (f *fit) count(ctx context.Context, g *graphs) (int, []Candidate, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if err := f.weighBells(ctx, g.space, r, levels); err != nil {
+	if err := f.weighBells(ctx, g, r, levels); err != nil {
 		return 0, nil, err
 	}
 	if n := g.nodes(); r.best() == 1 && n < min(len(r), searchSteps[0]) && slices.Min(g.copies) > fewNeighbors {

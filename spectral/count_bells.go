@@ -13,13 +13,13 @@ import (
 // weighBells lets a mixture of Gaussians choose among the levels near the
 // graph's own choice. Where one describes the rows, Schwarz's criterion sees
 // clusters that overlap too much for a graph, and is not fooled by a chance gap.
-func (f *fit) weighBells(ctx context.Context, s *space, r ranking, levels []cut.Level) error {
-	b, err := newBells(ctx, s)
+func (f *fit) weighBells(ctx context.Context, g *graphs, r ranking, levels []cut.Level) error {
+	b, err := g.bells()
 	if b == nil {
 		return err
 	}
 	own := r.best()
-	certain := own > 1 && levels[own].Margin >= cut.Sharp+60/floats.Sum(s.copies) // A few rows fall apart by chance.
+	certain := own > 1 && levels[own].Margin >= cut.Sharp+60/floats.Sum(g.copies) // A few rows fall apart by chance.
 	best, top := own, math.Inf(-1)
 	for _, k := range rivals(levels, own, certain) {
 		misfit := removingFit

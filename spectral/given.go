@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
@@ -29,11 +31,8 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 		whole.Tolerance, whole.Starts = max(whole.Tolerance, exactTolerance), min(whole.Starts, 1)
 	}
 	component, components := whole.Graph.Components()
-	rank := bySize(component, whole.Rows, components)
-	sizes := make([]float64, len(rank))
-	for i, c := range component {
-		sizes[c] += whole.Rows[i]
-	}
+	bySize(component, whole.Rows, components)
+	sizes := sizesOf(component, whole.Rows, components)
 	kept := min(components, cmp.Or(o.K, o.maxK()))
 	for o.K == 0 && sizes[kept-1] < leastPart*sizes[0] {
 		kept--
@@ -97,13 +96,9 @@ func attach(ctx context.Context, labels []int32, k int, copies []float64, bridge
 	if len(groups) == k {
 		return nil
 	}
-	sizes := make([]float64, k)
 	for i, c := range labels {
 		at, _ := slices.BinarySearch(groups, c)
 		labels[i] = int32(at)
-		if at < k {
-			sizes[at] += copies[i]
-		}
 	}
 	into := make([]int32, len(groups))
 	for c := range into {
@@ -126,7 +121,7 @@ func attach(ctx context.Context, labels []int32, k int, copies []float64, bridge
 			}
 		}
 	}
-	largest := int32(slices.Index(sizes, slices.Max(sizes)))
+	largest := int32(floats.MaxIdx(sizesOf(labels, copies, len(groups))[:k]))
 	for i, c := range labels {
 		if labels[i] = find(c); int(labels[i]) >= k {
 			labels[i] = largest

@@ -3,6 +3,7 @@ package spectral
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
@@ -33,7 +34,8 @@ type graphs struct {
 	progress  *progress
 	dimension float64 // That the rows fill.
 	wide      *candidate
-	fine      *candidate // Nil until needFine is called.
+	fine      *candidate             // Nil until needFine is called.
+	bells     func() (*bells, error) // Prepared on first use.
 }
 
 // neighborCount is how many neighbours to find at first.
@@ -55,6 +57,7 @@ func mostNeighbors(rows int) int { return max(rows/4, min((rows-1)/2, 6), 2) }
 func (f *fit) newGraphs(ctx context.Context, s *space) (g *graphs, err error) {
 	f.progress.begin("graph", 0.35)
 	g = &graphs{space: s, progress: f.progress, options: Options{Seed: f.Seed}, dimension: affinity.Dimension(s.lengths())}
+	g.bells = sync.OnceValues(func() (*bells, error) { return newBells(ctx, s) })
 	if f.method() == Auto {
 		g.options = f.Options
 	}

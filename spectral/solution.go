@@ -109,12 +109,19 @@ func (s *solution) edges() int {
 	return int(ends / 2)
 }
 
-// bySize renumbers labels, largest cluster first, and returns each old label's new one.
-func bySize(labels []int32, copies []float64, k int) []int32 {
+// sizesOf counts the rows under each label, from 0 to k-1.
+func sizesOf(labels []int32, copies []float64, k int) []float64 {
 	sizes := make([]float64, k)
 	for i, c := range labels {
-		sizes[c] -= copies[i]
+		sizes[c] += copies[i]
 	}
+	return sizes
+}
+
+// bySize renumbers labels, largest cluster first, and returns each old label's new one.
+func bySize(labels []int32, copies []float64, k int) []int32 {
+	sizes := sizesOf(labels, copies, k)
+	floats.Scale(-1, sizes)
 	order := make([]int, k)
 	floats.ArgsortStable(sizes, order)
 	number := make([]int32, k)

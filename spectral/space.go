@@ -116,10 +116,12 @@ func (s *space) length(distance float64) float64 {
 	return distance
 }
 
-func inIndexOrder[T any](s *space, byNode []T) []T {
-	values := make([]T, len(byNode))
-	for i, node := range s.node {
-		values[i] = byNode[node]
+func inIndexOrder[T any](s *space, byNode []T) []T { return pickOut(byNode, s.node) }
+
+func pickOut[T any, I int | int32](values []T, places []I) []T {
+	picked := make([]T, len(places))
+	for i, at := range places {
+		picked[i] = values[at]
 	}
-	return values
+	return picked
 }
