@@ -9,7 +9,7 @@ MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
 
 GO_TEST = go run ./internal/testenv/withpostgres go test
 # Tested under the race detector. It slows arithmetic tenfold, so of spectral it sees only the tests of RACE_FITS.
-CONCURRENT = ./internal/parallel/... ./storage/... ./worker/...
+CONCURRENT = ./internal/parallel/... ./internal/localpg/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
 .PHONY: help build demo test lint bench bench-tables bench-scale quality chaos chaos-short load fuzz dist clean servers
@@ -58,13 +58,13 @@ quality: ## Score the clusters on the benchmark suite, beside the peers
 	go run ./bench quality $(ARGS)
 
 chaos: servers ## Run 500 jobs through killed workers and servers
-	go test -tags chaos -count 1 -parallel 8 -timeout 40m -v -run TestChaos ./worker/chaos
+	go test -tags chaos -count 1 -parallel 8 -timeout 40m -v -run TestChaos ./worker/internal/chaos
 
 chaos-short: servers ## Run the short form of chaos
-	go test -tags chaos -count 1 -parallel 8 -timeout 15m -v -run TestChaos -short ./worker/chaos
+	go test -tags chaos -count 1 -parallel 8 -timeout 15m -v -run TestChaos -short ./worker/internal/chaos
 
 load: servers ## Measure the throughput and latency of workers
-	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/chaos
+	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/internal/chaos
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo '^func Fuzz[A-Za-z]*' --include '*_test.go' $$(ls -d */) | while IFS=': ' read -r file _ target; do \

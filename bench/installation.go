@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/localpg"
 	"github.com/fiedlerdb/fiedler/spectral"
-	"github.com/fiedlerdb/fiedler/storage/localpg"
 )
 
 // maxPlainColumns is the most numbers that get a column each. More go in one real[].

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // key is the columns that name a source's rows in its result.

@@ -8,9 +8,9 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/model"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 

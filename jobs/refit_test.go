@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // changes lists the events other than a cluster continuing.

@@ -3,7 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // Labels is a batch of result rows.

@@ -3,7 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // Source is one unchanging state of the rows that a job reads.

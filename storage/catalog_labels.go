@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // ResultRow is a row of a result, after some columns of its source as text.

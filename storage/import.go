@@ -14,10 +14,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/table"
-	"github.com/fiedlerdb/fiedler/storage/source"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 // A table has at most 1,600 columns, and a row must fit in a page even after

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
-	"github.com/fiedlerdb/fiedler/storage/source"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 const maxColumnName = 63 // Bytes; Postgres cuts a longer name short.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
-	"github.com/fiedlerdb/fiedler/storage/source"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 type importer struct {

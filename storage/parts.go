@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
-	"github.com/fiedlerdb/fiedler/storage/source"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 const (

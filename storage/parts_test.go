@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // helped does a job in parts, and lets help act on them before the attempt takes any.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // Hooks lets a worker take part in [Store.Run]. Any of them may be nil.

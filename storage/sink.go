@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
-	"github.com/fiedlerdb/fiedler/storage/source"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 // sink is the [jobs.Sink] of one attempt. It writes a run: rows in the result's

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 

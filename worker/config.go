@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/fiedlerdb/fiedler/worker/httpapi"
+	"github.com/fiedlerdb/fiedler/worker/internal/httpapi"
 )
 
 // DefaultGrace leaves a worker time to hand its jobs back before Kubernetes

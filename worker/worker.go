@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/fiedlerdb/fiedler/storage"
-	"github.com/fiedlerdb/fiedler/worker/httpapi"
+	"github.com/fiedlerdb/fiedler/worker/internal/httpapi"
 )
 
 // worker is the state that one process's handlers and loops share.

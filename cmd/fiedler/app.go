@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/localpg"
 	"github.com/fiedlerdb/fiedler/storage"
-	"github.com/fiedlerdb/fiedler/storage/localpg"
 )
 
 // app is what all commands share: the streams, the settings and the database.

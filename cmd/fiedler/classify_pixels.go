@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/internal/picture"
 )
 
 // runOnPixels classifies an image with a model that "fiedler segment" made.

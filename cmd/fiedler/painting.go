@@ -13,10 +13,10 @@ import (
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/model"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 

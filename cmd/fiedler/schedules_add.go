@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 

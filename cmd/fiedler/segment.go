@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
+	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
 )
 
 type segmentCommand struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/fiedlerdb/fiedler/cmd/internal/files"
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 

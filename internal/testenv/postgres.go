@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/storage/localpg"
+	"github.com/fiedlerdb/fiedler/internal/localpg"
 )
 
 // Database returns a superuser's URL for a new empty database, which is dropped when the test ends.

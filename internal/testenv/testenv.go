@@ -10,15 +10,23 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
 // Root is the top folder of the repository.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found before any test leaves its package's folder. The path of this
+// file would not do, since -trimpath removes it.
+var root = func() string {
+	folder, _ := os.Getwd()
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, ".golangci.yml")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
 
 // Shared returns the path of a file or folder under ../shared/data, or under
 // FIEDLER_TEST_DATA if that is set. It skips the test when there is none.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 

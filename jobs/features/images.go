@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // Look says how much of an image [DecodeImages] keeps.

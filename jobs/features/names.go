@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // What a column's name says about it.

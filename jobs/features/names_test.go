@@ -3,7 +3,7 @@ package features
 import (
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 func TestNamesThatAreUnsafeToUse(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lucasb-eyer/go-colorful"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // timeLayouts are the spellings of ISO 8601 that Postgres and JSON use.

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // Batch turns rows given by column name, as JSON or a Go program has them, into

@@ -3,7 +3,7 @@ package features
 import (
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // maxDraws is how many rows are looked at to measure and compare columns.

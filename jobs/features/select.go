@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 

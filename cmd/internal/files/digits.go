@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 func (t *tally) allNumbers(are func(string) bool) bool {

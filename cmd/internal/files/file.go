@@ -17,14 +17,14 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
-	"github.com/fiedlerdb/fiedler/storage/source"
 )
 
 // Limits, besides the one on decompressed size.
 const (
-	maxRow     = source.MaxCell // Bytes of one row, and so of one cell.
+	maxRow     = table.MaxCell // Bytes of one row, and so of one cell.
 	maxColumns = 20000
 	maxNotices = 12
 )

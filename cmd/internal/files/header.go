@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 // outline is what the rows of a table look like, going by the later half of a

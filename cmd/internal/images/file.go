@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/internal/picture"
 )
 
 // maxFileBytes holds the largest image uncompressed, at 16 bits in four channels.

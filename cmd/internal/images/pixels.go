@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
+	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 

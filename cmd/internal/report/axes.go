@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs/features"
-	"github.com/fiedlerdb/fiedler/jobs/figures"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/jobs/figures"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // The size of the table of outliers.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/figures"
 )
 
 // Version is what a report is about.

@@ -18,9 +18,9 @@ import (
 	"golang.org/x/image/tiff"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/sketch"
-	"github.com/fiedlerdb/fiedler/jobs/picture"
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 func encode(t testing.TB, format string, img image.Image) []byte {

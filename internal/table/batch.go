@@ -1,5 +1,8 @@
 package table
 
+// MaxCell is the size in bytes of the largest value that a job reads.
+const MaxCell = 64 << 20
+
 // Batch is some rows of a source, column by column. Whoever receives a batch
 // owns it.
 type Batch struct {

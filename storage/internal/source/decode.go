@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // decoder reads the binary form of one type, as its send function writes it.

@@ -4,7 +4,7 @@ import (
 	"image/color"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // The columns of a table of pixels.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 func batch() *table.Batch {

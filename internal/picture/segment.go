@@ -5,7 +5,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/jobs/table"
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // Segment returns the cluster of every pixel, row after row. classify is given

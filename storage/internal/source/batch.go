@@ -5,12 +5,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
-
-// MaxCell is the size in bytes of the largest value that a job reads.
-const MaxCell = 64 << 20
 
 // A batch ends at whichever of these it reaches first.
 const (
@@ -138,9 +135,9 @@ func (b *builder) add(fields [][]byte) error {
 			addNull(v, c, batch.Rows)
 		case d.number != nil && len(field) >= d.size:
 			v.Numbers = append(v.Numbers, d.number(field))
-		case len(field) > MaxCell:
+		case len(field) > table.MaxCell:
 			return jobs.Refuse("a value in column %q has %s, and the limit is %s: exclude the column or shorten the value",
-				c.Name, humanize.IBytes(uint64(len(field))), humanize.IBytes(MaxCell))
+				c.Name, humanize.IBytes(uint64(len(field))), humanize.IBytes(table.MaxCell))
 		case d.decode == nil || !d.decode(v, field):
 			return jobs.Refuse("a value in column %q is not a valid %s: import the file again", c.Name, c.Type)
 		}

@@ -8,10 +8,12 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // maxRow bounds a row on the wire, and is checked before memory is taken for it.
-const maxRow = 4 * MaxCell
+const maxRow = 4 * table.MaxCell
 
 // query is a statement whose parameters and results are all binary. It costs
 // the server what binary COPY does, and unlike COPY it takes parameters.

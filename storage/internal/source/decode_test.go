@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/table"
 )
 
 type typeCase struct {
@@ -140,7 +140,7 @@ func TestHugeCellIsRefused(t *testing.T) {
 	t.Parallel()
 	c := &column{Column: table.Column{Name: "notes"}, decoder: decoder{decode: decodeBytes}}
 	b := newBuilder(newLayout(nil, []*column{c}), 1, nil)
-	checkRefusal(t, b.add([][]byte{make([]byte, MaxCell+1)}), `"notes"`)
+	checkRefusal(t, b.add([][]byte{make([]byte, table.MaxCell+1)}), `"notes"`)
 }
 
 // FuzzPacked checks the one value whose bytes a user chooses freely.
