@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // drift compares a classification with the rows that the model was fitted on.
-func drift(m *model.Model, out *ClassifyOutcome, stats *features.Stats) Drift {
+func drift(m *model.Model, out *ClassifyOutcome, stats *encode.Stats) Drift {
 	rows, fitted := out.Rows-out.Unusable, m.Labelled()
 	d := Drift{OutlierShare: ratio(out.Outliers, rows), FittedOutlierShare: ratio(m.Outliers, fitted)}
 	if out.Rows == 0 {
@@ -34,7 +34,7 @@ func drift(m *model.Model, out *ClassifyOutcome, stats *features.Stats) Drift {
 	}
 	var chance float64
 	if rows > 0 {
-		d.ShareChange, chance = features.Variation(was, is, float64(fitted), float64(rows))
+		d.ShareChange, chance = encode.Variation(was, is, float64(fitted), float64(rows))
 	}
 	shifts := m.Features.Shifts(m.Stats, stats)
 	d.Columns = shifts[:min(driftColumns, len(shifts))]
@@ -52,9 +52,9 @@ func drift(m *model.Model, out *ClassifyOutcome, stats *features.Stats) Drift {
 		causes = append(causes, fmt.Sprintf("the clusters' shares moved by %.0f%%", 100*d.ShareChange))
 	}
 	weighs := func(name string) bool {
-		return slices.ContainsFunc(m.Features.Columns, func(c features.Column) bool { return c.Source.Name == name && c.Weight > 0 })
+		return slices.ContainsFunc(m.Features.Columns, func(c encode.Column) bool { return c.Source.Name == name && c.Weight > 0 })
 	}
-	if i := slices.IndexFunc(shifts, func(s features.Shift) bool { return s.Change > columnDrift+s.Chance && weighs(s.Column) }); i >= 0 {
+	if i := slices.IndexFunc(shifts, func(s encode.Shift) bool { return s.Change > columnDrift+s.Chance && weighs(s.Column) }); i >= 0 {
 		causes = append(causes, shifts[i].Text)
 	}
 	switch {

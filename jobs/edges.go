@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -88,7 +88,7 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	if weight >= 0 {
 		return append(chosen, columns[weight]), nil
 	}
-	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() || features.IsID(c) })
+	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() || feature.IsID(c) })
 	if len(others) > 1 {
 		return nil, Refuse("%q or %q could be the edges' weight: name the source, the target and, if there is one, the weight in the option columns",
 			others[0].Name, others[1].Name)

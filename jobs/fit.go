@@ -8,16 +8,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // prepared is a source of features after the first pass.
 type prepared struct {
-	features.Sample // With the plan's columns.
-	rows            *features.Rows
-	kept            []*table.Batch
-	partial         bool // The source has rows that are not in the sample.
+	encode.Sample // With the plan's columns.
+	rows          *encode.Rows
+	kept          []*table.Batch
+	partial       bool // The source has rows that are not in the sample.
 }
 
 // fitFeatures fits a sample and labels every row, and does both once more if
@@ -59,7 +59,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	if err := c.setKey(k); err != nil {
 		return nil, err
 	}
-	selection, err := features.Select(c.Source.Schema(), k.names(), c.Options.request())
+	selection, err := encode.Select(c.Source.Schema(), k.names(), c.Options.request())
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 }
 
 // earlierColumns returns the columns that a refit keeps, or nil if they are to be chosen.
-func (c *clustering) earlierColumns(selection *features.Selection) (*features.Earlier, error) {
+func (c *clustering) earlierColumns(selection *encode.Selection) (*encode.Earlier, error) {
 	if !c.refit {
 		return nil, nil
 	}
@@ -100,7 +100,7 @@ func (c *clustering) earlierColumns(selection *features.Selection) (*features.Ea
 	_, err := current.Features.Locate(selection.Sources)
 	switch {
 	case err == nil:
-		return &features.Earlier{Plan: current.Features, Choices: current.Columns}, nil
+		return &encode.Earlier{Plan: current.Features, Choices: current.Columns}, nil
 	case c.Options.Force:
 		return nil, nil
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -91,12 +91,12 @@ func upTo(n int) []int {
 func (c *clustering) graphColumns() (columns []table.Column, err error) {
 	schema := c.Source.Schema()
 	for _, name := range c.Options.Exclude {
-		if _, err := features.Find(schema, "exclude", name); err != nil {
+		if _, err := feature.Find(schema, "exclude", name); err != nil {
 			return nil, err
 		}
 	}
 	for _, name := range c.Options.Columns {
-		column, err := features.Find(schema, "columns", name)
+		column, err := feature.Find(schema, "columns", name)
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func (c *clustering) graphColumns() (columns []table.Column, err error) {
 // reportColumns says what each column was used for.
 func (c *clustering) reportColumns(roles map[string]string) {
 	for _, column := range c.Source.Schema().Columns {
-		choice := features.Choice{Name: column.Name, Why: "not part of the graph"}
+		choice := feature.Choice{Name: column.Name, Why: "not part of the graph"}
 		switch role, used := roles[column.Name]; {
 		case column.Name == table.RowNumber:
 			continue

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 )
 
 // key is the columns that name a source's rows in its result.
@@ -26,7 +26,7 @@ func (k key) positional() bool { return k.columns[0].Name == table.RowNumber }
 func checkedKey(ctx context.Context, source Source, names []string) (k key, err error) {
 	k.columns = make([]table.Column, len(names))
 	for i, name := range names {
-		if k.columns[i], err = features.Find(source.Schema(), "key", name); err != nil {
+		if k.columns[i], err = feature.Find(source.Schema(), "key", name); err != nil {
 			return k, err
 		}
 	}
@@ -69,7 +69,7 @@ func chooseKey(ctx context.Context, source Source, asked []string, before []tabl
 		return k, err
 	}
 	for _, c := range schema.Columns {
-		if first == nil && features.MayBeKey(c) {
+		if first == nil && feature.MayBeKey(c) {
 			if k, err := checkedKey(ctx, source, []string{c.Name}); !IsRefusal(err) {
 				return k, err
 			}
@@ -87,7 +87,7 @@ func idColumns(schema table.Schema) (names []string) {
 		switch {
 		case strings.EqualFold(c.Name, "id"):
 			return []string{c.Name}
-		case c.Name != table.RowNumber && c.Kind != table.Vector && c.Kind != table.Boolean && features.IsID(c):
+		case c.Name != table.RowNumber && c.Kind != table.Vector && c.Kind != table.Boolean && feature.IsID(c):
 			names = append(names, c.Name)
 		}
 	}

@@ -7,9 +7,10 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -72,7 +73,7 @@ func (l *labelling) run(ctx context.Context, sink Sink, rows int64, seconds *Sec
 func (l *labelling) secondsPerRow() float64 {
 	plan := l.model.Features
 	for _, c := range plan.Columns {
-		if c.Type == features.Image || c.Type == features.Text {
+		if c.Type == feature.Image || c.Type == feature.Text {
 			return 200e-6
 		}
 	}
@@ -130,11 +131,11 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *tally) (*Label
 		hashes = b.Hashes(0)
 	}
 	unchanged := func(i int) bool { return b.Known != nil && b.Known[i].Found && b.Known[i].Hash == int64(hashes[i]) }
-	err := features.DecodeImages(ctx, l.model.Features.Sources(), b, func(i int) features.Look {
+	err := encode.DecodeImages(ctx, l.model.Features.Sources(), b, func(i int) encode.Look {
 		if unchanged(i) && b.Known[i].Cluster != 0 {
-			return features.Ignore
+			return encode.Ignore
 		}
-		return features.Describe
+		return encode.Describe
 	})
 	if err != nil {
 		return nil, err
@@ -176,7 +177,7 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *tally) (*Label
 
 // recall fills in the rows whose cluster is known already, from the fit or from
 // an earlier classification, and lists the others. Nil means all of them.
-func (l *labelling) recall(b *table.Batch, rows *features.Rows, unchanged func(int) bool) (a spectral.Assignments, todo []int) {
+func (l *labelling) recall(b *table.Batch, rows *encode.Rows, unchanged func(int) bool) (a spectral.Assignments, todo []int) {
 	if l.fitted == nil && b.Known == nil {
 		return a, nil
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -42,7 +42,7 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	default:
 	}
 	sources := schema.Columns
-	if selection, err := features.Select(schema, schema.PrimaryKey, options.request()); err == nil {
+	if selection, err := encode.Select(schema, schema.PrimaryKey, options.request()); err == nil {
 		sources = selection.Sources
 	}
 	size := expectedBytes(schema, sources)

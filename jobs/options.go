@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -90,8 +90,8 @@ func (o ClusterOptions) validateGraphColumns() error {
 // Validate refuses what is wrong with the options whatever the source is.
 func (o ClassifyOptions) Validate() error { return checkNames("key", o.Key) }
 
-func (o ClusterOptions) request() features.Request {
-	return features.Request{
+func (o ClusterOptions) request() feature.Request {
+	return feature.Request{
 		Columns: o.Columns, Exclude: o.Exclude, Types: o.Types, Weights: o.Weights,
 		Distance: o.Distance, Scale: o.Scaling(), K: o.K, MaxK: o.MaxK,
 	}

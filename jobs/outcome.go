@@ -1,7 +1,8 @@
 package jobs
 
 import (
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -10,12 +11,12 @@ import (
 type ClusterOutcome struct {
 	spectral.Summary // Its notices include the job's own.
 	Counts
-	Key      []string          `json:"key"`
-	Columns  []features.Choice `json:"columns"`  // Every column of the source, used or skipped.
-	Clusters []model.Cluster   `json:"clusters"` // By id. Names are carried over from the current version.
-	History  *History          `json:"history,omitempty"`
-	HeldBack string            `json:"held_back,omitempty"` // Why the version must not become current.
-	Seconds  Seconds           `json:"seconds"`
+	Key      []string         `json:"key"`
+	Columns  []feature.Choice `json:"columns"`  // Every column of the source, used or skipped.
+	Clusters []model.Cluster  `json:"clusters"` // By id. Names are carried over from the current version.
+	History  *History         `json:"history,omitempty"`
+	HeldBack string           `json:"held_back,omitempty"` // Why the version must not become current.
+	Seconds  Seconds          `json:"seconds"`
 
 	Model   *model.Model `json:"-"` // Its Sample has the keys and coordinates to plot.
 	Encoded []byte       `json:"-"` // The model, as [model.Decode] reads it.
@@ -62,10 +63,10 @@ type Drift struct {
 	FittedOutlierShare float64 `json:"fitted_outlier_share"`
 	// ShareChange is the part of the rows that would have to change cluster to
 	// restore the fitted shares.
-	ShareChange float64          `json:"share_change"`
-	Columns     []features.Shift `json:"columns,omitempty"` // Those that moved most, first.
-	Refit       bool             `json:"refit"`
-	Verdict     string           `json:"verdict"` // One sentence.
+	ShareChange float64        `json:"share_change"`
+	Columns     []encode.Shift `json:"columns,omitempty"` // Those that moved most, first.
+	Refit       bool           `json:"refit"`
+	Verdict     string         `json:"verdict"` // One sentence.
 }
 
 // History says how a version's clusters came from those of the version before.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -32,7 +32,7 @@ type preview struct {
 	spectral.Assignments
 	embedding [][]float32
 
-	rows  *features.Rows  // Nil for a graph.
+	rows  *encode.Rows    // Nil for a graph.
 	edges []spectral.Edge // Only for a graph.
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -34,7 +34,7 @@ type reading struct {
 }
 
 // read scans the source and returns the sample, in the order of its hashes.
-func (r *reading) read(ctx context.Context, source Source, key []string, progress func(done float64)) (features.Sample, error) {
+func (r *reading) read(ctx context.Context, source Source, key []string, progress func(done float64)) (encode.Sample, error) {
 	schema := source.Schema()
 	if expectedBytes(schema, r.sources) > keepBytes {
 		r.keptSize = keepBytes + 1
@@ -45,11 +45,11 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 			return nil
 		}
 		hashes := b.Hashes(r.options.Seed)
-		err := features.DecodeImages(ctx, r.sources, b, func(i int) features.Look {
+		err := encode.DecodeImages(ctx, r.sources, b, func(i int) encode.Look {
 			if float64(hashes[i])/math.MaxUint64*float64(schema.Rows) < thumbnails {
-				return features.Thumbnail
+				return encode.Thumbnail
 			}
-			return features.Describe
+			return encode.Describe
 		})
 		if err != nil {
 			return err
@@ -59,10 +59,10 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		return ctx.Err()
 	})
 	if err != nil {
-		return features.Sample{}, err
+		return encode.Sample{}, err
 	}
 	if r.total == 0 {
-		return features.Sample{}, errNoRows
+		return encode.Sample{}, errNoRows
 	}
 	slots, copies := r.picker.Picked()
 	refs := make([]table.Ref, len(slots))
@@ -76,7 +76,7 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		// the heap grow to twice as much again during the fit.
 		runtime.GC()
 	}
-	return features.Sample{Batch: batch, Copies: copies, Total: r.total}, nil
+	return encode.Sample{Batch: batch, Copies: copies, Total: r.total}, nil
 }
 
 var errNoRows = Refuse("the source has no rows: load it, and run the job again")

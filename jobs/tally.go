@@ -10,7 +10,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -24,7 +24,7 @@ type tally struct {
 	Rows, Scored    int64
 	Sizes, Outliers []int64 // By label, less one.
 	Reasons         map[string]int64
-	Stats           *features.Stats
+	Stats           *encode.Stats
 	Strays          *spectral.Strays
 
 	// Far holds the most remote outliers. They are the only rows at hand of a

@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
@@ -79,7 +79,7 @@ func (w *RowWriter) define(relation string, key []string) string {
 	for i, name := range ColumnNames(wanted) {
 		t := w.columns[i].Type
 		mayBeKey := i < firstColumns || slices.Contains(key, name) ||
-			len(fields) < maxUnpacked && (t == TypeText || features.IsID(table.Column{Name: name}))
+			len(fields) < maxUnpacked && (t == TypeText || feature.IsID(table.Column{Name: name}))
 		if w.packed[i] = len(w.columns) > maxUnpacked && !mayBeKey; w.packed[i] {
 			packing.Columns = append(packing.Columns, source.Packed{Name: name, Type: string(t), Place: i + 1})
 		} else {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -111,7 +110,7 @@ func printTypical(out *terminal.Printer, clusters []model.Cluster) {
 // leadingColumns picks a few of a row's columns, first those that set its cluster apart.
 func leadingColumns(profile model.Profile, row model.TypicalRow) []string {
 	rank := func(column string) uint { // One that is no trait has -1, and so comes last.
-		return uint(slices.IndexFunc(profile.Traits, func(t features.Trait) bool { return t.Column == column }))
+		return uint(slices.IndexFunc(profile.Traits, func(t model.Trait) bool { return t.Column == column }))
 	}
 	columns := slices.SortedFunc(maps.Keys(row.Values), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 	return columns[:min(len(columns), 4)]

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -120,7 +120,7 @@ func (c *addScheduleCommand) noticeMissing(ctx context.Context, a *app) {
 	}
 	for _, option := range slices.Sorted(maps.Keys(named)) {
 		for _, name := range named[option] {
-			if _, err := features.Find(schema, option, name); err != nil {
+			if _, err := feature.Find(schema, option, name); err != nil {
 				a.log.Notice("runs fail for now: %v", err)
 			}
 		}

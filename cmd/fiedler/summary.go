@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -59,7 +59,7 @@ func printShares(out *terminal.Printer, shares []jobs.Share) {
 }
 
 // addColumns names the columns used and skipped, a line for each thing there is to say of some.
-func addColumns(facts *terminal.Facts, columns []features.Choice) {
+func addColumns(facts *terminal.Facts, columns []feature.Choice) {
 	for _, used := range []bool{true, false} {
 		var remarks []string
 		names := map[string][]string{}
@@ -87,7 +87,7 @@ func addColumns(facts *terminal.Facts, columns []features.Choice) {
 	}
 }
 
-func remarkOn(c features.Choice) string {
+func remarkOn(c feature.Choice) string {
 	return strings.Trim(string(c.Type)+", "+c.Why, ", ")
 }
 

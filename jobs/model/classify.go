@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -91,7 +91,7 @@ func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *ta
 		return a, nil, err
 	}
 	b = b.Project(places)
-	if err := features.DecodeImages(ctx, m.Features.Sources(), b, func(int) features.Look { return features.Describe }); err != nil {
+	if err := encode.DecodeImages(ctx, m.Features.Sources(), b, func(int) encode.Look { return encode.Describe }); err != nil {
 		return a, nil, err
 	}
 	rows := m.Features.Read(b)
@@ -102,7 +102,7 @@ func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *ta
 }
 
 // ClassifyRows assigns rows that the model's Features have read.
-func (m *Model) ClassifyRows(ctx context.Context, rows *features.Rows) (spectral.Assignments, error) {
+func (m *Model) ClassifyRows(ctx context.Context, rows *encode.Rows) (spectral.Assignments, error) {
 	a, err := m.Spectral.ClassifyRows(ctx, rows)
 	if err == nil {
 		rows.Discount(a)
@@ -111,7 +111,7 @@ func (m *Model) ClassifyRows(ctx context.Context, rows *features.Rows) (spectral
 }
 
 // Reasons says for each row with label 0 why it has none. It is nil if there is no such row.
-func Reasons(rows *features.Rows, labels []int) (reasons []string) {
+func Reasons(rows *encode.Rows, labels []int) (reasons []string) {
 	for i, label := range labels {
 		if label == 0 {
 			if reasons == nil {

@@ -6,24 +6,25 @@
 package model
 
 import (
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // Model is one version of a model. Its methods are safe for concurrent use,
 // except Rename.
 type Model struct {
-	Key      []table.Column    `json:"key"`
-	Features *features.Plan    `json:"features"` // Nil for a model of a matrix or of edges, which cannot classify.
-	Spectral *spectral.Model   `json:"spectral"` // Nil when Features is.
-	Stats    *features.Stats   `json:"stats"`    // Of the rows that were labelled. Nil when Features is.
-	Summary  spectral.Summary  `json:"summary"`
-	Columns  []features.Choice `json:"columns"`
-	Clusters []Cluster         `json:"clusters"` // Clusters[i] is label i+1 of Spectral.
-	Rows     int64             `json:"rows"`
-	Outliers int64             `json:"outliers"`
-	Sample   Sample            `json:"sample"`
+	Key      []table.Column   `json:"key"`
+	Features *encode.Plan     `json:"features"` // Nil for a model of a matrix or of edges, which cannot classify.
+	Spectral *spectral.Model  `json:"spectral"` // Nil when Features is.
+	Stats    *encode.Stats    `json:"stats"`    // Of the rows that were labelled. Nil when Features is.
+	Summary  spectral.Summary `json:"summary"`
+	Columns  []feature.Choice `json:"columns"`
+	Clusters []Cluster        `json:"clusters"` // Clusters[i] is label i+1 of Spectral.
+	Rows     int64            `json:"rows"`
+	Outliers int64            `json:"outliers"`
+	Sample   Sample           `json:"sample"`
 }
 
 // Cluster describes one cluster of a version.
@@ -36,11 +37,14 @@ type Cluster struct {
 
 // Profile says what sets a cluster apart.
 type Profile struct {
-	Summary  string           `json:"summary"`          // The leading traits in words; may be empty.
-	Traits   []features.Trait `json:"traits,omitempty"` // Strongest first.
-	Typical  []TypicalRow     `json:"typical,omitempty"`
-	Outliers int64            `json:"outliers"`
+	Summary  string       `json:"summary"`          // The leading traits in words; may be empty.
+	Traits   []Trait      `json:"traits,omitempty"` // Strongest first.
+	Typical  []TypicalRow `json:"typical,omitempty"`
+	Outliers int64        `json:"outliers"`
 }
+
+// Trait is one way in which a cluster differs from the source as a whole.
+type Trait = encode.Trait
 
 // TypicalRow is a row near the middle of its cluster.
 type TypicalRow struct {
@@ -66,7 +70,7 @@ type Sample struct {
 }
 
 // SampleColumn is one feature column of a [Sample].
-type SampleColumn = features.Shown
+type SampleColumn = encode.Shown
 
 // SampleRows presents Sample.Features to the functions of package spectral.
 func (m *Model) SampleRows() spectral.Rows {

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -42,9 +43,9 @@ func fit(t testing.TB) *Model {
 		c[3].Numbers = append(c[3].Numbers, float64(r.IntN(2)))
 		c[4].Vectors.Append(10*large+r.NormFloat64(), r.NormFloat64())
 	}
-	selection, err := features.Select(table.Schema{Columns: columns}, nil, features.Request{Scale: spectral.ScaleAuto})
+	selection, err := encode.Select(table.Schema{Columns: columns}, nil, feature.Request{Scale: spectral.ScaleAuto})
 	check(t, err)
-	fitted, err := selection.Fit(t.Context(), features.Sample{Batch: batch, Copies: slices.Repeat([]float64{1}, 100), Total: 100}, nil)
+	fitted, err := selection.Fit(t.Context(), encode.Sample{Batch: batch, Copies: slices.Repeat([]float64{1}, 100), Total: 100}, nil)
 	check(t, err)
 	result, err := spectral.FitRows(t.Context(), fitted.Plan.Read(batch), spectral.Options{K: 2, Scale: spectral.ScaleNone})
 	check(t, err)

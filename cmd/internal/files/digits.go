@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 )
 
 func (t *tally) allNumbers(are func(string) bool) bool {
@@ -18,7 +18,7 @@ func isDateNumber(cell string) bool {
 	return ok
 }
 
-func (t *typing) isID() bool { return features.IsID(table.Column{Name: t.Name}) }
+func (t *typing) isID() bool { return feature.IsID(table.Column{Name: t.Name}) }
 
 // keepCodes reads digits as text where a number would lose some of them.
 func (f *File) keepCodes(t *typing) {

@@ -3,9 +3,9 @@ package files
 import (
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -46,10 +46,10 @@ var (
 		table.Integer: classNumber, table.Number: classNumber, table.Boolean: classBoolean, table.Time: classDate,
 		table.Vector: classArray, table.Text: classText, table.Bytes: classText, table.Other: classText,
 	}
-	classOfType = map[features.Type]class{
-		features.Number: classNumber, features.Date: classDate, features.Array: classArray, features.Embedding: classArray,
-		features.Color: classText, features.Text: classText, features.Set: classText, features.Image: classText,
-		features.Category: classText,
+	classOfType = map[feature.Type]class{
+		feature.Number: classNumber, feature.Date: classDate, feature.Array: classArray, feature.Embedding: classArray,
+		feature.Color: classText, feature.Text: classText, feature.Set: classText, feature.Image: classText,
+		feature.Category: classText,
 	}
 )
 
@@ -60,8 +60,8 @@ func (f *File) request(name string) (r request) {
 		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
 		return r
 	}
-	if t, ok := features.TypeNamed(o.Types[name]); ok {
-		r.wanted, r.forced, r.verbatim = classOfType[t], true, t == features.Text
+	if t, ok := feature.TypeNamed(o.Types[name]); ok {
+		r.wanted, r.forced, r.verbatim = classOfType[t], true, t == feature.Text
 		return r
 	}
 	switch {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/jobs/features"
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -105,7 +105,7 @@ func sourceAxes(m *model.Model) []*axis {
 }
 
 func columnAxis(column model.SampleColumn) *axis {
-	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Type == features.Date}
+	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Type == feature.Date}
 	if column.Texts == nil {
 		a.Values = numbers{column.Numbers, 11} // Enough for a timestamp's seconds.
 		return a

@@ -11,8 +11,8 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/features"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -92,7 +92,7 @@ func (p *profile) addThumbnails(s *model.Sample, room int) {
 
 func (p *profile) addSwatches(s *model.Sample, room int) {
 	for _, column := range s.Columns {
-		if column.Type != features.Color {
+		if column.Type != feature.Color {
 			continue
 		}
 		var colors []colorful.Color
@@ -115,10 +115,10 @@ func (p *profile) addSwatches(s *model.Sample, room int) {
 
 // chooseTraits charts the columns that set a cluster apart, where they are
 // amounts or categories.
-func (p *profile) chooseTraits(traits []features.Trait, axes []*axis) {
+func (p *profile) chooseTraits(traits []model.Trait, axes []*axis) {
 	for _, trait := range traits {
 		i := slices.IndexFunc(axes, func(a *axis) bool { return a.Source && a.Name == trait.Column })
-		chartable := trait.Type != features.Color && trait.Type != features.Text && trait.Type != features.Set
+		chartable := trait.Type != feature.Color && trait.Type != feature.Text && trait.Type != feature.Set
 		if i >= 0 && chartable && len(p.Traits) < traitCharts && !slices.Contains(p.Traits, i) {
 			p.Traits = append(p.Traits, i)
 		}

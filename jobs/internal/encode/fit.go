@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -15,14 +16,14 @@ import (
 type Fitted struct {
 	Plan    *Plan
 	Places  []int // Of the plan's columns among the selection's.
-	Choices []Choice
+	Choices []feature.Choice
 	New     []string // In a refit, usable columns that are left out because they were not chosen before.
 }
 
 // Earlier is what a refit keeps from the version before.
 type Earlier struct {
 	Plan    *Plan
-	Choices []Choice
+	Choices []feature.Choice
 }
 
 // Fit makes a plan from a sample. Given an earlier one, it keeps that one's
@@ -74,7 +75,7 @@ func (s *Selection) Fit(ctx context.Context, sample Sample, earlier *Earlier) (*
 }
 
 // keep chooses the columns at places, and names the usable ones that are new.
-func (s *Selection) keep(all []*candidate, places []int, sample *Sample, before []Choice) (chosen []*candidate, fresh []string) {
+func (s *Selection) keep(all []*candidate, places []int, sample *Sample, before []feature.Choice) (chosen []*candidate, fresh []string) {
 	for _, place := range places {
 		chosen = append(chosen, all[place])
 	}
@@ -84,7 +85,7 @@ func (s *Selection) keep(all []*candidate, places []int, sample *Sample, before 
 		}
 		name := c.Source.Name
 		why, _ := c.unfit(sample, s.request.Distance)
-		i := slices.IndexFunc(before, func(b Choice) bool { return b.Name == name })
+		i := slices.IndexFunc(before, func(b feature.Choice) bool { return b.Name == name })
 		if why == "" && i < 0 {
 			fresh = append(fresh, name)
 		}
@@ -103,7 +104,7 @@ func (p *Plan) suits(batch *table.Batch, sample *Sample) bool {
 	}
 	for j := range p.Columns {
 		if math.Abs(now.NullShare(j)-p.Basis.NullShare(j)) > tolerance ||
-			p.Columns[j].Type == Category && now.unknownShare(j) > p.Basis.unknownShare(j) {
+			p.Columns[j].Type == feature.Category && now.unknownShare(j) > p.Basis.unknownShare(j) {
 			return false
 		}
 	}
@@ -115,7 +116,7 @@ func (p *Plan) suits(batch *table.Batch, sample *Sample) bool {
 func (s *Selection) prepare(ctx context.Context, chosen []*candidate, distance spectral.Distance, batch *table.Batch, sample *Sample) (*Plan, error) {
 	width := 0
 	for _, c := range chosen {
-		if c.Type == Category && len(c.counts) > maxCategories {
+		if c.Type == feature.Category && len(c.counts) > maxCategories {
 			return nil, refuse("column %q has more than %s different values, the limit for a category: exclude it, or group its values",
 				c.Source.Name, formatNumber(maxCategories))
 		}
@@ -146,9 +147,9 @@ func (c *Column) plainWidth(distance spectral.Distance) int {
 	switch {
 	case c.scalar():
 		return 1
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		return len(c.Levels) + spareMembers
-	case c.Type != Category:
+	case c.Type != feature.Category:
 		return c.Length
 	case distance == spectral.Hamming || c.Source.Kind == table.Boolean || len(c.Levels) <= 2 && distance != spectral.Jaccard:
 		return 1

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -38,13 +39,13 @@ func (c *candidate) survey(s *Sample, distance spectral.Distance) {
 		c.Type = c.guessType(s, distance)
 	}
 	switch {
-	case c.Type == Category || c.Type == Set:
+	case c.Type == feature.Category || c.Type == feature.Set:
 		c.findLevels(s)
-	case c.Type == Image:
+	case c.Type == feature.Image:
 		c.Length, c.Format = picture.Width, picture.FeatureVersion
-	case c.Type == Color:
+	case c.Type == feature.Color:
 		c.Length = 3
-	case !c.scalar() && (c.Type != Text || distance == spectral.Hamming):
+	case !c.scalar() && (c.Type != feature.Text || distance == spectral.Hamming):
 		c.Length = c.usualLength(s)
 	}
 	if c.Length > maxWidth {
@@ -54,13 +55,13 @@ func (c *candidate) survey(s *Sample, distance spectral.Distance) {
 	c.present = s.share(c.cells.has)
 	if c.scalar() {
 		c.measureNumber(s)
-	} else if c.Type != Category && c.Type != Set {
+	} else if c.Type != feature.Category && c.Type != feature.Set {
 		c.measureVector(s)
 	}
 }
 
 // guessType tells from the values what a text or, under Jaccard distance, an array is.
-func (c *candidate) guessType(s *Sample, distance spectral.Distance) Type {
+func (c *candidate) guessType(s *Sample, distance spectral.Distance) feature.Type {
 	v := c.values
 	given := s.share(func(i int) bool { return !v.IsNull(i) })
 	most := func(match func(i int) bool) bool {
@@ -73,20 +74,20 @@ func (c *candidate) guessType(s *Sample, distance spectral.Distance) Type {
 			// A list of ids repeats none; a vector of counts or flags is mostly zeros.
 			return v.Vectors.Len(i) == length && slices.ContainsFunc(v.Vectors.Copy(buf, i), func(x float64) bool { return x == 0 || x != math.Trunc(x) })
 		}) || !slices.ContainsFunc(v.Vectors.Wide, aboveOne[float64]) && !slices.ContainsFunc(v.Vectors.Narrow, aboveOne[float32]) {
-			return Array
+			return feature.Array
 		}
-		return Set
+		return feature.Set
 	}
 	switch {
 	case distance == spectral.Edit:
-		return Text
+		return feature.Text
 	case strings.HasSuffix(c.Source.Type, "[]"),
 		distance == spectral.Jaccard && s.share(func(i int) bool { return len(members(v, i)) > 1 }) > given/2:
-		return Set
+		return feature.Set
 	case most(func(i int) bool { _, ok := parseColor(strings.TrimSpace(string(v.Blobs.At(i)))); return ok }):
-		return Color
+		return feature.Color
 	}
-	return Category
+	return feature.Category
 }
 
 func aboveOne[T float32 | float64](x T) bool { return x > 1 }
@@ -99,7 +100,7 @@ func (c *candidate) usualLength(s *Sample) int {
 		case c.values.IsNull(i):
 		case c.Source.Kind != table.Text:
 			counts[c.values.Vectors.Len(i)] += copies
-		case c.Type == Array || c.Type == Embedding:
+		case c.Type == feature.Array || c.Type == feature.Embedding:
 			counts[strings.Count(string(c.values.Blobs.At(i)), ",")+1] += copies
 		default:
 			counts[utf8.RuneCount(c.values.Blobs.At(i))] += copies
@@ -117,7 +118,7 @@ func (c *candidate) findLevels(s *Sample) {
 		if c.values.IsNull(i) {
 			continue
 		}
-		if c.Type == Category {
+		if c.Type == feature.Category {
 			c.counts[c.label(c.values, i)] += copies
 			continue
 		}
@@ -125,9 +126,9 @@ func (c *candidate) findLevels(s *Sample) {
 			c.counts[name] += copies
 		}
 	}
-	c.constant = c.Type == Category && len(c.counts) < 2
+	c.constant = c.Type == feature.Category && len(c.counts) < 2
 	limit := maxLevels
-	if c.Type == Set {
+	if c.Type == feature.Set {
 		limit = maxMembers
 	}
 	levels := slices.DeleteFunc(commonestFirst(c.counts), func(level string) bool { return len(level) > maxCell })

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"math"
@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
 const (
@@ -36,7 +38,7 @@ func newSpace(columns []*candidate, sample *Sample) *space {
 	add := func(axis []float64) {
 		sorted := present(slices.Clone(axis))
 		slices.Sort(sorted)
-		bins := Column{Type: Number, Edges: quantiles(sorted, axisBins)}
+		bins := Column{Type: feature.Number, Edges: quantiles(sorted, axisBins)}
 		s.axes = append(s.axes, code(axis, bins.bins(), bins.bin))
 		s.grouped = s.grouped || hasValley(sorted)
 	}

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -17,7 +18,7 @@ type generated struct {
 	value func(i int) float64
 }
 
-func fitPlan(t *testing.T, request Request, columns ...generated) *Plan {
+func fitPlan(t *testing.T, request feature.Request, columns ...generated) *Plan {
 	t.Helper()
 	const rows = 1200
 	var schema table.Schema
@@ -72,7 +73,7 @@ func TestWeightFollowsTheEvidence(t *testing.T) {
 		"date with a weight":     {grouped, table.Time, random(1e8), map[string]float64{"c": 2}, 2},
 	} {
 		r = rand.New(rand.NewPCG(1, 1))
-		got := fitPlan(t, Request{Weights: tc.weights}, tc.beside, generated{"c", tc.kind, tc.value}).Columns[1].Weight
+		got := fitPlan(t, feature.Request{Weights: tc.weights}, tc.beside, generated{"c", tc.kind, tc.value}).Columns[1].Weight
 		if got != tc.want && (tc.want != some || got <= 0 || got >= 1) {
 			t.Errorf("%s: weight %v, want %v", name, got, tc.want)
 		}
@@ -82,7 +83,7 @@ func TestWeightFollowsTheEvidence(t *testing.T) {
 func TestMissingValueIsBorrowedFromALikeRow(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	side := func(i int) float64 { return float64(i%2*100) + r.NormFloat64() }
-	plan := fitPlan(t, Request{}, generated{"x", table.Number, side}, generated{"y", table.Number, side})
+	plan := fitPlan(t, feature.Request{}, generated{"x", table.Number, side}, generated{"y", table.Number, side})
 	batch, err := plan.Batch([]map[string]any{{"x": 100, "y": nil}, {"x": nil, "y": nil}, {"x": math.Inf(1), "y": 0}})
 	if err != nil {
 		t.Fatal(err)

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -56,13 +57,13 @@ func (r *Rows) weighMissing() {
 	var nulls []int32
 	for j := range r.plan.Columns {
 		c, in := &r.plan.Columns[j], &r.cells[j]
-		whole := in.source.Null == nil && c.Source.Kind != table.Text && c.Type != Category && len(in.source.Vectors.Missing) == 0
+		whole := in.source.Null == nil && c.Source.Kind != table.Text && c.Type != feature.Category && len(in.source.Vectors.Missing) == 0
 		if c.Weight <= 0 || whole {
 			continue
 		}
 		for i := range r.count {
 			share := 0.0
-			if !in.has(i) || c.Type == Category && in.numbers[i] == unknown && r.plan.Distance != spectral.Hamming {
+			if !in.has(i) || c.Type == feature.Category && in.numbers[i] == unknown && r.plan.Distance != spectral.Hamming {
 				share = 1
 			} else if in.vectors != nil && c.Length > 0 {
 				share = float64(len(in.vectors.MissingIn(i))) / float64(c.Length)
@@ -178,7 +179,7 @@ func (r *Rows) encode(i int, dst []float64) {
 			continue
 		case in.vectors != nil:
 			c.encodeVector(in, i, dst[:c.Width])
-		case c.Type == Category:
+		case c.Type == feature.Category:
 			c.encodeCategory(in, i, dst[:c.Width], r.plan.Distance)
 		case c.Blur > 0:
 			dst[0] = c.Scale.Apply(in.numbers[i]+c.Blur*r.offset(i, j)) * c.Factor
@@ -196,7 +197,7 @@ func (c *Column) encodeVector(in *cells, i int, dst []float64) {
 	switch {
 	case !in.has(i):
 		fill(dst, math.NaN())
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		clear(dst)
 		lo, hi := in.vectors.Span(i)
 		for _, place := range in.vectors.Wide[lo:hi] {

@@ -1,8 +1,9 @@
-package features
+package encode
 
 import (
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -22,13 +23,13 @@ func (s *Selection) split(chosen []*candidate, sample *Sample) (continuous, disc
 		}
 	}
 	for _, c := range chosen {
-		if c.Type == Category || stepped(c) && (len(c.steps) == 2 || graded <= 3) {
+		if c.Type == feature.Category || stepped(c) && (len(c.steps) == 2 || graded <= 3) {
 			discrete = append(discrete, c)
 		} else {
 			continuous = append(continuous, c)
 		}
 	}
-	allNumbers := !slices.ContainsFunc(chosen, func(c *candidate) bool { return c.Type == Category })
+	allNumbers := !slices.ContainsFunc(chosen, func(c *candidate) bool { return c.Type == feature.Category })
 	if len(continuous) == 0 && allNumbers {
 		return chosen, nil
 	}
@@ -66,7 +67,7 @@ func (s *Selection) splitDates(continuous, discrete []*candidate, sample *Sample
 	const retells = 0.8
 	for _, c := range continuous {
 		_, weighed := s.request.Weights[c.Source.Name]
-		if c.Type != Date || weighed || s.request.Scale != spectral.ScaleAuto {
+		if c.Type != feature.Date || weighed || s.request.Scale != spectral.ScaleAuto {
 			others = append(others, c)
 			continue
 		}

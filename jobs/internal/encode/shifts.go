@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
 // Shift says how far a column's values have moved from those that were fitted.
@@ -49,9 +51,9 @@ func (c *Column) shift(before, now *ColumnStats) (s Shift) {
 		shares := func(bins []float64, rows float64) []float64 { return floats.ScaleTo(slices.Clone(bins), 1/rows, bins) }
 		s.Change, s.Chance = Variation(shares(before.Bins, m), shares(now.Bins, n), m, n)
 		s.Text = fmt.Sprintf("%s %s against %s", name, c.format(is[0], 0), c.format(was[0], 0))
-	case c.Type == Category || c.Type == Set:
+	case c.Type == feature.Category || c.Type == feature.Set:
 		levels := c.Levels
-		if c.Type == Category {
+		if c.Type == feature.Category {
 			was, is = append(was, max(0, 1-floats.Sum(was))), append(is, max(0, 1-floats.Sum(is)))
 			levels = append(slices.Clone(levels), "with new values")
 		}

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
 const (
@@ -18,9 +20,9 @@ const (
 
 // Trait is one way in which a cluster differs from the source as a whole.
 type Trait struct {
-	Column string `json:"column"`
-	Type   Type   `json:"type"`
-	Text   string `json:"text"` // "body_mass_g 5,076 against 4,202", "island mostly Biscoe".
+	Column string       `json:"column"`
+	Type   feature.Type `json:"type"`
+	Text   string       `json:"text"` // "body_mass_g 5,076 against 4,202", "island mostly Biscoe".
 	// Value is a category, a member of a set or the mean colour. For the first
 	// two, Mean and Overall are the shares of rows that have it.
 	Value   string  `json:"value,omitempty"`
@@ -55,9 +57,9 @@ func (c *Column) traits(means, overall []float64, least float64) []Trait {
 	var found []Trait
 	name := c.Source.Name
 	switch {
-	case c.Type == Category || c.Type == Set:
+	case c.Type == feature.Category || c.Type == feature.Set:
 		found = c.levelTraits(means, overall)
-	case c.Type == Color:
+	case c.Type == feature.Color:
 		color := formatColor(means)
 		effect := floats.Distance(means, overall, 2) / floats.Norm(c.Deviation, 2)
 		found = []Trait{{Column: name, Text: name + " around " + color, Value: color, Mean: means[0], Overall: overall[0], Effect: effect}}
@@ -96,7 +98,7 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		} else if share > 0.5 {
 			how = "mostly"
 		}
-		if c.Type == Set {
+		if c.Type == feature.Set {
 			how += " has"
 		}
 		text := fmt.Sprintf("%s %s %.60s", c.Source.Name, how, c.Levels[m])
@@ -109,7 +111,7 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Trait) int { return cmp.Compare(b.Mean-b.Overall, a.Mean-a.Overall) })
-	if c.Type == Set {
+	if c.Type == feature.Set {
 		return found[:min(3, len(found))]
 	}
 	return found[:min(1, len(found))]

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -33,9 +34,9 @@ func (c *Column) read(v *table.Values, rows int, reject rejecter) cells {
 	switch {
 	case c.scalar():
 		return cells{source: v, numbers: c.readNumbers(v, rows, reject)}
-	case c.Type == Category:
+	case c.Type == feature.Category:
 		return cells{source: v, numbers: c.readCategories(v, rows)}
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		return cells{source: v, vectors: c.readSets(v, rows), absent: v.Null}
 	}
 	out := cells{source: v, vectors: &v.Vectors, absent: slices.Clone(v.Null)}
@@ -72,7 +73,7 @@ func (c *Column) readNumbers(v *table.Values, rows int, reject rejecter) []float
 		return v.Numbers
 	}
 	parse, problem := parseNumber, "is not a number"
-	if c.Type == Date {
+	if c.Type == feature.Date {
 		parse, problem = parseTime, "is not a date like 2024-01-31"
 	}
 	numbers := make([]float64, rows)
@@ -154,9 +155,9 @@ func (c *Column) readSets(v *table.Values, rows int) *table.Vectors {
 func (c *Column) parseVectors(v *table.Values, rows int, reject rejecter) *table.Vectors {
 	parse, problem := parseArray, "is not a list of numbers like [1, 2]"
 	switch c.Type {
-	case Color:
+	case feature.Color:
 		parse, problem = func(s string) ([]float64, bool) { return parseColor(strings.TrimSpace(s)) }, "is not a colour like #rrggbb"
-	case Text:
+	case feature.Text:
 		parse, problem = parseLetters, fmt.Sprintf("is longer than %d bytes", maxCell)
 	default:
 	}
@@ -164,7 +165,7 @@ func (c *Column) parseVectors(v *table.Values, rows int, reject rejecter) *table
 	for i := range rows {
 		var vector []float64
 		text, ok := v.Blobs.At(i), false
-		if c.Type != Text || len(text) <= maxCell {
+		if c.Type != feature.Text || len(text) <= maxCell {
 			vector, ok = parse(string(text))
 		}
 		if !ok && !v.IsNull(i) {
@@ -180,7 +181,7 @@ func (c *Column) checkVector(in *cells, i int) string {
 	v := in.vectors
 	lo, hi := v.Span(i)
 	switch {
-	case c.Type == Image && lo == hi:
+	case c.Type == feature.Image && lo == hi:
 		return "cannot be read: " + string(in.source.Blobs.At(i))
 	case c.Length > 0 && hi-lo != c.Length:
 		return fmt.Sprintf("has length %d, not %d", hi-lo, c.Length)

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
 const (
@@ -36,7 +38,7 @@ func (c *Classes) valid(columns []Column) bool {
 		return false
 	}
 	for m, j := range c.Columns {
-		if j < 0 || j >= len(columns) || !columns[j].scalar() && columns[j].Type != Category ||
+		if j < 0 || j >= len(columns) || !columns[j].scalar() && columns[j].Type != feature.Category ||
 			len(c.Likelihood[m]) != columns[j].bins()*len(c.Prior) {
 			return false
 		}

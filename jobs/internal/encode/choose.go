@@ -1,10 +1,11 @@
-package features
+package encode
 
 import (
 	"cmp"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -33,13 +34,13 @@ func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spec
 	if len(chosen) == 0 {
 		return nil, "", s.nothingToUse()
 	}
-	if lone := only(chosen, func(c *candidate) bool { return c.Type == Image }); lone >= 0 {
+	if lone := only(chosen, func(c *candidate) bool { return c.Type == feature.Image }); lone >= 0 {
 		besides := s.besides(chosen[lone].Source, "image")
 		chosen = slices.DeleteFunc(chosen, func(c *candidate) bool { return besides(c.Source) })
 	}
 	if len(chosen) == 1 {
-		distance = cmp.Or(distance, map[Type]spectral.Distance{
-			Embedding: spectral.Cosine, Text: spectral.Edit, Set: spectral.Jaccard,
+		distance = cmp.Or(distance, map[feature.Type]spectral.Distance{
+			feature.Embedding: spectral.Cosine, feature.Text: spectral.Edit, feature.Set: spectral.Jaccard,
 		}[chosen[0].Type])
 	}
 	chosen, err := s.suit(chosen, distance)
@@ -47,14 +48,14 @@ func (s *Selection) choose(all []*candidate, sample *Sample) ([]*candidate, spec
 }
 
 // betterType reconsiders a text that was taken for a category, given what it is wanted for.
-func (s *Selection) betterType(c *candidate, sample *Sample) Type {
+func (s *Selection) betterType(c *candidate, sample *Sample) feature.Type {
 	name, distance := c.Source.Name, s.request.Distance
 	switch looks := c.looksLike(sample); {
 	case s.request.Types[name] != "":
 	case distance == spectral.Hamming && c.isCodeWord(sample):
-		return Text
-	case !s.named(c.Source) || IsID(c.Source) || endsIn(name, codeWords):
-	case looks != Text || len(s.Sources) == 1 && distance == "":
+		return feature.Text
+	case !s.named(c.Source) || feature.IsID(c.Source) || feature.EndsIn(name, feature.CodeWords):
+	case looks != feature.Text || len(s.Sources) == 1 && distance == "":
 		return looks
 	}
 	return c.Type
@@ -63,12 +64,12 @@ func (s *Selection) betterType(c *candidate, sample *Sample) Type {
 // isCodeWord reports whether a text is too varied for a category but always of
 // one length, as bit strings and aligned sequences are.
 func (c *candidate) isCodeWord(s *Sample) bool {
-	if c.Type != Category || c.Source.Kind != table.Text {
+	if c.Type != feature.Category || c.Source.Kind != table.Text {
 		return false
 	}
 	length := c.usualLength(s)
 	even := s.share(func(i int) bool { return utf8.RuneCount(c.values.Blobs.At(i)) == length })
-	return length > 1 && even > 0.9*c.present && (len(s.Batch.Columns) == 1 || c.looksLike(s) != Category && !mentions(c.Source.Name, nameWords))
+	return length > 1 && even > 0.9*c.present && (len(s.Batch.Columns) == 1 || c.looksLike(s) != feature.Category && !feature.Mentions(c.Source.Name, feature.NameWords))
 }
 
 // suit narrows the columns to those that the distance can read.
@@ -77,20 +78,24 @@ func (s *Selection) suit(chosen []*candidate, distance spectral.Distance) ([]*ca
 	where := func(match func(*candidate) bool) []*candidate {
 		return slices.DeleteFunc(slices.Clone(chosen), func(c *candidate) bool { return !match(c) })
 	}
-	texts := where(func(c *candidate) bool { return c.Type == Text })
+	texts := where(func(c *candidate) bool { return c.Type == feature.Text })
 	switch distance {
 	case spectral.Edit:
 		if wanted = texts; len(wanted) != 1 {
 			return nil, refuse("distance edit compares one text column, and %s: name it in the option columns", among(texts))
 		}
 	case spectral.Haversine:
-		latitude := where(func(c *candidate) bool { return c.Type == Number && mentions(c.Source.Name, latitudeWords) })
-		longitude := where(func(c *candidate) bool { return c.Type == Number && mentions(c.Source.Name, longitudeWords) })
-		numeric := where(func(c *candidate) bool { return c.Type == Number || c.Type == Array && c.Length == 2 })
+		latitude := where(func(c *candidate) bool {
+			return c.Type == feature.Number && feature.Mentions(c.Source.Name, feature.LatitudeWords)
+		})
+		longitude := where(func(c *candidate) bool {
+			return c.Type == feature.Number && feature.Mentions(c.Source.Name, feature.LongitudeWords)
+		})
+		numeric := where(func(c *candidate) bool { return c.Type == feature.Number || c.Type == feature.Array && c.Length == 2 })
 		switch {
 		case len(latitude) == 1 && len(longitude) == 1 && latitude[0] != longitude[0]:
 			wanted = slices.Concat(latitude, longitude)
-		case len(numeric) == 1 && numeric[0].Type == Array, len(numeric) == 2 && numeric[0].Type == Number && numeric[1].Type == Number:
+		case len(numeric) == 1 && numeric[0].Type == feature.Array, len(numeric) == 2 && numeric[0].Type == feature.Number && numeric[1].Type == feature.Number:
 			wanted = numeric
 		default:
 			return nil, refuse("distance haversine compares a latitude and a longitude in degrees, and %s: "+
@@ -120,5 +125,5 @@ func among(candidates []*candidate) string {
 	for i, c := range candidates {
 		names[i] = c.Source.Name
 	}
-	return "the choice is among " + list(names)
+	return "the choice is among " + feature.List(names)
 }

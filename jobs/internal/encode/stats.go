@@ -1,10 +1,11 @@
-package features
+package encode
 
 import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -27,9 +28,9 @@ type ColumnStats struct {
 // measures is how many sums a cluster has for the column.
 func (c *Column) measures() int {
 	switch c.Type {
-	case Category, Set:
+	case feature.Category, feature.Set:
 		return len(c.Levels)
-	case Text, Image:
+	case feature.Text, feature.Image:
 		return 0
 	default:
 		return len(c.Mean)
@@ -112,7 +113,7 @@ func (s *ColumnStats) add(c *Column, in *cells, labels []int, copies []float64) 
 
 func (c *Column) addVector(sums []float64, v *table.Vectors, i int, weight float64) {
 	switch lo, hi := v.Span(i); {
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		for _, place := range v.Wide[lo:hi] {
 			if int(place) < len(sums) {
 				sums[int(place)] += weight
@@ -163,7 +164,7 @@ func (s *ColumnStats) means(c *Column, lo, hi int) (means []float64, rows float6
 		floats.Add(means, s.Sums[cluster*len(means):][:len(means)])
 	}
 	for m := range means {
-		if means[m] /= max(1, rows); c.Type != Category && c.Type != Set {
+		if means[m] /= max(1, rows); c.Type != feature.Category && c.Type != feature.Set {
 			means[m] += c.Mean[m]
 		}
 	}

@@ -1,10 +1,12 @@
-package features
+package feature
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
@@ -13,18 +15,18 @@ import (
 // What a column's name says about it.
 var (
 	idWords   = strings.Fields("id ids uuid guid key pk")
-	codeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zip5 zipcode postal postalcode postcode " +
+	CodeWords = strings.Fields("no nr number code sku isbn ean upc ssn zip zip5 zipcode postal postalcode postcode " +
 		"phone telephone phonenumber mobile fax")
 	keyWords = strings.Fields("no nr number code sku isbn ean upc email name username slug")
 	rowNames = append(strings.Fields("row index idx rownum rowname rownames rn"), "unnamed: 0") // The last is from pandas.
 
 	auditWords = strings.Fields("created updated modified inserted deleted loaded imported ingested synced extracted " +
 		"create update insert load etl dbt sync lastmodified mtime ctime")
-	proseWords     = strings.Fields("comment comments note notes remark remarks description email url")
-	nameWords      = strings.Fields("name label title")
-	embeddingWords = strings.Fields("embedding embeddings embed emb")
-	latitudeWords  = strings.Fields("lat latitude")
-	longitudeWords = strings.Fields("lon lng long longitude")
+	ProseWords     = strings.Fields("comment comments note notes remark remarks description email url")
+	NameWords      = strings.Fields("name label title")
+	EmbeddingWords = strings.Fields("embedding embeddings embed emb")
+	LatitudeWords  = strings.Fields("lat latitude")
+	LongitudeWords = strings.Fields("lon lng long longitude")
 
 	resultNames = strings.Fields("cluster cluster_name confidence outlier reason version")
 )
@@ -43,11 +45,13 @@ func words(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func mentions(name string, among []string) bool {
+// Mentions reports whether any word of a name is among those given.
+func Mentions(name string, among []string) bool {
 	return slices.ContainsFunc(words(name), func(w string) bool { return slices.Contains(among, w) })
 }
 
-func endsIn(name string, among []string) bool {
+// EndsIn reports whether the last word of a name is among those given.
+func EndsIn(name string, among []string) bool {
 	w := words(name)
 	return len(w) > 0 && slices.Contains(among, w[len(w)-1])
 }
@@ -56,19 +60,19 @@ func endsIn(name string, among []string) bool {
 func IsID(c table.Column) bool {
 	w := words(c.Name)
 	return c.Type == "uuid" || c.Automatic && c.Kind == table.Integer ||
-		endsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id" ||
+		EndsIn(c.Name, idWords) || len(w) > 1 && w[0] == "id" ||
 		c.Kind == table.Integer && foldedID.MatchString(c.Name) && !notID.MatchString(c.Name)
 }
 
 // MayBeKey reports whether a column that is no id is named as those are that
 // often tell rows apart, such as sku, order_no and email.
 func MayBeKey(c table.Column) bool {
-	return (c.Kind == table.Integer || c.Kind == table.Text) && endsIn(c.Name, keyWords)
+	return (c.Kind == table.Integer || c.Kind == table.Text) && EndsIn(c.Name, keyWords)
 }
 
-// unsafeToUse says why a column is a feature only when named, judging by the
+// UnsafeToUse says why a column is a feature only when named, judging by the
 // schema alone. It is empty for any other column.
-func unsafeToUse(c table.Column, schema table.Schema, key []string) string {
+func UnsafeToUse(c table.Column, schema table.Schema, key []string) string {
 	switch {
 	case slices.Contains(key, c.Name):
 		return "the key"
@@ -76,7 +80,7 @@ func unsafeToUse(c table.Column, schema table.Schema, key []string) string {
 		return "the primary key"
 	case isResult(c.Name, schema):
 		return "an earlier result"
-	case c.Kind == table.Time && (c.Automatic || mentions(c.Name, auditWords)):
+	case c.Kind == table.Time && (c.Automatic || Mentions(c.Name, auditWords)):
 		return "an audit timestamp"
 	case c.Kind == table.Vector || c.Kind == table.Boolean || c.Kind == table.Time:
 		return ""
@@ -88,7 +92,7 @@ func unsafeToUse(c table.Column, schema table.Schema, key []string) string {
 		return "an id: it has a unique index"
 	case c.Kind == table.Integer && slices.Contains(rowNames, strings.ToLower(c.Name)):
 		return "a row number"
-	case c.Kind == table.Integer && endsIn(c.Name, codeWords) && !strings.EqualFold(c.Name, "number"):
+	case c.Kind == table.Integer && EndsIn(c.Name, CodeWords) && !strings.EqualFold(c.Name, "number"):
 		return "a code, not a quantity"
 	}
 	return ""
@@ -111,14 +115,14 @@ func Find(schema table.Schema, option, name string) (table.Column, error) {
 		return c, nil
 	}
 	names := slices.DeleteFunc(table.Names(schema.Columns), func(n string) bool { return n == table.RowNumber })
-	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, suggest.Hint(name, names), list(names))
+	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, suggest.Hint(name, names), List(names))
 }
 
-// list joins the first few items.
-func list(items []string) string {
+// List joins the first few items.
+func List(items []string) string {
 	const most = 12
 	if len(items) > most {
-		return strings.Join(items[:most], ", ") + " and " + formatNumber(float64(len(items)-most)) + " more"
+		return strings.Join(items[:most], ", ") + " and " + humanize.Comma(int64(len(items)-most)) + " more"
 	}
 	return strings.Join(items, ", ")
 }

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"math"
@@ -9,12 +9,13 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/lucasb-eyer/go-colorful"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
 // format spells a mean of element m, to the digits that its spread makes worth reading.
 func (c *Column) format(x float64, m int) string {
-	if c.Type == Date {
+	if c.Type == feature.Date {
 		if c.Deviation[m] > 3*24*60*60 {
 			x -= math.Mod(x, 24*60*60)
 		}
@@ -53,11 +54,11 @@ func formatColor(lab []float64) string {
 // Shown is one column of some rows, as people read it. A short array gives one
 // for each element, and a long one or an image none.
 type Shown struct {
-	Name    string    `json:"name"`
-	Type    Type      `json:"type"`
-	Clock   bool      `json:"clock"`   // The dates are times of day.
-	Numbers []float64 `json:"numbers"` // For Number and Date; NaN is NULL.
-	Texts   []string  `json:"texts"`   // For the other types; empty is NULL.
+	Name    string       `json:"name"`
+	Type    feature.Type `json:"type"`
+	Clock   bool         `json:"clock"`   // The dates are times of day.
+	Numbers []float64    `json:"numbers"` // For Number and Date; NaN is NULL.
+	Texts   []string     `json:"texts"`   // For the other types; empty is NULL.
 }
 
 // Text spells the value in row i. It is empty for NULL.
@@ -67,7 +68,7 @@ func (s *Shown) Text(i int) string {
 		return s.Texts[i]
 	case math.IsNaN(s.Numbers[i]):
 		return ""
-	case s.Type == Date:
+	case s.Type == feature.Date:
 		return formatTime(s.Numbers[i], s.Clock)
 	}
 	// A real gains digits on its way to float64.
@@ -90,7 +91,7 @@ func (r *Rows) Show(most int) []Shown {
 				numbers[i] = in.numbers[r.place(i)]
 			}
 			shown = append(shown, Shown{Name: c.Source.Name, Type: c.Type, Clock: c.clock(), Numbers: numbers})
-		case c.Type == Array || c.Type == Embedding || c.Type == Image:
+		case c.Type == feature.Array || c.Type == feature.Embedding || c.Type == feature.Image:
 			if c.Length <= shortArray {
 				shown = append(shown, r.showElements(c, in)...)
 			}
@@ -109,7 +110,7 @@ func (r *Rows) showElements(c *Column, in *cells) []Shown {
 	count, _ := r.Dims()
 	shown, buf := make([]Shown, c.Length), make([]float64, c.Length)
 	for m := range shown {
-		shown[m] = Shown{Name: c.elementName(m), Type: Number, Numbers: make([]float64, count)}
+		shown[m] = Shown{Name: c.elementName(m), Type: feature.Number, Numbers: make([]float64, count)}
 	}
 	for i := range count {
 		if fill(buf, math.NaN()); in.has(r.place(i)) {
@@ -127,7 +128,7 @@ func (c *Column) spell(v *table.Values, i int) string {
 	var text string
 	switch {
 	case v.IsNull(i):
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		text = strings.Join(members(v, i), ", ")
 	default:
 		text = c.label(v, i)
@@ -141,7 +142,7 @@ func (c *Column) spell(v *table.Values, i int) string {
 // Thumbnail returns the thumbnail of row i's first image, if it has one.
 func (r *Rows) Thumbnail(i int) []byte {
 	for j := range r.cells {
-		if in := &r.cells[j]; r.plan.Columns[j].Type == Image && in.has(r.place(i)) {
+		if in := &r.cells[j]; r.plan.Columns[j].Type == feature.Image && in.has(r.place(i)) {
 			return in.source.Blobs.At(r.place(i))
 		}
 	}

@@ -1,4 +1,4 @@
-package features
+package feature
 
 import (
 	"fmt"
@@ -19,19 +19,6 @@ type Request struct {
 	Distance spectral.Distance
 	Scale    spectral.Scale // As resolved by [spectral.Options.Scaling].
 	K, MaxK  int
-}
-
-// typeNames are the spellings that Request.Types accepts.
-var typeNames = map[string]Type{
-	"number": Number, "numeric": Number, "category": Category, "categorical": Category, "boolean": Category,
-	"date": Date, "timestamp": Date, "color": Color, "colour": Color,
-	"array": Array, "vector": Array, "embedding": Embedding, "text": Text, "set": Set, "image": Image,
-}
-
-// TypeNamed returns the type that a word in the option types stands for.
-func TypeNamed(word string) (Type, bool) {
-	t, ok := typeNames[word]
-	return t, ok
 }
 
 const maxWeight = 1e6
@@ -58,7 +45,7 @@ func (r Request) Validate() error {
 			return refuse("column %q is in both columns and exclude: remove it from one", name)
 		}
 	}
-	for _, name := range r.described() {
+	for _, name := range r.Described() {
 		if slices.Contains(r.Exclude, name) || len(r.Columns) > 0 && !slices.Contains(r.Columns, name) {
 			return refuse("column %q has a type or a weight but is left out by columns or exclude: use it, or remove its type and weight", name)
 		}
@@ -66,8 +53,8 @@ func (r Request) Validate() error {
 	return nil
 }
 
-// described lists the columns that are given a type or a weight.
-func (r Request) described() []string {
+// Described lists the columns that are given a type or a weight.
+func (r Request) Described() []string {
 	return slices.Concat(slices.Sorted(maps.Keys(r.Types)), slices.Sorted(maps.Keys(r.Weights)))
 }
 

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
@@ -32,7 +33,7 @@ const (
 // goes along with the other columns gets a step too short to slice the graph,
 // and one that is related to nothing gets none.
 type weigher struct {
-	request Request
+	request feature.Request
 	sample  *Sample
 	all     []*candidate
 	unit    float64 // The standard deviation of an ordinary column.

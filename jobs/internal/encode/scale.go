@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -72,7 +73,7 @@ func scale(columns []*candidate, sample *Sample, how spectral.Scale) (unit float
 	unit = math.Sqrt(unit)
 	for _, c := range blocks {
 		spread := 1.0 // Of a set: two members differ.
-		if c.Type != Set {
+		if c.Type != feature.Set {
 			spread = floats.Norm(c.Deviation, 2) / math.Sqrt(float64(min(max(1, c.Length), blockColumns)))
 		}
 		if unit == 0 {

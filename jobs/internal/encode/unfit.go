@@ -1,10 +1,11 @@
-package features
+package encode
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -12,10 +13,10 @@ import (
 // maxNameLength is the average length above which text is prose, not a category.
 const maxNameLength = 60
 
-var notCategory = map[Type]string{
-	Number: "numbers or codes held as text: give it the type number or category",
-	Date:   "dates held as text: give it the type date",
-	Text:   "free text, or too many different values",
+var notCategory = map[feature.Type]string{
+	feature.Number: "numbers or codes held as text: give it the type number or category",
+	feature.Date:   "dates held as text: give it the type date",
+	feature.Text:   "free text, or too many different values",
 }
 
 // unfit says why the values make a column a feature only when named. It is
@@ -23,11 +24,11 @@ var notCategory = map[Type]string{
 func (c *candidate) unfit(s *Sample, distance spectral.Distance) (why string, lastResort bool) {
 	differences := distance == "" || distance == spectral.Euclidean || distance == spectral.Manhattan || distance == spectral.Chebyshev
 	switch {
-	case c.Type == Image && c.present < 0.5:
+	case c.Type == feature.Image && c.present < 0.5:
 		return "mostly not images", c.present > 0
 	case c.present == 0:
 		return "no values", false
-	case c.Type == Set && distance != spectral.Jaccard:
+	case c.Type == feature.Set && distance != spectral.Jaccard:
 		return "a set: name it, or use distance jaccard", true
 	case c.constant && (differences || c.Source.Kind == table.Text):
 		return "constant", true // Under the other distances a constant has an effect.
@@ -42,8 +43,8 @@ func (c *candidate) unfit(s *Sample, distance spectral.Distance) (why string, la
 }
 
 // looksLike is the column's type, unless it is text that makes a poor category.
-func (c *candidate) looksLike(s *Sample) Type {
-	if c.Type != Category || c.Source.Kind != table.Text || c.Source.Enum {
+func (c *candidate) looksLike(s *Sample) feature.Type {
+	if c.Type != feature.Category || c.Source.Kind != table.Text || c.Source.Enum {
 		return c.Type
 	}
 	var rows, length, numbers, dates float64
@@ -57,18 +58,18 @@ func (c *candidate) looksLike(s *Sample) Type {
 		}
 	}
 	given := c.present * s.weight
-	if float64(len(c.counts)) <= max(2, given/2) && rows >= 0.9*given && length <= maxNameLength*rows && !mentions(c.Source.Name, proseWords) {
+	if float64(len(c.counts)) <= max(2, given/2) && rows >= 0.9*given && length <= maxNameLength*rows && !feature.Mentions(c.Source.Name, feature.ProseWords) {
 		if numbers <= 0.9*rows && dates <= 0.9*rows || len(c.counts) <= 2*maxSteps {
-			return Category
+			return feature.Category
 		}
 	}
 	switch {
 	case numbers > 0.9*rows:
-		return Number
+		return feature.Number
 	case dates > 0.9*rows:
-		return Date
+		return feature.Date
 	}
-	return Text
+	return feature.Text
 }
 
 // countsRows reports whether an integer column numbers the source's rows, with few gaps.

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"gonum.org/v1/gonum/floats"

@@ -1,4 +1,4 @@
-package features
+package feature
 
 import (
 	"testing"
@@ -20,7 +20,7 @@ func TestNamesThatAreUnsafeToUse(t *testing.T) {
 		table.Time:   {"created_at": "an audit timestamp", "LastModified": "an audit timestamp", "born": ""},
 	} {
 		for name, want := range reasons {
-			if got := unsafeToUse(table.Column{Name: name, Kind: kind}, schema, nil); got != want {
+			if got := UnsafeToUse(table.Column{Name: name, Kind: kind}, schema, nil); got != want {
 				t.Errorf("%s %s is skipped as %q, want %q", kind, name, got, want)
 			}
 		}

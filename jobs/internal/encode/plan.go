@@ -1,36 +1,21 @@
-// Package features turns a source's columns into the numbers that are clustered.
+// Package encode turns a source's columns into the numbers that are clustered.
 //
 // [Select] chooses columns by their names and types. [Selection.Fit] looks at a
 // sample of their values and gives a [Plan], and [Plan.Read] presents any batch
 // as rows for package spectral: the same way in a fit and in a classification.
 // [Stats] sums up the rows for profiles and for drift.
-package features
+package encode
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
-)
-
-// Type is how a column's values are compared.
-type Type string
-
-// The types.
-const (
-	Number    Type = "number"
-	Date      Type = "date"      // Seconds since 1970.
-	Category  Type = "category"  // Equal or not. Booleans are categories.
-	Color     Type = "color"     // #rrggbb, compared in CIELAB.
-	Array     Type = "array"     // Numbers in one unit, never scaled apart.
-	Embedding Type = "embedding" // An array whose direction is what counts.
-	Image     Type = "image"
-	Text      Type = "text" // Compared letter by letter.
-	Set       Type = "set"  // Words or numbers that a row has or lacks.
 )
 
 // Limits.
@@ -43,15 +28,6 @@ const (
 	largest       = 1e100  // The size of a number: squared distances must not overflow.
 	maxCell       = 4096   // Bytes in a category's value or in a text.
 )
-
-// Choice says what became of one column of a source.
-type Choice struct {
-	Name   string  `json:"name"`
-	Used   bool    `json:"used"`
-	Type   Type    `json:"type,omitempty"` // When used.
-	Weight float64 `json:"weight"`         // 1 is an ordinary column; with 0 it only shows in profiles.
-	Why    string  `json:"why,omitempty"`  // Why it is skipped, or how it is prepared: "the key", "standardised".
-}
 
 // Plan is a fitted preparation of columns. It is part of a saved model, so its
 // fields keep their tags and their meaning.
@@ -68,7 +44,7 @@ type Plan struct {
 // Column is one feature column.
 type Column struct {
 	Source table.Column `json:"source"`
-	Type   Type         `json:"type"`
+	Type   feature.Type `json:"type"`
 	Levels []string     `json:"levels"` // Of a category or a set, commonest first.
 	Length int          `json:"length"` // Of a vector. Zero for text under edit distance.
 	Format int          `json:"format"` // For an image, the version of its features.
@@ -141,7 +117,7 @@ func (p *Plan) Restore() error {
 	width := 0
 	for i := range p.Columns {
 		c := &p.Columns[i]
-		if c.Type == Image && c.Format != picture.FeatureVersion {
+		if c.Type == feature.Image && c.Format != picture.FeatureVersion {
 			return fmt.Errorf("its images are described in version %d, which needs a newer release", c.Format)
 		}
 		if !c.valid(p.Distance) {
@@ -163,18 +139,18 @@ func (p *Plan) Restore() error {
 
 func (c *Column) valid(distance spectral.Distance) bool {
 	if !slices.Contains(typesOf[c.Source.Kind], c.Type) || c.Width < 0 || c.Width > maxWidth || c.Length < 0 || c.Length > maxWidth ||
-		(distance == spectral.Edit) != (c.Type == Text && c.Length == 0) {
+		(distance == spectral.Edit) != (c.Type == feature.Text && c.Length == 0) {
 		return false
 	}
 	switch {
 	case c.scalar():
 		return c.Width <= 1 && len(c.Mean) == 1 && len(c.Deviation) == 1
-	case c.Type == Category:
+	case c.Type == feature.Category:
 		return true
-	case c.Type == Set:
+	case c.Type == feature.Set:
 		return c.Width == len(c.Levels)+spareMembers
 	default:
-		return c.Width == c.Length && len(c.Mean) == c.Length && len(c.Deviation) == c.Length && (c.Type != Color || c.Length == 3)
+		return c.Width == c.Length && len(c.Mean) == c.Length && len(c.Deviation) == c.Length && (c.Type != feature.Color || c.Length == 3)
 	}
 }
 
@@ -188,7 +164,7 @@ func (c *Column) indexLevels() {
 // Constant reports whether the column had at most one value in the sample.
 func (c *Column) Constant() bool {
 	switch {
-	case c.scalar(), c.Type == Category:
+	case c.scalar(), c.Type == feature.Category:
 		return c.bins() < 2
 	default:
 		return len(c.Deviation) > 0 && slices.Max(c.Deviation) == 0
@@ -196,7 +172,7 @@ func (c *Column) Constant() bool {
 }
 
 // scalar reports whether the column is one number.
-func (c *Column) scalar() bool { return c.Type == Number || c.Type == Date }
+func (c *Column) scalar() bool { return c.Type == feature.Number || c.Type == feature.Date }
 
 // bins is the number of values that bin returns.
 func (c *Column) bins() int {
@@ -212,7 +188,7 @@ func (c *Column) bin(cell float64) int {
 	switch {
 	case cell != cell:
 		return -1
-	case c.Type == Category:
+	case c.Type == feature.Category:
 		return int(cell)
 	}
 	bin := 0

@@ -1,4 +1,4 @@
-package features
+package encode
 
 import (
 	"cmp"
@@ -6,33 +6,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // typesOf lists the types that each kind of column can be read as, the usual one first.
-var typesOf = map[table.Kind][]Type{
-	table.Integer: {Number, Category},
-	table.Number:  {Number, Category},
-	table.Boolean: {Category, Number},
-	table.Time:    {Date, Number, Category},
-	table.Text:    {Category, Number, Date, Color, Array, Embedding, Text, Set},
-	table.Vector:  {Array, Embedding, Set},
-	table.Bytes:   {Image},
+var typesOf = map[table.Kind][]feature.Type{
+	table.Integer: {feature.Number, feature.Category},
+	table.Number:  {feature.Number, feature.Category},
+	table.Boolean: {feature.Category, feature.Number},
+	table.Time:    {feature.Date, feature.Number, feature.Category},
+	table.Text:    {feature.Category, feature.Number, feature.Date, feature.Color, feature.Array, feature.Embedding, feature.Text, feature.Set},
+	table.Vector:  {feature.Array, feature.Embedding, feature.Set},
+	table.Bytes:   {feature.Image},
 }
 
 // Selection is the columns that may become features, before their values are seen.
 type Selection struct {
 	Sources []table.Column // The columns to read.
 
-	request Request
+	request feature.Request
 	schema  table.Schema
 	skipped map[string]string // Why, by name.
 }
 
 // Select chooses the columns to read from the schema and the request.
-func Select(schema table.Schema, key []string, r Request) (*Selection, error) {
-	if err := r.check(schema); err != nil {
+func Select(schema table.Schema, key []string, r feature.Request) (*Selection, error) {
+	if err := check(r, schema); err != nil {
 		return nil, err
 	}
 	s := &Selection{request: r, schema: schema, skipped: map[string]string{}}
@@ -50,7 +51,7 @@ func Select(schema table.Schema, key []string, r Request) (*Selection, error) {
 			s.Sources = append(s.Sources, c)
 		}
 	}
-	if lone := only(s.Sources, func(c table.Column) bool { return s.typeOf(c) == Embedding }); lone >= 0 {
+	if lone := only(s.Sources, func(c table.Column) bool { return s.typeOf(c) == feature.Embedding }); lone >= 0 {
 		s.Sources = slices.DeleteFunc(s.Sources, s.besides(s.Sources[lone], "embedding"))
 	}
 	if len(s.Sources) == 0 {
@@ -60,20 +61,20 @@ func Select(schema table.Schema, key []string, r Request) (*Selection, error) {
 }
 
 // check refuses names that the source lacks and types that its columns cannot have.
-func (r Request) check(schema table.Schema) error {
+func check(r feature.Request, schema table.Schema) error {
 	for _, option := range []struct {
 		name    string
 		columns []string
-	}{{"columns", r.Columns}, {"exclude", r.Exclude}, {"types or weights", r.described()}} {
+	}{{"columns", r.Columns}, {"exclude", r.Exclude}, {"types or weights", r.Described()}} {
 		for _, name := range option.columns {
-			c, err := Find(schema, option.name, name)
+			c, err := feature.Find(schema, option.name, name)
 			if err != nil {
 				return err
 			}
 			if c.Kind == table.Other && option.name != "exclude" {
 				return refuse("column %q is %s, which cannot be a feature: cast it to a number, text or an array in a view or a query", name, c.Type)
 			}
-			if typed, ok := r.Types[name]; ok && !slices.Contains(typesOf[c.Kind], typeNames[typed]) {
+			if typed, ok := r.Types[name]; ok && !slices.Contains(typesOf[c.Kind], typeNamed(typed)) {
 				return refuse("column %q is %s, which cannot be read as %s: its type can be one of %v", name, c.Type, typed, typesOf[c.Kind])
 			}
 		}
@@ -91,7 +92,7 @@ func (s *Selection) skip(c table.Column, key []string) string {
 	case s.named(c):
 		return ""
 	}
-	why := unsafeToUse(c, s.schema, key)
+	why := feature.UnsafeToUse(c, s.schema, key)
 	if why == "" && c.Kind == table.Other {
 		return c.Type + " cannot be a feature"
 	}
@@ -107,17 +108,17 @@ func (s *Selection) named(c table.Column) bool {
 
 // typeOf is a column's type as far as the request and the schema tell. It is
 // empty when the values decide.
-func (s *Selection) typeOf(c table.Column) Type {
+func (s *Selection) typeOf(c table.Column) feature.Type {
 	if typed, ok := s.request.Types[c.Name]; ok {
-		return typeNames[typed]
+		return typeNamed(typed)
 	}
 	switch {
 	case c.Kind == table.Text && (!c.Enum || s.request.Distance == spectral.Edit):
 		return ""
 	case c.Kind == table.Vector && s.request.Distance == spectral.Jaccard:
 		return ""
-	case c.Kind == table.Vector && (!strings.HasSuffix(c.Type, "]") || mentions(c.Name, embeddingWords)):
-		return Embedding // What is not an array is one of pgvector's types.
+	case c.Kind == table.Vector && (!strings.HasSuffix(c.Type, "]") || feature.Mentions(c.Name, feature.EmbeddingWords)):
+		return feature.Embedding // What is not an array is one of pgvector's types.
 	}
 	return typesOf[c.Kind][0]
 }
@@ -134,17 +135,17 @@ func (s *Selection) besides(lone table.Column, what string) func(table.Column) b
 }
 
 // choices reports on every column of the source.
-func (s *Selection) choices(p *Plan) []Choice {
+func (s *Selection) choices(p *Plan) []feature.Choice {
 	used := map[string]*Column{}
 	for i := range p.Columns {
 		used[p.Columns[i].Source.Name] = &p.Columns[i]
 	}
-	var choices []Choice
+	var choices []feature.Choice
 	for _, source := range s.schema.Columns {
 		if c := used[source.Name]; c != nil {
-			choices = append(choices, Choice{Name: source.Name, Used: true, Type: c.Type, Weight: c.Weight, Why: c.Note})
+			choices = append(choices, feature.Choice{Name: source.Name, Used: true, Type: c.Type, Weight: c.Weight, Why: c.Note})
 		} else if source.Name != table.RowNumber {
-			choices = append(choices, Choice{Name: source.Name, Why: cmp.Or(s.skipped[source.Name], "not among the columns named")})
+			choices = append(choices, feature.Choice{Name: source.Name, Why: cmp.Or(s.skipped[source.Name], "not among the columns named")})
 		}
 	}
 	return choices
@@ -155,7 +156,7 @@ func (s *Selection) nothingToUse() error {
 	for _, c := range s.choices(&Plan{}) {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Name, c.Why))
 	}
-	return refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", list(reasons))
+	return refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", feature.List(reasons))
 }
 
 // only returns the place of the one item that matches, or -1 if none or several do.
@@ -165,4 +166,13 @@ func only[T any](items []T, match func(T) bool) int {
 		return -1
 	}
 	return i
+}
+
+func typeNamed(word string) feature.Type {
+	t, _ := feature.TypeNamed(word)
+	return t
+}
+
+func refuse(format string, args ...any) error {
+	return &spectral.InputError{Message: fmt.Sprintf(format, args...)}
 }
