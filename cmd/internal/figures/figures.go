@@ -4,10 +4,15 @@ package figures
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/pca"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -20,7 +25,7 @@ const (
 
 // Figures are views of a model's sample, whose rows they refer to by place.
 type Figures struct {
-	Components []Component // Up to three; none for a graph or for texts.
+	Components []pca.Component // Up to three; none for a graph or for texts.
 	Matrix     *Matrix
 	Network    *Network
 	KMeans     *KMeans // Nil where k-means has no meaning, or is the model's own method.
@@ -50,12 +55,9 @@ func Make(ctx context.Context, m *model.Model) (*Figures, error) {
 		}
 		return err
 	})
-	group.Go(func() error {
-		if _, columns := all.Dims(); columns > 0 {
-			f.Components = principalComponents(all, 3)
-		}
-		if m.Summary.Parameters.Method == spectral.KMeans {
-			return nil
+	group.Go(func() (err error) {
+		if f.Components, err = principalComponents(ctx, all); err != nil || m.Summary.Parameters.Method == spectral.KMeans {
+			return err
 		}
 		rows := some(clusters, networkRows)
 		edges, err := m.Spectral.Links(ctx, pickedRows{all, rows})
@@ -76,8 +78,28 @@ func ofGraph(ctx context.Context, s *model.Sample, clusters []int) (*Figures, er
 	return &Figures{Matrix: matrix, Network: network}, err
 }
 
+// principalComponents returns up to three that have any variance, centred.
+func principalComponents(ctx context.Context, rows spectral.Rows) ([]pca.Component, error) {
+	n, columns := rows.Dims()
+	if columns == 0 {
+		return nil, nil
+	}
+	x := mat.NewDense(n, columns, nil)
+	for i := range n {
+		x.SetRow(i, rows.Row(i, x.RawRowView(i)))
+	}
+	components, err := pca.Leading(ctx, x, 3)
+	for _, c := range components {
+		floats.AddConst(-stat.Mean(c.Scores, nil), c.Scores)
+		if stat.Skew(c.Scores, nil) < 0 { // The sign is free: fix it, so that versions look alike.
+			floats.Scale(-1, c.Scores)
+		}
+	}
+	return slices.DeleteFunc(components, func(c pca.Component) bool { return c.Share < 1e-12 }), err
+}
+
 // startingPoints places the rows roughly, so that the network starts untangled.
-func startingPoints(s *model.Sample, components []Component) []r2.Vec {
+func startingPoints(s *model.Sample, components []pca.Component) []r2.Vec {
 	points := make([]r2.Vec, len(s.Cluster))
 	for i, id := range s.Cluster {
 		if len(components) >= 2 {

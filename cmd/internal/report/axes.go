@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/pca"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -122,7 +122,7 @@ func columnAxis(column model.SampleColumn) *axis {
 	return a
 }
 
-func componentAxes(components []figures.Component) (axes []*axis) {
+func componentAxes(components []pca.Component) (axes []*axis) {
 	for i, c := range components {
 		name := fmt.Sprintf("component %d (%s)", i+1, terminal.Percent(c.Share))
 		axes = append(axes, &axis{Name: name, Group: "Principal components", Values: numbers{c.Scores, 4}})
@@ -163,7 +163,7 @@ func confidences(s *model.Sample) numbers {
 
 // allAxes returns the axes, and the places of the three to start with: the
 // source's own columns if they show everything, else the best summary of them.
-func allAxes(m *model.Model, components []figures.Component, clusters []*profile) (axes []*axis, view []int) {
+func allAxes(m *model.Model, components []pca.Component, clusters []*profile) (axes []*axis, view []int) {
 	source, principal := sourceAxes(m), componentAxes(components)
 	embedding, result := spectralAxes(m.Sample.Embedding), resultAxes(&m.Sample, clusters)
 	axes = slices.Concat(source, principal, embedding, result)
