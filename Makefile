@@ -7,7 +7,8 @@ LINT_VERSION = v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/.tools/$(LINT_VERSION)/golangci-lint
 MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
 
-GO_TEST = go run ./internal/testenv/withpostgres go test
+WITH_POSTGRES = go run ./internal/testenv/withpostgres
+GO_TEST = $(WITH_POSTGRES) go test
 # Tested under the race detector. It slows arithmetic tenfold, so of spectral it sees only the tests of RACE_FITS.
 CONCURRENT = ./internal/parallel/... ./internal/localpg/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
@@ -34,6 +35,7 @@ test: servers ## Run the tests, against a real Postgres and Redis
 	@$(GO_TEST) $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
 	$(GO_TEST) -race $(CONCURRENT)
 	go test -race -run '$(RACE_FITS)' ./spectral
+	$(WITH_POSTGRES) go -C e2e test -count 1 ./browser
 
 lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every module
 	@unformatted=$$(gofmt -l $$(ls -d */)); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
@@ -58,13 +60,13 @@ quality: ## Score the clusters on the benchmark suite, beside the peers
 	go run ./bench quality $(ARGS)
 
 chaos: servers ## Run 500 jobs through killed workers and servers
-	go test -tags chaos -count 1 -parallel 8 -timeout 40m -v -run TestChaos ./worker/internal/chaos
+	go -C e2e test -tags chaos -count 1 -parallel 8 -timeout 40m -v -run TestChaos ./chaos
 
 chaos-short: servers ## Run the short form of chaos
-	go test -tags chaos -count 1 -parallel 8 -timeout 15m -v -run TestChaos -short ./worker/internal/chaos
+	go -C e2e test -tags chaos -count 1 -parallel 8 -timeout 15m -v -run TestChaos -short ./chaos
 
 load: servers ## Measure the throughput and latency of workers
-	go test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./worker/internal/chaos
+	go -C e2e test -tags chaos -count 1 -timeout 40m -v -run 'TestLoad|TestSpeedUp' ./chaos
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -rHo '^func Fuzz[A-Za-z]*' --include '*_test.go' $$(ls -d */) | while IFS=': ' read -r file _ target; do \

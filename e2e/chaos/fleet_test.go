@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "fiedler")
-	if out, err := exec.Command("go", "build", "-o", binary, filepath.Join(testenv.Root(), "cmd", "fiedler")).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-C", testenv.Root(), "-o", binary, "./cmd/fiedler").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	m.Run()
