@@ -30,4 +30,3 @@ func TestComponentsMatchGonum(t *testing.T) {
 		}
 	}
 }
-

@@ -1,13 +1,15 @@
 package encode
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+
+	"github.com/fiedlerdb/fiedler/internal/pca"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 )
@@ -55,14 +57,17 @@ func newSpace(columns []*candidate, sample *Sample) *space {
 		s.dependent = s.dependent || slices.ContainsFunc(s.axes[:j], func(other coded) bool { return association(other, s.axes[j]) > 0 })
 	}
 	fillWithMeans(points)
-	for _, direction := range principal(points) {
-		axis := make([]float64, len(points))
-		for i, point := range points {
-			if axis[i] = math.NaN(); whole[i] {
-				axis[i] = floats.Dot(point, direction)
+	if width := len(points[0]); width > 1 {
+		// So few columns are solved at once, with nothing to cancel.
+		components, _ := pca.Leading(context.Background(), mat.NewDense(len(points), width, slices.Concat(points...)), principalAxes)
+		for _, c := range components {
+			for i := range c.Scores {
+				if !whole[i] {
+					c.Scores[i] = math.NaN()
+				}
 			}
+			add(c.Scores)
 		}
-		add(axis)
 	}
 	s.reach = reach(points, sample.Batch.Rows)
 	return s
@@ -96,26 +101,6 @@ func sketch(columns []*candidate, sample *Sample) [][]float64 {
 		}
 	}
 	return points
-}
-
-// principal returns the directions in which the points vary most.
-func principal(points [][]float64) (directions [][]float64) {
-	width := len(points[0])
-	if width < 2 || len(points) < 2 {
-		return nil
-	}
-	var covariance mat.SymDense
-	stat.CovarianceMatrix(&covariance, mat.NewDense(len(points), width, slices.Concat(points...)), nil)
-	var eigen mat.EigenSym
-	if !finite(covariance.RawSymmetric().Data) || !eigen.Factorize(&covariance, true) {
-		return nil
-	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	for j := max(0, width-principalAxes); j < width; j++ {
-		directions = append(directions, mat.Col(nil, j, &vectors))
-	}
-	return directions
 }
 
 // hasValley reports whether a histogram of sorted values has a stretch that is
