@@ -55,7 +55,7 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	}
 	job.Progress = job.Progress.forward()
 	c := &clustering{ClusterJob: job, model: &model.Model{}}
-	c.refit = job.Current != nil && job.Options.same(job.Current.Options)
+	c.refit = job.Current != nil && sameFit(job.Options, job.Current.Options)
 	c.Progress(stageRead, 0)
 	fit := c.fitFeatures
 	if job.Options.Input == InputMatrix || job.Options.Input == InputEdges {
@@ -68,8 +68,8 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	return c.finish(ctx, t, p)
 }
 
-// same reports whether two jobs ask for the same fit.
-func (o ClusterOptions) same(other ClusterOptions) bool {
+// sameFit reports whether two jobs ask for the same fit.
+func sameFit(a, b ClusterOptions) bool {
 	spell := func(o ClusterOptions) []byte {
 		o.Force, o.Key = false, nil // A refit keeps its key anyway.
 		o.Input, o.Scale = cmp.Or(o.Input, InputFeatures), cmp.Or(o.Scale, spectral.ScaleAuto)
@@ -77,7 +77,7 @@ func (o ClusterOptions) same(other ClusterOptions) bool {
 		data, _ := json.Marshal(o) // Valid options hold nothing that JSON lacks.
 		return data
 	}
-	return bytes.Equal(spell(o), spell(other))
+	return bytes.Equal(spell(a), spell(b))
 }
 
 func (c *clustering) currentKey() []table.Column {

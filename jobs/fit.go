@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -59,7 +60,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	if err := c.setKey(k); err != nil {
 		return nil, err
 	}
-	selection, err := encode.Select(c.Source.Schema(), k.names(), c.Options.request())
+	selection, err := encode.Select(c.Source.Schema(), k.names(), request(c.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +90,13 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 		p.kept = append(p.kept, b.Project(fitted.Places))
 	}
 	return p, nil
+}
+
+func request(o ClusterOptions) feature.Request {
+	return feature.Request{
+		Columns: o.Columns, Exclude: o.Exclude, Types: o.Types, Weights: o.Weights,
+		Distance: o.Distance, Scale: o.Scaling(), K: o.K, MaxK: o.MaxK,
+	}
 }
 
 // earlierColumns returns the columns that a refit keeps, or nil if they are to be chosen.

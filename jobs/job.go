@@ -4,27 +4,6 @@ package jobs
 
 import "time"
 
-// Kind is what a job does.
-type Kind string
-
-// The kinds of job.
-const (
-	KindCluster  Kind = "cluster"
-	KindClassify Kind = "classify"
-)
-
-// State is where a job is in its life.
-type State string
-
-// The states. A job ends in one of the last three, once.
-const (
-	Queued    State = "queued"
-	Running   State = "running"
-	Succeeded State = "succeeded" // Also when the new version was held back.
-	Failed    State = "failed"
-	Cancelled State = "cancelled"
-)
-
 // The stages that a job reports besides those of the fit itself.
 const (
 	stageRead  = "reading"

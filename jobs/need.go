@@ -42,7 +42,7 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	default:
 	}
 	sources := schema.Columns
-	if selection, err := encode.Select(schema, schema.PrimaryKey, options.request()); err == nil {
+	if selection, err := encode.Select(schema, schema.PrimaryKey, request(options)); err == nil {
 		sources = selection.Sources
 	}
 	size := expectedBytes(schema, sources)

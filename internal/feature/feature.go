@@ -3,6 +3,8 @@
 // reads no values, so clients and commands can share it with jobs.
 package feature
 
+import "github.com/fiedlerdb/fiedler/jobs/spec"
+
 // Type is how a column's values are compared.
 type Type string
 
@@ -19,17 +21,10 @@ const (
 	Set       Type = "set"  // Words or numbers that a row has or lacks.
 )
 
-// typeNames are the spellings that Request.Types accepts.
-var typeNames = map[string]Type{
-	"number": Number, "numeric": Number, "category": Category, "categorical": Category, "boolean": Category,
-	"date": Date, "timestamp": Date, "color": Color, "colour": Color,
-	"array": Array, "vector": Array, "embedding": Embedding, "text": Text, "set": Set, "image": Image,
-}
-
 // TypeNamed returns the type that a word in the option types stands for.
 func TypeNamed(word string) (Type, bool) {
-	t, ok := typeNames[word]
-	return t, ok
+	name, ok := spec.TypeNamed(word)
+	return Type(name), ok
 }
 
 // Choice says what became of one column of a source.

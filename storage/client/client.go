@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // DB is a *pgxpool.Pool, a *pgx.Conn or a pgx.Tx.
@@ -40,7 +40,7 @@ type Delivery struct {
 type ClusterRequest struct {
 	Model   string // Empty means the source's name, with a number if another source has a model of that name.
 	Source  string // A table or a view, as SQL names it.
-	Options jobs.ClusterOptions
+	Options spec.ClusterOptions
 	Delivery
 }
 
@@ -48,21 +48,21 @@ type ClusterRequest struct {
 type ClassifyRequest struct {
 	Model   string
 	Source  string
-	Options jobs.ClassifyOptions
+	Options spec.ClassifyOptions
 	Delivery
 }
 
 // Cluster validates and submits a cluster job, and returns its id.
 func (c *Client) Cluster(ctx context.Context, r ClusterRequest) (int64, error) {
-	return c.submit(ctx, jobs.KindCluster, r.Model, r.Source, r.Options, r.Delivery)
+	return c.submit(ctx, spec.KindCluster, r.Model, r.Source, r.Options, r.Delivery)
 }
 
 // Classify validates and submits a classify job, and returns its id.
 func (c *Client) Classify(ctx context.Context, r ClassifyRequest) (int64, error) {
-	return c.submit(ctx, jobs.KindClassify, r.Model, r.Source, r.Options, r.Delivery)
+	return c.submit(ctx, spec.KindClassify, r.Model, r.Source, r.Options, r.Delivery)
 }
 
-func (c *Client) submit(ctx context.Context, kind jobs.Kind, model, source string, options interface{ Validate() error }, d Delivery) (int64, error) {
+func (c *Client) submit(ctx context.Context, kind spec.Kind, model, source string, options interface{ Validate() error }, d Delivery) (int64, error) {
 	if err := options.Validate(); err != nil {
 		return 0, err
 	}
@@ -86,7 +86,7 @@ func (c *Client) Cancel(ctx context.Context, job int64) (cancelled bool, err err
 // Job is where a job stands.
 type Job struct {
 	ID       int64
-	State    jobs.State
+	State    spec.State
 	Stage    string
 	Progress float64 // From 0 to 1.
 	Error    string  // Why it failed, or why its last attempt did.
@@ -97,7 +97,7 @@ type Job struct {
 }
 
 // Ended reports whether the job has succeeded, failed or been cancelled.
-func (j Job) Ended() bool { return j.State != jobs.Queued && j.State != jobs.Running }
+func (j Job) Ended() bool { return j.State.Ended() }
 
 // Job reads a job.
 func (c *Client) Job(ctx context.Context, id int64) (Job, error) {
@@ -107,12 +107,22 @@ func (c *Client) Job(ctx context.Context, id int64) (Job, error) {
 		FROM fiedler.jobs WHERE id = $1`, id,
 	).Scan(&j.State, &j.Stage, &j.Progress, &j.Error, &j.Model, &j.Result, &j.Version, &j.HeldBack)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return j, jobs.Refuse("there is no job %d that this role may see: fiedler jobs lists them", id)
+		return j, spec.NotFound.Refuse("there is no job %d that this role may see", id).Advise("fiedler jobs lists them")
 	}
 	return j, err
 }
 
-// Wait returns a job once it has ended, with an error unless it succeeded. It
+// JobError says that a job failed or was cancelled, as its State tells.
+type JobError struct{ Job Job }
+
+func (e *JobError) Error() string {
+	if e.Job.State == spec.Cancelled {
+		return fmt.Sprintf("job %d was cancelled", e.Job.ID)
+	}
+	return fmt.Sprintf("job %d failed: %s", e.Job.ID, e.Job.Error)
+}
+
+// Wait returns a job once it has ended, with a [*JobError] unless it succeeded. It
 // cannot be used on a transaction, which would hide the job or its end.
 func (c *Client) Wait(ctx context.Context, id int64) (Job, error) {
 	if _, ok := c.db.(pgx.Tx); ok {
@@ -121,12 +131,10 @@ func (c *Client) Wait(ctx context.Context, id int64) (Job, error) {
 	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/4, time.Second) {
 		j, err := c.Job(ctx, id)
 		switch {
-		case err != nil || j.State == jobs.Succeeded:
+		case err != nil || j.State == spec.Succeeded:
 			return j, err
-		case j.State == jobs.Failed:
-			return j, fmt.Errorf("job %d failed: %s", id, j.Error)
 		case j.Ended():
-			return j, fmt.Errorf("job %d was cancelled", id)
+			return j, &JobError{Job: j}
 		}
 		select {
 		case <-ctx.Done():

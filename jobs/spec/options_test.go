@@ -1,17 +1,20 @@
-package jobs_test
+package spec_test
 
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 func TestParseClusterOptionsTakesALoneNameForAList(t *testing.T) {
-	got, err := jobs.ParseClusterOptions([]byte(`{"max_k": 8, "exclude": "a,b", "key": ["id"], "types": {"zip": "category"}, "radius": null}`))
-	check(t, err)
-	want := jobs.ClusterOptions{Exclude: []string{"a,b"}, Key: []string{"id"}, Types: map[string]string{"zip": "category"}}
+	got, err := spec.ParseClusterOptions([]byte(`{"max_k": 8, "exclude": "a,b", "key": ["id"], "types": {"zip": "category"}, "radius": null}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := spec.ClusterOptions{Exclude: []string{"a,b"}, Key: []string{"id"}, Types: map[string]string{"zip": "category"}}
 	if want.MaxK = 8; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -38,10 +41,10 @@ func TestParseClusterOptionsNamesTheMistake(t *testing.T) {
 
 		`{"weights": {"a": 2}, "distance": "hamming"}`: "no effect",
 	} {
-		_, err := jobs.ParseClusterOptions([]byte(options))
+		_, err := spec.ParseClusterOptions([]byte(options))
 		wantRefusal(t, err, want)
 	}
-	_, err := jobs.ParseClassifyOptions([]byte(`{"k": 2}`))
+	_, err := spec.ParseClassifyOptions([]byte(`{"k": 2}`))
 	wantRefusal(t, err, "the options are into, key")
 }
 
@@ -49,14 +52,25 @@ func FuzzParseClusterOptions(f *testing.F) {
 	f.Add(`{"k": 2, "exclude": "a", "weights": {"b": 2}, "types": {"c": "category"}, "seed": 0}`)
 	f.Add(`null`)
 	f.Fuzz(func(t *testing.T, text string) {
-		options, err := jobs.ParseClusterOptions([]byte(text))
+		options, err := spec.ParseClusterOptions([]byte(text))
 		if err != nil {
 			wantRefusal(t, err, "")
 			return
 		}
 		stored, err := json.Marshal(options)
-		check(t, err)
-		_, err = jobs.ParseClusterOptions(stored)
-		check(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = spec.ParseClusterOptions(stored)
+		if err != nil {
+			t.Fatal(err)
+		}
 	})
+}
+
+func wantRefusal(t *testing.T, err error, text string) {
+	t.Helper()
+	if spec.CodeOf(err) != spec.BadInput || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want a refusal with %q", err, text)
+	}
 }

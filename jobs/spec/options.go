@@ -1,4 +1,4 @@
-package jobs
+package spec
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -68,43 +67,36 @@ func (o ClusterOptions) Validate() error {
 	}
 	switch o.Input {
 	case "", InputFeatures:
-		return cmp.Or(o.Options.Validate(), o.request().Validate())
+		return cmp.Or(o.Options.Validate(), o.validateColumns())
 	case InputMatrix, InputEdges:
 		return cmp.Or(o.ValidateGraph(), o.validateGraphColumns())
 	}
-	return Refuse("input %q is unknown: use one of features, matrix, edges", o.Input)
+	return Refuse("input %q is unknown", o.Input).Advise("use one of features, matrix, edges")
 }
 
 func (o ClusterOptions) validateGraphColumns() error {
 	switch {
 	case len(o.Types) > 0 || len(o.Weights) > 0:
-		return Refuse("input %s is used as given, so types and weights have no effect: remove them", o.Input)
+		return Refuse("input %s is used as given, so types and weights have no effect", o.Input).Advise("remove them")
 	case o.Input == InputEdges && len(o.Key) > 0:
-		return Refuse("the result of a list of edges is keyed by node: remove the option key")
+		return Refuse("the result of a list of edges is keyed by node").Advise("remove the option key")
 	case o.Input == InputEdges && (len(o.Columns) == 1 || len(o.Columns) > 3):
-		return Refuse("a list of edges has two or three columns: give columns as source, target and, if there is one, weight")
+		return Refuse("a list of edges has two or three columns").Advise("give columns as source, target and, if there is one, weight")
 	}
-	return o.request().Validate()
+	return o.validateColumns()
 }
 
 // Validate refuses what is wrong with the options whatever the source is.
 func (o ClassifyOptions) Validate() error { return checkNames("key", o.Key) }
 
-func (o ClusterOptions) request() feature.Request {
-	return feature.Request{
-		Columns: o.Columns, Exclude: o.Exclude, Types: o.Types, Weights: o.Weights,
-		Distance: o.Distance, Scale: o.Scaling(), K: o.K, MaxK: o.MaxK,
-	}
-}
-
 func checkNames(option string, names []string) error {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if name == "" {
-			return Refuse("%s has an empty name: give column names", option)
+			return Refuse("%s has an empty name", option).Advise("give column names")
 		}
 		if seen[name] {
-			return Refuse("%s names %q twice: name it once", option, name)
+			return Refuse("%s names %q twice", option, name).Advise("name it once")
 		}
 		seen[name] = true
 	}
@@ -119,7 +111,7 @@ func parseOptions[T any](data []byte, options *T) error {
 	}
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal(data, &given); err != nil {
-		return Refuse(`the options are not a JSON object: write them like {"k": 3, "exclude": ["email"]}`)
+		return Refuse(`the options are not a JSON object`).Advise(`write them like {"k": 3, "exclude": ["email"]}`)
 	}
 	fields := map[string]reflect.Value{}
 	for _, f := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -131,18 +123,18 @@ func parseOptions[T any](data []byte, options *T) error {
 		field, ok := fields[name]
 		if !ok {
 			known := slices.Sorted(maps.Keys(fields))
-			return Refuse("option %q is unknown%s: the options are %s", name, suggest.Hint(name, known), strings.Join(known, ", "))
+			return Refuse("option %q is unknown%s", name, suggest.Hint(name, known)).Advise("the options are %s", strings.Join(known, ", "))
 		}
 		value := given[name]
 		if field.Kind() == reflect.Slice && value[0] == '"' {
 			value = slices.Concat([]byte("["), value, []byte("]"))
 		}
 		if err := json.Unmarshal(value, field.Addr().Interface()); err != nil {
-			return Refuse("option %s is %.60s: give %s", name, given[name], expected(field.Type()))
+			return Refuse("option %s is %.60s", name, given[name]).Advise("give %s", expected(field.Type()))
 		}
 		// Zero would silently mean "not given".
 		if (field.CanInt() || field.CanFloat()) && field.IsZero() && string(value) != "null" {
-			return Refuse("option %s is 0: give a number above 0, or leave the option out", name)
+			return Refuse("option %s is 0", name).Advise("give a number above 0, or leave the option out")
 		}
 	}
 	return nil
