@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
@@ -53,7 +54,7 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	}
 	hint := suggest.Hint(args[0], names)
 	if hint == "" && slices.Contains(names, "show") {
-		hint = fmt.Sprintf(" (did you mean `%s show %s`?)", cmd.CommandPath(), shellWord(args[0]))
+		hint = fmt.Sprintf(" (did you mean `%s show %s`?)", cmd.CommandPath(), terminal.ShellWord(args[0]))
 	}
 	return fmt.Errorf("there is no command %q%s: use one of %s", args[0], hint, strings.Join(names, ", "))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -39,7 +37,7 @@ func (a *app) printOutcome(ctx context.Context, job *storage.JobRecord) error {
 	}
 	return exitError{status: exitHeldBack, error: fmt.Errorf(
 		"version %d of %s was held back: %s\nto use it anyway, run `fiedler models promote %s %[1]d`, or cluster again with --force",
-		job.Version, job.Model, job.HeldBack, shellWord(job.Model))}
+		job.Version, job.Model, job.HeldBack, terminal.ShellWord(job.Model))}
 }
 
 func (a *app) printClustered(job *storage.JobRecord, head published) error {
@@ -102,7 +100,7 @@ func (a *app) printClassified(job *storage.JobRecord, head published) error {
 
 func (a *app) printQuery(relation string) {
 	a.out.Blank()
-	a.out.Line("fiedler sql %s", shellWord(storage.ExampleQuery(relation)))
+	a.out.Line("fiedler sql %s", terminal.ShellWord(storage.ExampleQuery(relation)))
 }
 
 func (a *app) notices(notices []string) {
@@ -117,14 +115,4 @@ func took(job *storage.JobRecord) string {
 		return ""
 	}
 	return terminal.Duration(job.FinishedAt.Sub(*job.StartedAt))
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\d_][\pL\d_.-]*$`)
-
-// shellWord quotes text for a command that the user may paste.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

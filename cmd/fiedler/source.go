@@ -70,7 +70,7 @@ func (s *source) check(a *app, args []string, job jobFlags) (err error) {
 	case slices.Contains([]string{".xlsx", ".xls", ".gz", ".json", ".jsonl", ".parquet", ".html"}, strings.ToLower(filepath.Ext(s.outputPath))):
 		return usagef("--output writes CSV: give %s the ending .csv", s.outputPath)
 	}
-	return cmp.Or(err, checkFileExists(s.path, "; for a table, write --table "+shellWord(s.path)))
+	return cmp.Or(err, checkFileExists(s.path, "; for a table, write --table "+terminal.ShellWord(s.path)))
 }
 
 // open readies the output and copies a file or a query into the database. Defer close before it.

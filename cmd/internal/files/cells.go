@@ -1,13 +1,13 @@
 package files
 
 import (
-	"math"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/fiedlerdb/fiedler/internal/literal"
 )
 
 // class is what a cell's text could be.
@@ -40,7 +40,7 @@ func classOfOther(cell string) class {
 	if isArray(cell) {
 		return classArray
 	}
-	if _, ok := parseBoolean(cell); ok {
+	if _, ok := literal.Bool(cell); ok {
 		return classBoolean
 	}
 	return classText
@@ -114,47 +114,18 @@ func spelling(cell string) spellings {
 	return missingSpellings[string(lower[:len(cell)])]
 }
 
-func parseBoolean(cell string) (value, ok bool) {
-	for i, text := range [...]string{"true", "false", "yes", "no", "t", "f", "y", "n"} {
-		if strings.EqualFold(cell, text) {
-			return i%2 == 0, true
-		}
-	}
-	return false, false
-}
-
 func isArray(cell string) bool {
-	var scratch []float64
-	return parseArray(cell, &scratch)
+	_, ok := parseArray(nil, cell)
+	return ok
 }
 
-// parseArray reads {1,2}, [1, 2], (1, 2) or [1 2], flattening nested ones,
-// into values. A missing element is NaN.
-func parseArray(cell string, values *[]float64) bool {
+// parseArray appends a list in brackets to dst. A missing element is NaN.
+func parseArray(dst []float64, cell string) ([]float64, bool) {
 	if len(cell) < 2 {
-		return false
+		return dst, false
 	}
 	if bracket := strings.IndexByte("{[(", cell[0]); bracket < 0 || cell[len(cell)-1] != "}])"[bracket] {
-		return false
+		return dst, false
 	}
-	*values = (*values)[:0]
-	for item := range strings.FieldsFuncSeq(cell, separatesItems) {
-		x, err := strconv.ParseFloat(item, 64)
-		if err != nil {
-			if spelling(item) == 0 {
-				return false
-			}
-			x = math.NaN()
-		}
-		*values = append(*values, x)
-	}
-	return true
-}
-
-func separatesItems(r rune) bool {
-	switch r {
-	case ',', ' ', '\n', '\t', ';', '"', '{', '}', '[', ']', '(', ')':
-		return true
-	}
-	return false
+	return literal.Array(dst, cell, func(element string) bool { return spelling(element) != 0 })
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/literal"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -65,13 +66,13 @@ func (c *column) writeTyped(w rowWriter, cell string, scratch *[]float64) (ok bo
 	case storage.TypeInteger, storage.TypeNumber:
 		return c.writeNumber(w, cell)
 	case storage.TypeBoolean:
-		value, ok := parseBoolean(cell)
+		value, ok := literal.Bool(cell)
 		if ok = ok || c.fromNumbers && (cell == "0" || cell == "1"); ok {
 			w.Bool(value || cell == "1")
 		}
 		return ok
 	case storage.TypeVector:
-		if ok = parseArray(cell, scratch); ok {
+		if *scratch, ok = parseArray((*scratch)[:0], cell); ok {
 			w.Vector(*scratch)
 		}
 		return ok

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -128,20 +129,15 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	if f.options.sheet != "" {
 		return jobs.Refuse("%s is not a workbook, so it has no sheets: remove --sheet", f.label)
 	}
-	text, err := f.text(c)
-	if err != nil {
-		return err
-	}
 	if c.claimsTooMuch() {
 		// A file that was cut short claims anything, so see. Not parsing makes that quick.
-		if err := text.drain(); err != nil {
-			return err
-		}
-		if text, err = f.text(c); err != nil {
+		text := f.text(c)
+		text.row = math.MinInt // No row is too long.
+		if _, err := io.Copy(io.Discard, text); err != nil {
 			return err
 		}
 	}
-	head, err := io.ReadAll(io.LimitReader(text, headBytes))
+	head, err := io.ReadAll(io.LimitReader(f.text(c), headBytes))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package files
 import (
 	"strings"
 	"time"
+
+	"github.com/fiedlerdb/fiedler/internal/literal"
 )
 
 // The two ways to read 01/02/2024.
@@ -30,7 +32,7 @@ func (m *moment) class() class {
 }
 
 var (
-	yearFirstLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "2006-Jan-2"}
+	yearFirstLayouts = []string{literal.DateLayout, "2006/1/2", "2006.1.2", "2006年1月2日", "2006-Jan-2"}
 	namedLayouts     = []string{
 		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2/Jan/2006", "2Jan2006", "2. Jan 2006", "2. January 2006",
 		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan. 2, 2006", "Jan 2006", "January 2006",
@@ -42,10 +44,6 @@ var (
 		'-': {dayFirst: {"2-1-2006", "02-01-06"}, monthFirst: {"1-2-2006", "01-02-06"}},
 		'.': {dayFirst: {"2.1.2006", "02.01.06"}},
 	}
-	clockLayouts = []string{
-		"15:04:05", "15:04:05Z07:00", "15:04", "15:04:05Z07", "15:04:05Z0700", "15:04:05 Z0700", "15:04:05 Z07:00", "15:04Z07:00",
-		"3:04 PM", "3:04:05 PM", "3:04PM", "3:04:05PM",
-	}
 )
 
 func parseMoment(cell string) (m moment, ok bool) {
@@ -53,33 +51,18 @@ func parseMoment(cell string) (m moment, ok bool) {
 	if len(cell) < shortest || len(cell) > longest {
 		return m, false
 	}
-	var sinceMidnight time.Duration
-	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
-		date := strings.TrimRight(cell[:colon], "0123456789")
-		clock := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(cell[len(date):]), " UTC"), " GMT")
-		t, _, ok := parseAny(clock, clockLayouts)
-		if !ok {
-			return m, false
-		}
-		midnight := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)
-		m.clock, sinceMidnight = true, t.Sub(midnight)
-		if cell = strings.TrimRight(date, "T, "); date == "" {
-			t = time.Unix(0, 0).Add(sinceMidnight)
-			return moment{value: [2]time.Time{t, t}, valid: [2]bool{true, true}, clock: true}, true
-		}
+	date, clock, ok := literal.CutClock(cell)
+	if !ok || date == "" {
+		return moment{value: [2]time.Time{clock.Time, clock.Time}, valid: [2]bool{ok, ok}, clock: ok}, ok
 	}
-	m.date = true
-	layouts, ordered := dateLayouts(cell)
+	m.date, m.clock = true, clock.HasClock
+	layouts, ordered := dateLayouts(date)
 	for way := range m.value {
 		if way == monthFirst && !ordered {
 			m.value[way], m.valid[way] = m.value[dayFirst], m.valid[dayFirst]
-			break
+		} else if day, ok := parseDay(date, layouts[way]); ok {
+			m.value[way], m.valid[way] = clock.On(day).Time, true
 		}
-		t, layout, ok := parseAny(cell, layouts[way])
-		if ok && t.Year() > lastShortYear && !strings.Contains(layout, "2006") {
-			t = t.AddDate(-100, 0, 0)
-		}
-		m.value[way], m.valid[way] = t.Add(sinceMidnight), ok
 	}
 	return m, m.valid[dayFirst] || m.valid[monthFirst]
 }
@@ -110,13 +93,16 @@ func hasMonthName(text string) bool {
 	return false
 }
 
-func parseAny(text string, layouts []string) (t time.Time, layout string, ok bool) {
+func parseDay(date string, layouts []string) (time.Time, bool) {
 	for _, layout := range layouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, layout, true
+		if t, err := time.Parse(layout, date); err == nil {
+			if t.Year() > lastShortYear && !strings.Contains(layout, "2006") {
+				t = t.AddDate(-100, 0, 0)
+			}
+			return t, true
 		}
 	}
-	return time.Time{}, "", false
+	return time.Time{}, false
 }
 
 // dateOfNumber reads a number that must be a date: 20240131, or a spreadsheet's count of days.

@@ -16,6 +16,8 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
+var cr, lf, crlf = []byte("\r"), []byte("\n"), []byte("\r\n")
+
 // textReader gives a file as UTF-8 with each line ended by a line feed. Its
 // errors are refusals that name the line.
 type textReader struct {
@@ -29,21 +31,19 @@ type textReader struct {
 	rowLine int // Where the last row started.
 }
 
-func (f *File) text(c content) (*textReader, error) {
-	t := &textReader{file: f, limit: c.maxExpanded()}
+// text opens a file's text. A fault in a gzip header comes from the first read.
+func (f *File) text(c content) *textReader {
 	var raw io.Reader = bufio.NewReaderSize(c.reader(), bufferSize)
 	if c.starts(gzipMagic) {
-		var err error
-		if raw, err = gzip.NewReader(raw); err != nil {
-			return nil, t.explain(err)
-		}
+		unzipped := new(gzip.Reader)
+		_ = unzipped.Reset(raw) // Read returns the same error.
+		raw = unzipped
 	}
 	decoder := encoding.UTF8Validator
 	if f.options.encoding != nil {
 		decoder = f.options.encoding.NewDecoder()
 	}
-	t.decoded = transform.NewReader(raw, unicode.BOMOverride(decoder))
-	return t, nil
+	return &textReader{file: f, limit: c.maxExpanded(), decoded: transform.NewReader(raw, unicode.BOMOverride(decoder))}
 }
 
 func (t *textReader) Read(p []byte) (int, error) {
@@ -55,48 +55,27 @@ func (t *textReader) Read(p []byte) (int, error) {
 			t.file.label, t.rowLine, humanize.IBytes(maxRow))
 	}
 	n, err := t.decoded.Read(p)
-	if t.afterCR || bytes.IndexByte(p[:n], '\r') >= 0 {
-		n = t.endLines(p[:n])
-	}
-	t.lines += bytes.Count(p[:n], []byte{'\n'})
+	n = t.endLines(p[:n])
+	t.lines += bytes.Count(p[:n], lf)
 	t.total += int64(n)
 	t.row += n
 	return n, t.explain(err)
 }
 
 // endLines turns CR LF and a lone CR into LF, in place, and returns the new length.
-func (t *textReader) endLines(p []byte) (n int) {
-	if len(p) > 0 && t.afterCR {
-		if t.afterCR = false; p[0] == '\n' {
-			p = p[:copy(p, p[1:])]
-		}
+func (t *textReader) endLines(p []byte) int {
+	if len(p) == 0 || !t.afterCR && bytes.IndexByte(p, '\r') < 0 {
+		return len(p)
 	}
-	for rest := p; len(rest) > 0; {
-		line, after, found := bytes.Cut(rest, []byte{'\r'})
-		n += copy(p[n:], line)
-		if !found {
-			break
-		}
-		t.afterCR, rest = len(after) == 0, bytes.TrimPrefix(after, []byte{'\n'})
-		p[n] = '\n'
-		n++
+	text := p
+	if t.afterCR {
+		text = bytes.TrimPrefix(p, lf)
 	}
-	return n
+	t.afterCR = bytes.HasSuffix(p, cr)
+	return copy(p, bytes.ReplaceAll(bytes.ReplaceAll(text, crlf, lf), cr, lf))
 }
 
 func (t *textReader) endRow(line int) { t.row, t.rowLine = 0, line }
-
-// drain reads to the end, for the error that may come before it.
-func (t *textReader) drain() error {
-	for {
-		t.endRow(t.lines)
-		if _, err := io.CopyN(io.Discard, t, headBytes); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
 
 func (t *textReader) explain(err error) error {
 	_, system := errors.AsType[*fs.PathError](err)

@@ -28,11 +28,7 @@ func (f *File) openDelimited(c content, head []byte) {
 		f.delimiter = f.findDelimiter(head)
 	}
 	f.records = func(ctx context.Context, yield func(int, []string) error) error {
-		text, err := f.text(c)
-		if err != nil {
-			return err
-		}
-		return f.split(ctx, text, yield)
+		return f.split(ctx, f.text(c), yield)
 	}
 }
 

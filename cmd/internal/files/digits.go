@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
@@ -35,7 +36,7 @@ func (f *File) keepCodes(t *typing) {
 	}
 	t.class = classText
 	if t.use == used && !t.isID() {
-		f.notice("column %q is read as text, to keep every digit of its codes; --types %s reads it as numbers", t.Name, shellWord(t.Name+"=number"))
+		f.notice("column %q is read as text, to keep every digit of its codes; --types %s reads it as numbers", t.Name, terminal.ShellWord(t.Name+"=number"))
 	}
 }
 
@@ -54,7 +55,7 @@ func (f *File) findDates(t *typing) {
 	case dateName.MatchString(t.Name) && (within(year1927, year2037) || within("19000101", "21000101")):
 		f.readAsDates(t)
 	case len(t.numbers) > maxNumbers && within(year2000, year2037) && !t.isID():
-		f.notice("column %q is read as numbers; if they are a spreadsheet's dates, give --types %s", t.Name, shellWord(t.Name+"=date"))
+		f.notice("column %q is read as numbers; if they are a spreadsheet's dates, give --types %s", t.Name, terminal.ShellWord(t.Name+"=date"))
 	}
 }
 

@@ -7,6 +7,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,10 +143,8 @@ func (f *File) Import(ctx context.Context) storage.Import {
 		imported.Origin = fmt.Sprintf("stdin %016x", xxh3.HashString(strings.Join(f.names(), "\x00")))
 		return imported
 	}
-	path, err := filepath.Abs(f.path)
-	if err != nil {
-		path = f.path
-	}
+	path, _ := filepath.Abs(f.path) // It fails only if the working folder is gone.
+	path = cmp.Or(path, f.path)
 	imported.Name, _ = splitExtension(path)
 	imported.Origin = "file " + path
 	if f.options.sheet != "" {

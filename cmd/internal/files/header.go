@@ -121,12 +121,15 @@ func (p *outline) spans(cells []string) bool {
 
 var madeUpName = regexp.MustCompile(`^column_\d+$`)
 
+// isOwnName reports whether a column's name came from a header.
+func isOwnName(name string) bool { return !madeUpName.MatchString(name) }
+
 // findHeaderFor is findHeader when a model's columns settle it: the header has
 // most of their names, and there is none if the model's own file had none.
 func (p *outline) findHeaderFor(expected []table.Column) (header, first int, settled bool) {
 	names, named := map[string]bool{}, false
 	for _, c := range expected {
-		names[letters(c.Name)], named = true, named || !madeUpName.MatchString(c.Name)
+		names[letters(c.Name)], named = true, named || isOwnName(c.Name)
 	}
 	for i, r := range p.sample[:min(len(p.sample), maxPreamble)] {
 		found := map[string]bool{}

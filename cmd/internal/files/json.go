@@ -21,10 +21,6 @@ const maxNesting = 8 // A deeper object is kept as its text.
 // keys are its columns, with a dot between nested ones; an array is a row
 // without names.
 func (f *File) openJSON(ctx context.Context, c content, head []byte) error {
-	text, err := f.text(c)
-	if err != nil {
-		return err
-	}
 	each := f.eachLine
 	first, rest, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	if bytes.HasPrefix(first, []byte("[")) && (len(rest) == 0 || !json.Valid(quoteNonFinite(first))) {
@@ -32,8 +28,8 @@ func (f *File) openJSON(ctx context.Context, c content, head []byte) error {
 	}
 	o := objects{places: map[string]int{}}
 	var named, unnamed bool
-	err = f.spool(func(add func(int, []string) error) error {
-		return each(text, func(line int, value []byte) error {
+	err := f.spool(func(add func(int, []string) error) error {
+		return each(f.text(c), func(line int, value []byte) error {
 			named, unnamed = named || value[0] == '{', unnamed || value[0] != '{'
 			if named && unnamed {
 				return f.refuse(line, "objects are mixed with other values: make every row an object")

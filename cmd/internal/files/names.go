@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fiedlerdb/fiedler/internal/literal"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -55,8 +56,7 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 // or as many as the model uses.
 func (f *File) matchPlaces(names []string) {
 	used := table.Names(f.options.Expect)
-	named := func(name string) bool { return !madeUpName.MatchString(name) }
-	if len(used) == 0 || slices.ContainsFunc(used, named) == (f.layout.names != nil) || slices.Contains(names, used[0]) {
+	if len(used) == 0 || slices.ContainsFunc(used, isOwnName) == (f.layout.names != nil) || slices.Contains(names, used[0]) {
 		return
 	}
 	all := f.options.Fitted
@@ -73,10 +73,7 @@ func (f *File) matchPlaces(names []string) {
 // spells it another way, as "Body Mass" does body_mass.
 func (f *File) matchNames(names []string) {
 	o := &f.options
-	wanted := slices.Concat(o.Key, o.Columns, o.Exclude, slices.Sorted(maps.Keys(o.Types)))
-	for _, c := range o.Expect {
-		wanted = append(wanted, c.Name)
-	}
+	wanted := slices.Concat(o.Key, o.Columns, o.Exclude, slices.Sorted(maps.Keys(o.Types)), table.Names(o.Expect))
 	present, spare := map[string]bool{}, map[string][]int{}
 	for i, name := range names {
 		if present[name] = true; !slices.Contains(wanted, name) {
@@ -97,5 +94,5 @@ func letters(name string) string {
 			return r
 		}
 		return -1
-	}, fold(name))
+	}, literal.Fold(name))
 }

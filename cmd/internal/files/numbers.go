@@ -143,14 +143,7 @@ func parseNumber(cell string) (n number, ok bool) {
 	return n, n.valid[point] || n.valid[comma]
 }
 
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
+func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
 
 func parseInfinity(cell string) (number, bool) {
 	name := strings.TrimLeft(cell, "+-")

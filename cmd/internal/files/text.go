@@ -3,11 +3,9 @@ package files
 import (
 	"maps"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/fiedlerdb/fiedler/internal/literal"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -37,12 +35,12 @@ func (f *File) mergeSlips(t *typing) {
 	texts := slices.Sorted(maps.Keys(t.texts))
 	common := map[string]string{}
 	for _, text := range texts {
-		if key := fold(text); t.texts[text] > t.texts[common[key]] {
+		if key := literal.Fold(text); t.texts[text] > t.texts[common[key]] {
 			common[key] = text
 		}
 	}
 	for _, text := range texts {
-		key := fold(text)
+		key := literal.Fold(text)
 		slip, usual := normalize(text), normalize(common[key])
 		if slip == usual || utf8.RuneCountInString(key) < shortest || rarity*t.texts[text] > t.texts[common[key]] {
 			continue
@@ -53,8 +51,4 @@ func (f *File) mergeSlips(t *typing) {
 		t.merged[slip] = usual
 		f.notice("%q in column %q is read as %q", slip, t.Name, usual)
 	}
-}
-
-func fold(text string) string {
-	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
 }

@@ -2,10 +2,10 @@ package files
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
 )
@@ -141,16 +141,16 @@ func (t *typing) otherwise(before string, wanted class) string {
 	if word == "" || t.expected || t.graph {
 		return ""
 	}
-	return fmt.Sprintf("%s--types %s reads such values as missing", before, shellWord(t.Name+"="+word))
+	return fmt.Sprintf("%s--types %s reads such values as missing", before, terminal.ShellWord(t.Name+"="+word))
 }
 
 func (f *File) refuseStray(t *typing, strays witness, as string) error {
-	remedies := fmt.Sprintf("correct it, or give --missing %s or --skip-lines %d", shellWord(strays.cell), strays.line)
+	remedies := fmt.Sprintf("correct it, or give --missing %s or --skip-lines %d", terminal.ShellWord(strays.cell), strays.line)
 	if strays.line == f.layout.first && !f.layout.everyRow {
 		remedies += fmt.Sprintf(", or --header %d if the column names are here", strays.line)
 	}
 	if !t.expected && !t.graph {
-		remedies += t.otherwise("; ", t.class) + "; --types " + shellWord(t.Name+"=category") + " reads the column as categories"
+		remedies += t.otherwise("; ", t.class) + "; --types " + terminal.ShellWord(t.Name+"=category") + " reads the column as categories"
 	}
 	what := "a " + classNames[t.class]
 	if t.class == classArray {
@@ -159,15 +159,6 @@ func (f *File) refuseStray(t *typing, strays witness, as string) error {
 		what, as = "in the same unit", strings.Replace(as, "like", "as", 1)
 	}
 	return f.refuseCell(t, strays, "is not %s %s: %s", what, as, remedies)
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_=.,/+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // imposeClass gives a column the class that --types or the model asks for.

@@ -4,6 +4,7 @@ package terminal
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,16 @@ func cleanLines(text string) string {
 		lines[i] = Clean(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_=.,/+-]+$`)
+
+// ShellWord quotes text for a command that the user may paste.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // Bar draws value as a share of full, in up to width cells. Anything above zero shows.
