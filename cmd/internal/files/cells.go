@@ -14,16 +14,16 @@ import (
 type class int
 
 const (
-	classNumber class = iota
+	classText class = iota
+	classNumber
 	classDate
 	classClock
 	classArray
 	classBoolean
-	classText
 	classes
 )
 
-var classNames = [classes]string{"number", "date", "time of day", "array of numbers", "boolean", "text"}
+var classNames = [classes]string{"text", "number", "date", "time of day", "array of numbers", "boolean"}
 
 func classOf(cell string) class {
 	if _, ok := parseNumber(cell); ok {

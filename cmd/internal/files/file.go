@@ -77,24 +77,14 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 	if err := f.openFormat(ctx, content); err != nil {
 		return err
 	}
-	if f.layout.names == nil {
-		if err := f.findLayout(ctx); err != nil {
-			return err
-		}
-	}
 	tallies, err := f.survey(ctx)
-	if err != nil {
-		return err
-	}
-	if f.options.Input == jobs.InputMatrix && f.options.header == 0 && f.layout.names == nil && f.rows == f.layout.width+1 {
+	if err == nil && f.options.Input == jobs.InputMatrix && f.options.header == 0 && f.layout.names == nil && f.rows == f.layout.width+1 {
 		// One row too many for a square: the first holds names that are numbers.
 		f.options.header = f.layout.first
-		if err := f.findLayout(ctx); err != nil {
-			return err
-		}
-		if tallies, err = f.survey(ctx); err != nil {
-			return err
-		}
+		tallies, err = f.survey(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if f.rows == 0 {
 		return jobs.Refuse("%s has column names but no rows: check that it was saved in full", f.label)

@@ -41,15 +41,13 @@ func (f *File) markLetters(typings []*typing) {
 	}
 }
 
+// What the cells of a model's column, and of one that --types names, must be. Any other is text.
 var (
 	classOfKind = map[table.Kind]class{
-		table.Integer: classNumber, table.Number: classNumber, table.Boolean: classBoolean, table.Time: classDate,
-		table.Vector: classArray, table.Text: classText, table.Bytes: classText, table.Other: classText,
+		table.Integer: classNumber, table.Number: classNumber, table.Boolean: classBoolean, table.Time: classDate, table.Vector: classArray,
 	}
 	classOfType = map[feature.Type]class{
 		feature.Number: classNumber, feature.Date: classDate, feature.Array: classArray, feature.Embedding: classArray,
-		feature.Color: classText, feature.Text: classText, feature.Set: classText, feature.Image: classText,
-		feature.Category: classText,
 	}
 )
 

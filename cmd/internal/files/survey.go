@@ -88,8 +88,13 @@ type unitTally struct {
 	money bool
 }
 
-// survey tallies all the rows, and finds out whether the last is a total.
+// survey finds the table, tallies all its rows, and finds out whether the last is a total.
 func (f *File) survey(ctx context.Context) ([]tally, error) {
+	if f.layout.names == nil {
+		if err := f.findLayout(ctx); err != nil {
+			return nil, err
+		}
+	}
 	tallies := make([]tally, f.layout.width)
 	for i := range tallies {
 		tallies[i] = tally{coded: true, widths: [2]int{math.MaxInt, 0}}

@@ -106,7 +106,7 @@ func (f *File) chooseClass(t *typing) error {
 		return f.imposeClass(t)
 	}
 	t.class = classText
-	for class := range classText {
+	for class := classNumber; class < classes; class++ {
 		if n := t.classes[class].count; n > 0 && (t.class == classText || n > t.classes[t.class].count) {
 			t.class = class
 		}
