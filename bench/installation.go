@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/internal/localpg"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -23,40 +23,32 @@ type installation struct {
 	conn           *pgx.Conn
 }
 
-func install(ctx context.Context) (*installation, error) {
-	folder, err := os.MkdirTemp("", "fiedler-bench-")
-	if err != nil {
-		return nil, err
+// installed makes the body of a command that runs on an installation, which it then removes.
+func installed(run func(*cobra.Command, *installation) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		folder, err := os.MkdirTemp("", "fiedler-bench-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		in := &installation{folder: folder, binary: filepath.Join(folder, "fiedler")}
+		if _, err := watch(ctx, 0, "go", "build", "-o", in.binary, "github.com/fiedlerdb/fiedler/cmd/fiedler"); err != nil {
+			return err
+		}
+		if in.server, err = localpg.Start(ctx, folder); err != nil {
+			return err
+		}
+		defer in.server.Close()
+		if in.conn, err = pgx.Connect(ctx, in.server.URL()); err != nil {
+			return err
+		}
+		defer in.conn.Close(context.Background())
+		if _, err := in.fiedler(ctx, "migrate"); err != nil {
+			return err
+		}
+		return run(cmd, in)
 	}
-	in := &installation{folder: folder, binary: filepath.Join(folder, "fiedler")}
-	if err := in.start(ctx); err != nil {
-		return nil, errors.Join(err, in.remove())
-	}
-	return in, nil
-}
-
-func (in *installation) start(ctx context.Context) (err error) {
-	if _, err := watch(ctx, 0, "go", "build", "-o", in.binary, "github.com/fiedlerdb/fiedler/cmd/fiedler"); err != nil {
-		return err
-	}
-	if in.server, err = localpg.Start(ctx, in.folder); err != nil {
-		return err
-	}
-	if in.conn, err = pgx.Connect(ctx, in.server.URL()); err != nil {
-		return err
-	}
-	_, err = in.fiedler(ctx, "migrate")
-	return err
-}
-
-func (in *installation) remove() (err error) {
-	if in.conn != nil {
-		err = in.conn.Close(context.Background())
-	}
-	if in.server != nil {
-		err = errors.Join(err, in.server.Close())
-	}
-	return errors.Join(err, os.RemoveAll(in.folder))
 }
 
 // watch runs a command once the server has written out what earlier ones left.

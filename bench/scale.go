@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -48,12 +47,7 @@ func newScaleCommand(s *settings) *cobra.Command {
 		Use:   "scale",
 		Short: "Cluster tables of several gigabytes, with k chosen, on a Postgres of its own",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			site, err := install(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, site.remove()) }()
+		RunE: installed(func(cmd *cobra.Command, site *installation) error {
 			results := comparison{table.NewWriter()}
 			results.AppendHeader(table.Row{"Workload", "Shape", "Seconds", "Read", "Fit", "Write", "Peak MiB", "Model MiB", "k", "Smallest", "ARI"})
 			for _, data := range []stream{
@@ -73,7 +67,7 @@ func newScaleCommand(s *settings) *cobra.Command {
 				results.AppendRow(row)
 			}
 			return results.print(cmd.Context(), cmd.OutOrStdout(), "")
-		},
+		}),
 	}
 }
 

@@ -21,19 +21,14 @@ func newTablesCommand(s *settings) *cobra.Command {
 		Use:   "tables",
 		Short: "Time whole jobs, from a table to labels in a table, on a Postgres of its own",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		RunE: installed(func(cmd *cobra.Command, site *installation) error {
 			ctx := cmd.Context()
-			site, err := install(ctx)
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, site.remove()) }()
 			workloads := slices.DeleteFunc(s.workloads(), func(w workload) bool {
 				return !slices.Contains([]string{"blobs", "fashion", "moons-1m"}, w.name)
 			})
 			classify := workload{name: "classify", load: func() (datasets.Set, error) { return datasets.Blobs(1_000_000, 8, 5, 1), nil }}
 			results := newComparison()
-			err = s.each(append(workloads, classify), func(w workload, set datasets.Set) (err error) {
+			err := s.each(append(workloads, classify), func(w workload, set datasets.Set) (err error) {
 				var timings []timing
 				if w.name == classify.name {
 					timings, err = site.timeClassify(ctx, set)
@@ -44,7 +39,7 @@ func newTablesCommand(s *settings) *cobra.Command {
 				return err
 			})
 			return errors.Join(err, results.print(ctx, cmd.OutOrStdout(), s.python))
-		},
+		}),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -78,7 +79,7 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	}
 	from, to, weight := named(sourceNames), named(targetNames), named(weightNames)
 	if from < 0 || to < 0 {
-		ends := slices.DeleteFunc(upTo(len(columns)), func(i int) bool { return i == weight })
+		ends := slices.DeleteFunc(seq.UpTo[int](len(columns)), func(i int) bool { return i == weight })
 		if len(columns) > 3 || len(ends) < 2 {
 			return nil, Refuse("it is not clear which columns hold the edges: name the source, the target and, if there is one, the weight in the option columns")
 		}

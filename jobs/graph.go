@@ -11,6 +11,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -63,7 +64,7 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 	c.Progress(stageLabel, fitDone)
 	parts, err := c.Sink.Label(ctx, c.key.columns, Task{}, func(ctx context.Context, _ Source, w Writer) ([]byte, error) {
 		all := resultRows(c.model.Clusters, g.keys, result.Assignments, nil)
-		for nodes := range slices.Chunk(upTo(g.Nodes), nodesAtOnce) {
+		for nodes := range slices.Chunk(seq.UpTo[int](g.Nodes), nodesAtOnce) {
 			if err := w.Write(ctx, all.take(nodes)); err != nil {
 				return nil, err
 			}
@@ -77,14 +78,6 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 	}
 	t, err := mergeTallies(parts)
 	return t, v, err
-}
-
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 // graphColumns lists the columns that are named, or else all that are not excluded.

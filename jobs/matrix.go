@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -178,7 +179,7 @@ func (m *matrix) columnNodes(names []string) []int {
 	if len(nodes) == len(names) && !slices.Contains(nodes, -1) && !m.key.positional() {
 		return nodes
 	}
-	stored := upTo(len(names))
+	stored := seq.UpTo[int](len(names))
 	if m.ordered || m.key.columns[0].Kind != table.Text {
 		return stored
 	}

@@ -61,6 +61,17 @@ func (o *output) Commit() error {
 	return os.Rename(o.file.Name(), o.path)
 }
 
+// fill writes the file and commits it. It accepts a nil output.
+func (o *output) fill(write func(io.Writer) error) error {
+	if o == nil {
+		return nil
+	}
+	if err := write(o); err != nil {
+		return err
+	}
+	return o.Commit()
+}
+
 // Discard removes the draft, unless it was committed. It accepts a nil output.
 func (o *output) Discard() {
 	if o == nil || o.file == nil {

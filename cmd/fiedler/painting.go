@@ -73,21 +73,8 @@ func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, i
 	if err != nil {
 		return err
 	}
-	if p.picture != nil {
-		if err := labels.WritePicture(p.picture); err != nil {
-			return err
-		}
-		if err := p.picture.Commit(); err != nil {
-			return err
-		}
-	}
-	if p.matrix != nil {
-		if err := labels.WriteMatrix(p.matrix); err != nil {
-			return err
-		}
-		if err := p.matrix.Commit(); err != nil {
-			return err
-		}
+	if err := cmp.Or(p.picture.fill(labels.WritePicture), p.matrix.fill(labels.WriteMatrix)); err != nil {
+		return err
 	}
 	return a.printSegments(job, saved.Model.Clusters, labels)
 }

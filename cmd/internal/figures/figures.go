@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/pca"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -64,7 +65,7 @@ func Make(ctx context.Context, m *model.Model) (*Figures, error) {
 		if err != nil {
 			return err
 		}
-		f.Network, err = newNetwork(ctx, rows, edges, pick(startingPoints(&m.Sample, f.Components), rows))
+		f.Network, err = newNetwork(ctx, rows, edges, seq.Pick(startingPoints(&m.Sample, f.Components), rows))
 		return err
 	})
 	return &f, group.Wait()
@@ -74,7 +75,7 @@ func ofGraph(ctx context.Context, s *model.Sample, clusters []int) (*Figures, er
 	rows := patches(clusters, s.Edges, matrixRows)
 	matrix := orderedMatrix(rows, clusters, adjacency(len(rows), among(rows, s.Edges)))
 	rows = patches(clusters, s.Edges, networkRows)
-	network, err := newNetwork(ctx, rows, among(rows, s.Edges), pick(startingPoints(s, nil), rows))
+	network, err := newNetwork(ctx, rows, among(rows, s.Edges), seq.Pick(startingPoints(s, nil), rows))
 	return &Figures{Matrix: matrix, Network: network}, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/spatial/r2"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -38,7 +39,7 @@ func TestMatrixIsOrderedByClusterAndAlongChains(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if ids := pick(m.Sample.Cluster, f.Matrix.Rows); len(ids) != 40 || !slices.IsSorted(ids) {
+	if ids := seq.Pick(m.Sample.Cluster, f.Matrix.Rows); len(ids) != 40 || !slices.IsSorted(ids) {
 		t.Fatalf("clusters in order: %v", ids)
 	}
 	for i := range 39 {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -66,12 +67,12 @@ func adjacency(nodes int, edges []spectral.Edge) *mat.SymDense {
 
 // orderedMatrix sorts rows, whose similarities are s, by their cluster.
 func orderedMatrix(rows []int, clusters []int, s *mat.SymDense) *Matrix {
-	members := groups(pick(clusters, rows))
+	members := groups(seq.Pick(clusters, rows))
 	var order []int
 	for _, id := range slices.Sorted(maps.Keys(members)) {
 		order = append(order, seriate(members[id], s)...)
 	}
-	m := &Matrix{Rows: pick(rows, order)}
+	m := &Matrix{Rows: seq.Pick(rows, order)}
 	for _, i := range order {
 		for _, j := range order {
 			m.Cells = append(m.Cells, byte(math.Round(255*s.At(i, j))))

@@ -74,15 +74,7 @@ func groups(labels []int) map[int][]int {
 	return places
 }
 
-func pick[T any](items []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = items[place]
-	}
-	return picked
-}
-
-// pickedRows is [pick] for rows.
+// pickedRows is [seq.Pick] for rows.
 type pickedRows struct {
 	spectral.Rows
 	places []int

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -27,19 +28,11 @@ func (h *hierarchy) components() components {
 	for r, c := range ascending(negated) {
 		mass[r], rank[c] = -negated[c], int32(r)
 	}
-	of = lookUp(rank, of)
+	of = seq.Pick(rank, of)
 	for _, l := range slices.Backward(h.levels[:len(h.levels)-1]) {
-		of = lookUp(of, l.groups.of)
+		of = seq.Pick(of, l.groups.of)
 	}
 	return components{of, mass}
-}
-
-func lookUp(table, keys []int32) []int32 {
-	values := make([]int32, len(keys))
-	for i, k := range keys {
-		values[i] = table[k]
-	}
-	return values
 }
 
 // indicators returns count pairs that begin with those of the components. Any others are zero.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tphakala/simd/f64"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -60,7 +61,7 @@ type workspace[F kernel.Float] struct {
 func newSolver[F kernel.Float](ctx context.Context, nodes, count int, o Options) *solver[F] {
 	s := &solver[F]{
 		Options: o, ctx: ctx, precision: double, random: rand.NewPCG(o.Seed, 0), count: count,
-		pattern: pattern{sequence[int](nodes + 1), sequence[int32](nodes)},
+		pattern: pattern{seq.UpTo[int](nodes + 1), seq.UpTo[int32](nodes)},
 	}
 	if _, ok := any(F(0)).(float32); ok {
 		s.precision = single

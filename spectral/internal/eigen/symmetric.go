@@ -9,6 +9,7 @@ import (
 
 	"github.com/tphakala/simd/f64"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -53,17 +54,9 @@ func decompose(ctx context.Context, a matrix) (spectrum, error) {
 
 // ascending returns the order that sorts values.
 func ascending(values []float64) []int {
-	order := sequence[int](len(values))
+	order := seq.UpTo[int](len(values))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(values[i], values[j]), i-j) })
 	return order
-}
-
-func sequence[T int | int32](n int) []T {
-	s := make([]T, n)
-	for i := range s {
-		s[i] = T(i)
-	}
-	return s
 }
 
 // tridiagonalize returns the tridiagonal matrix z a zᵀ and the orthogonal z.
@@ -106,12 +99,7 @@ func tridiagonalize(ctx context.Context, a matrix) (diagonal, beside []float64, 
 		}
 		q.Row(k)[k] = 1
 	}
-	for i := range n {
-		for j := range i {
-			q.Row(i)[j], q.Row(j)[i] = q.Row(j)[i], q.Row(i)[j]
-		}
-	}
-	return diagonal, beside, q
+	return diagonal, beside, transpose(q)
 }
 
 // diagonalize rotates the tridiagonal matrix (d, e) until d holds its

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // Link joins two indexed rows.
@@ -29,7 +30,7 @@ func (x *Index) Bridges(ctx context.Context, component []int32, count int) ([]Li
 		if err != nil {
 			return nil, err
 		}
-		parent := sequence(count)
+		parent := seq.UpTo[int32](count)
 		for _, l := range links {
 			if a, b := root(parent, groups[l.From]), root(parent, groups[l.To]); a != b {
 				parent[a], bridges = b, append(bridges, l)

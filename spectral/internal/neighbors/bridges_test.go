@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // spanningLength is Prim's algorithm on all pairs, with steps inside a component free.
@@ -43,7 +45,7 @@ func TestBridgesSpanTheComponentsAboutMinimally(t *testing.T) {
 			if err != nil || len(links) != count-1 {
 				t.Fatalf("%s: %d links for %d components, error %v", e.name, len(links), count, err)
 			}
-			parent, total := sequence(count), 0.0
+			parent, total := seq.UpTo[int32](count), 0.0
 			for _, l := range links {
 				a, b := root(parent, component[l.From]), root(parent, component[l.To])
 				if a == b {

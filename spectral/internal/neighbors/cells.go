@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -135,7 +136,7 @@ func newCells(ctx context.Context, op kernel.Op, dims int, centers, points []flo
 		op: op, dims: dims, centers: kernel.Pack(centers, dims), home: home,
 		list: make([]cell, len(centers)/dims), slot: make([]int32, len(home)),
 	}
-	members := byGroup(sequence(len(home)), home, len(c.list))
+	members := byGroup(seq.UpTo[int32](len(home)), home, len(c.list))
 	start := make([]int, len(members)+1)
 	for i, ids := range members {
 		start[i+1] = start[i] + kernel.Padded(len(ids))

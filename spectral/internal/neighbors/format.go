@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -66,7 +67,7 @@ func (v *vectors) encode(e *encoder) {
 	if v.exact != nil {
 		put(e, v.exact.values...)
 	} else {
-		put(e, v.gather(nil, sequence(f.rows))...)
+		put(e, v.gather(nil, seq.UpTo[int32](f.rows))...)
 	}
 }
 
@@ -182,7 +183,7 @@ func (g *network) encode(e *encoder) {
 
 func decodeNetwork(d *decoder, s shape) *network {
 	items, added := decodeItems(d, s), d.ids(s.rows, s.rows)
-	if d.failed || !d.require(slices.Equal(slices.Sorted(slices.Values(added)), sequence(s.rows))) {
+	if d.failed || !d.require(slices.Equal(slices.Sorted(slices.Values(added)), seq.UpTo[int32](s.rows))) {
 		return nil
 	}
 	g := newNetwork(s, items, added)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // storedExamples are the rows of the indexes in testdata, which must never change.
@@ -74,7 +76,7 @@ func useIfValid(t *testing.T, data []byte) {
 	}
 	if x.Len() < 50 {
 		mustSelf(t, x, 2)
-		if _, err := x.Bridges(t.Context(), sequence(x.Len()), x.Len()); err != nil {
+		if _, err := x.Bridges(t.Context(), seq.UpTo[int32](x.Len()), x.Len()); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -248,15 +248,6 @@ func resized[T any](s []T, n int) []T {
 	return s[:n]
 }
 
-// sequence returns 0 to n-1.
-func sequence(n int) []int32 {
-	s := make([]int32, n)
-	for i := range s {
-		s[i] = int32(i)
-	}
-	return s
-}
-
 // spaced returns up to count numbers spread evenly over 0 to n-1.
 func spaced(n, count int) []int32 {
 	s := make([]int32, min(n, count))

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // checkLists checks that each list is in order and has the distances of its rows.
@@ -53,7 +55,7 @@ func TestEveryDistanceFindsItsNeighbors(t *testing.T) {
 			if got, want := x.Between(3, 1234), e.metric.Distance(rows[3], rows[1234]); !scalar.EqualWithinRel(got, want, 1e-5) {
 				t.Errorf("Between = %v, want %v", got, want)
 			}
-			if !slices.Equal(slices.Sorted(slices.Values(x.Order())), sequence(len(rows))) {
+			if !slices.Equal(slices.Sorted(slices.Values(x.Order())), seq.UpTo[int32](len(rows))) {
 				t.Error("Order is not a permutation")
 			}
 		})
@@ -220,7 +222,7 @@ func TestCancelledContextIsReturned(t *testing.T) {
 		x := mustBuild(t, e.rows, Config{Metric: e.metric})
 		_, buildErr := Build(ctx, e.rows, Config{Metric: e.metric})
 		_, selfErr := x.Self(ctx, 5)
-		_, bridgesErr := x.Bridges(ctx, sequence(100), 100)
+		_, bridgesErr := x.Bridges(ctx, seq.UpTo[int32](100), 100)
 		for _, err := range []error{buildErr, selfErr, bridgesErr} {
 			if !errors.Is(err, context.Canceled) {
 				t.Errorf("%s: got %v", e.name, err)

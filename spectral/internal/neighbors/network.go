@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 const (
@@ -69,7 +70,7 @@ func buildNetwork(ctx context.Context, s shape, rows Rows, seed uint64) (*networ
 	if err != nil {
 		return nil, err
 	}
-	added := sequence(s.rows)
+	added := seq.UpTo[int32](s.rows)
 	rand.New(rand.NewPCG(seed, 2)).Shuffle(s.rows, func(i, j int) { added[i], added[j] = added[j], added[i] })
 	g := newNetwork(s, items, added)
 	if s.rows <= fewRows {
@@ -163,7 +164,7 @@ func (g *network) between(i, j int32) float64 {
 // order is breadth first.
 func (g *network) order() []int32 {
 	if len(g.layers) == 0 {
-		return sequence(g.rows)
+		return seq.UpTo[int32](g.rows)
 	}
 	order, seen := make([]int32, 0, g.rows), make([]bool, g.rows)
 	for next, root := 0, int32(0); len(order) < g.rows; root++ {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/pca"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -78,7 +79,7 @@ func tame(sample []float32, width int) {
 
 // products is a [pca.Products] for vectors b that fill whole blocks.
 func products(ctx context.Context, a, b []float32, dims int) ([]float32, error) {
-	blocks, which := kernel.Pack(b, dims), sequence(len(a)/dims)
+	blocks, which := kernel.Pack(b, dims), seq.UpTo[int32](len(a)/dims)
 	out := make([]float32, len(which)*blocks.Len())
 	return out, parallel.For(ctx, len(which), 16, func(lo, hi int) {
 		blocks.Compare(kernel.Dot, out[lo*blocks.Len():], a, which[lo:hi])
