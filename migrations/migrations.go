@@ -1,16 +1,21 @@
-// Package migrations holds Fiedler's schema as forward-only SQL, and applies it.
+// Package migrations holds Fiedler's SQL, and applies it.
 //
-// A file's name starts with the four digits of its schema version, and files
-// run in order of name. All that are pending run in one transaction under a
+// The files in schema change tables and data. Each runs once, and its name
+// starts with the four digits of its schema version. The files in functions
+// define every function and view, and all run again after any change to either
+// folder. Files run in order of name, in one transaction under a
 // transaction-level lock, which works through PgBouncer too.
 package migrations
 
 import (
 	"context"
+	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -18,8 +23,19 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-//go:embed *.sql
+//go:embed begin.sql schema/*.sql functions/*.sql
 var files embed.FS
+
+// Neither a constant pattern nor an embedded file can fail.
+var (
+	schema, _    = fs.Glob(files, "schema/*")
+	functions, _ = fs.Glob(files, "functions/*")
+)
+
+func read(name string) string {
+	sql, _ := files.ReadFile(name)
+	return string(sql)
+}
 
 // NewerSchemaError reports a database that a later release has migrated.
 type NewerSchemaError struct{ Found, Known int }
@@ -30,32 +46,33 @@ func (e *NewerSchemaError) Error() string {
 }
 
 // Latest is the schema version that this release uses.
-func Latest() int {
-	all := names()
-	return versionOf(all[len(all)-1])
-}
-
-func names() []string {
-	all, _ := fs.Glob(files, "*.sql") // Only a bad pattern can fail.
-	return all
-}
+func Latest() int { return versionOf(schema[len(schema)-1]) }
 
 func versionOf(name string) int {
-	version, err := strconv.Atoi(name[:4])
-	if err != nil {
-		panic("migrations: " + name + " does not start with a version")
-	}
+	version, _ := strconv.Atoi(path.Base(name)[:4])
 	return version
 }
 
-const readVersion = `SELECT schema_version FROM fiedler_private.installation`
+func digest() string {
+	hash := sha256.New()
+	for _, name := range functions {
+		hash.Write([]byte(read(name)))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// readState gives the schema version and whether nothing is pending. The
+// column functions is read through JSON, since version 2 lacks it.
+const readState = `SELECT schema_version, schema_version > $1 OR schema_version = $1 AND pg_catalog.to_jsonb(i) ->> 'functions' = $2
+	FROM fiedler_private.installation i`
 
 // Apply brings the schema up to [Latest] and returns the version that it found,
 // 0 for none. When there is nothing to do it costs one query.
 func Apply(ctx context.Context, pool *pgxpool.Pool) (found int, err error) {
-	err = pool.QueryRow(ctx, readVersion, pgx.QueryExecModeExec).Scan(&found)
+	var current bool
+	err = pool.QueryRow(ctx, readState, pgx.QueryExecModeExec, Latest(), digest()).Scan(&found, &current)
 	const undefinedTable = "42P01"
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == undefinedTable || err == nil && found < Latest() {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == undefinedTable || err == nil && !current {
 		err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 			found, err = migrate(ctx, tx)
 			return err
@@ -67,46 +84,21 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) (found int, err error) {
 	return found, err
 }
 
-const begin = `
-	SET LOCAL search_path = pg_catalog, pg_temp;
-	SET LOCAL statement_timeout = 0;
-	SELECT pg_advisory_xact_lock(hashtext('fiedler migration'), 0)`
-
-// finish undoes what Postgres gives away by default, and extends the rights
-// already granted to the new objects.
-const finish = `
-	REVOKE ALL ON ALL ROUTINES IN SCHEMA fiedler, fiedler_private FROM PUBLIC;
-	SELECT fiedler_private.withhold('SCHEMA fiedler, fiedler_results, fiedler_imports, fiedler_private');
-	SELECT fiedler_private.withhold('ALL ' || kind || ' IN SCHEMA fiedler, fiedler_private')
-	FROM unnest(ARRAY['TABLES', 'SEQUENCES', 'ROUTINES']) kind;
-	SELECT fiedler_private.apply_rights(role) FROM fiedler_private.live_access GROUP BY role;
-	UPDATE fiedler_private.installation SET schema_version = %d`
-
 func migrate(ctx context.Context, tx pgx.Tx) (found int, err error) {
-	if _, err := tx.Exec(ctx, begin); err != nil {
-		return 0, err
-	}
-	// New objects belong to the installation's owner, even if a superuser migrates.
-	installed, err := tx.Exec(ctx, `
-		SELECT set_config('role', pg_get_userbyid(nspowner), true) FROM pg_namespace WHERE nspname = 'fiedler_private'`)
+	var current bool
+	installed, err := tx.Exec(ctx, read("begin.sql")+`SELECT FROM pg_namespace WHERE nspname = 'fiedler_private'`)
 	if err == nil && installed.RowsAffected() > 0 {
-		err = tx.QueryRow(ctx, readVersion, pgx.QueryExecModeExec).Scan(&found)
+		err = tx.QueryRow(ctx, readState, pgx.QueryExecModeExec, Latest(), digest()).Scan(&found, &current)
 	}
-	if err != nil || found >= Latest() {
+	if err != nil || current {
 		return found, err
 	}
-	for _, name := range names() {
-		if versionOf(name) <= found {
-			continue
-		}
-		sql, err := files.ReadFile(name)
-		if err == nil {
-			_, err = tx.Exec(ctx, string(sql))
-		}
-		if err != nil {
+	pending := slices.DeleteFunc(slices.Clone(schema), func(name string) bool { return versionOf(name) <= found })
+	for _, name := range append(pending, functions...) {
+		if _, err := tx.Exec(ctx, read(name)); err != nil {
 			return found, fmt.Errorf("migration %s: %w", name, err)
 		}
 	}
-	_, err = tx.Exec(ctx, fmt.Sprintf(finish, Latest()))
+	_, err = tx.Exec(ctx, `UPDATE fiedler_private.installation SET schema_version = $1, functions = $2`, Latest(), digest())
 	return found, err
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
@@ -32,7 +34,20 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
 			url := testenv.StartPostgres(t).URL // Its superuser is the role that the dump names.
 			execAt(t, url, readDump(t, dump))
+			execAt(t, url, grants+usersObjects+`;
+				CREATE TABLE public.released AS SELECT schema_version, to_jsonb(i) ->> 'functions' AS functions FROM fiedler_private.installation i`)
 			h := openHarness(t, url)
+			// The first change to the functions after a release needs a new schema version, if only
+			// an empty file. Otherwise that release would not refuse the database, but put its own back.
+			h.expect("t", `SELECT i.schema_version > r.schema_version OR i.functions = r.functions FROM fiedler_private.installation i, released r`)
+			h.expect("t t t t", `SELECT has_table_privilege('guest', 'mine.labels', 'SELECT'), has_table_privilege('guest', 'fiedler.jobs', 'SELECT'),
+				has_function_privilege('guest', 'fiedler.cancel(bigint)', 'EXECUTE'), (SELECT count(*) > 180 FROM mine.labels)`)
+			h.exec(`DROP SCHEMA mine CASCADE; DROP OWNED BY guest; ALTER DEFAULT PRIVILEGES REVOKE ALL ON TABLES FROM guest`)
+			h.exec(`CREATE DATABASE fresh`)
+			fresh := openHarness(t, strings.TrimSuffix(url, "postgres")+"fresh")
+			fresh.exec(grantRights)
+			h.expectCatalogOf(fresh)
+
 			h.expectGroups("m", 90)
 			h.expect("1 f; 2 t", `SELECT version, is_current FROM fiedler.models WHERE model = 'm' ORDER BY 1`)
 			h.expect("nightly", `SELECT name FROM fiedler.schedules`)
@@ -48,6 +63,70 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 			h.expectTidy()
 		})
 	}
+}
+
+const (
+	grantRights = `SELECT fiedler.grant('may_' || r, r) FROM unnest('{read,submit,work,views}'::text[]) r;`
+	grants      = `CREATE ROLE may_read; CREATE ROLE may_submit; CREATE ROLE may_work; CREATE ROLE may_views;` + grantRights
+
+	// usersObjects builds on each of our relations, and grants some by hand.
+	usersObjects = `
+		CREATE SCHEMA mine; CREATE ROLE guest; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO guest;
+		DO $$ DECLARE c pg_class; BEGIN
+			FOR c IN SELECT * FROM pg_class WHERE relnamespace IN ('fiedler'::regnamespace, 'fiedler_results'::regnamespace) AND relkind IN ('r', 'v') LOOP
+				EXECUTE format('CREATE VIEW mine.%I AS TABLE %s', c.relname, c.oid::regclass);
+			END LOOP;
+		END $$;
+		CREATE VIEW mine.calls AS SELECT fiedler.cluster('m', 'points'), fiedler.classify('m', 'points'), fiedler.next_tick('@daily'),
+			fiedler.schedule('s', '@daily', 'cluster', 'm', 'points');
+		GRANT SELECT ON fiedler.jobs TO guest; GRANT EXECUTE ON FUNCTION fiedler.cancel TO guest`
+)
+
+// catalog describes, a line each, all that migrations make. It leaves out what jobs do.
+const catalog = `
+	WITH ours AS (SELECT oid FROM pg_namespace WHERE nspname IN ('fiedler', 'fiedler_private')),
+	relation AS (SELECT * FROM pg_class WHERE relnamespace IN (TABLE ours) AND relname !~ '^labels_[0-9]'),
+	described (line, acl) AS (
+		SELECT nspname::text, nspacl FROM pg_namespace WHERE nspname LIKE 'fiedler%'
+		UNION ALL SELECT pg_get_functiondef(oid), proacl FROM pg_proc WHERE pronamespace IN (TABLE ours)
+		UNION ALL SELECT concat_ws(' ', oid::regclass, relkind, reloptions, relreplident, pg_get_viewdef(oid), pg_get_indexdef(oid)),
+			coalesce(relacl, acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)) FROM relation
+		UNION ALL SELECT concat_ws(' ', attrelid::regclass, rank() OVER (PARTITION BY attrelid ORDER BY attnum), attname, atttypid::regtype,
+				attnotnull, attstorage, pg_get_expr(adbin, adrelid)), attacl
+			FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+			WHERE attrelid IN (SELECT oid FROM relation) AND NOT attisdropped
+		UNION ALL SELECT conname || pg_get_constraintdef(oid), NULL FROM pg_constraint WHERE conrelid IN (SELECT oid FROM relation)
+		UNION ALL SELECT pg_get_triggerdef(oid), NULL FROM pg_trigger WHERE tgrelid IN (SELECT oid FROM relation) AND NOT tgisinternal
+		UNION ALL SELECT concat("right", ' ', "grant"), NULL FROM fiedler_private.privilege
+		UNION ALL SELECT r::text, NULL FROM fiedler.retention r)
+	SELECT ARRAY(SELECT concat(line, ' ', ARRAY(SELECT unnest(acl)::text ORDER BY 1)) FROM described)`
+
+func (h *harness) catalog() (lines []string) {
+	h.t.Helper()
+	h.must(h.pool.QueryRow(h.t.Context(), catalog).Scan(&lines))
+	return lines
+}
+
+func (h *harness) expectCatalogOf(fresh *harness) {
+	h.t.Helper()
+	got, want := h.catalog(), fresh.catalog()
+	for _, line := range slices.Concat(got, want) {
+		if inGot := slices.Contains(got, line); inGot != slices.Contains(want, line) {
+			h.t.Errorf("upgraded has it: %t, fresh has it: %t\n%s", inGot, !inGot, line)
+		}
+	}
+}
+
+func TestFunctionsThatAloneHaveChangedAreAppliedAgain(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.exec(`
+		CREATE OR REPLACE VIEW fiedler.eigenvalues AS SELECT '' AS model, 0 AS version, 0 AS rank, 0::float8 AS value;
+		DROP FUNCTION fiedler_private.sweep; CREATE FUNCTION fiedler_private.sweep(run integer) RETURNS text RETURN '';
+		CREATE FUNCTION fiedler_private.retired() RETURNS integer RETURN 1; CREATE VIEW fiedler_private.gone AS SELECT fiedler_private.retired();
+		INSERT INTO fiedler_private.privilege VALUES ('read', 'SELECT ON fiedler_private.gone');
+		UPDATE fiedler_private.installation SET functions = 'earlier'`)
+	openHarness(t, h.url).expectCatalogOf(newHarness(t))
 }
 
 func readDump(t *testing.T, path string) string {

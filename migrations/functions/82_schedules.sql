@@ -1,40 +1,13 @@
-CREATE TABLE fiedler_private.schedule (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name text NOT NULL UNIQUE,
-    owner regrole NOT NULL,
-    cron text NOT NULL,
-    time_zone text NOT NULL,
-    kind text NOT NULL,
-    model text NOT NULL,
-    relation name[] NOT NULL,
-    result text NOT NULL,
-    options jsonb NOT NULL,
-    queue text NOT NULL,
-    timeout interval,
-    next_run_at timestamptz, -- NULL while paused.
-    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    -- Copied from its jobs, which retention may remove between two ticks.
-    last_job bigint,
-    last_run_at timestamptz,
-    last_state text,
-    last_error text,
-    last_success_at timestamptz
-);
-CREATE INDEX schedule_due ON fiedler_private.schedule (next_run_at);
-
--- No foreign key: jobs outlive their schedule. fire_time is NULL for a run by hand.
-ALTER TABLE fiedler_private.job ADD schedule_id bigint, ADD fire_time timestamptz;
-CREATE UNIQUE INDEX job_tick ON fiedler_private.job (schedule_id, fire_time) WHERE schedule_id IS NOT NULL;
-
-CREATE VIEW fiedler.schedules WITH (security_barrier) AS
+CREATE OR REPLACE VIEW fiedler.schedules WITH (security_barrier) AS
 SELECT s.name, s.cron, s.time_zone, s.kind, s.model, format('%I.%I', s.relation[1], s.relation[2]) AS source,
     s.options, s.queue, s.timeout, s.owner::text AS owner, s.next_run_at IS NULL AS paused, s.next_run_at,
     s.last_run_at, s.last_job, coalesce(j.state, s.last_state) AS last_state, s.last_error, s.last_success_at, s.created_at
 FROM fiedler_private.schedule s LEFT JOIN fiedler_private.job j ON j.id = s.last_job
 WHERE pg_has_role(s.owner, 'USAGE') OR EXISTS (SELECT FROM fiedler_private.sees_all);
+CALL fiedler_private.allow('read submit work', 'fiedler.schedules');
 
 -- A version that is held back is no success: somebody should look at it.
-CREATE FUNCTION fiedler_private.record_run() RETURNS trigger
+CREATE OR REPLACE FUNCTION fiedler_private.record_run() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     UPDATE fiedler_private.schedule
@@ -44,12 +17,12 @@ BEGIN
     WHERE id = NEW.schedule_id;
     RETURN NULL;
 END $$;
-CREATE TRIGGER record_run AFTER INSERT OR UPDATE OF state ON fiedler_private.job
+CREATE OR REPLACE TRIGGER record_run AFTER INSERT OR UPDATE OF state ON fiedler_private.job
 FOR EACH ROW WHEN (NEW.schedule_id IS NOT NULL AND NEW.state NOT IN ('queued', 'running'))
 EXECUTE FUNCTION fiedler_private.record_run();
 
-CREATE FUNCTION fiedler_private.add_schedule(name text, cron text, kind text, model text, relation name[], options jsonb,
-                                             time_zone text, queue text, timeout interval) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION fiedler_private.add_schedule(name text, cron text, kind text, model text, relation name[], options jsonb,
+    time_zone text, queue text, timeout interval) RETURNS timestamptz
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
@@ -94,15 +67,17 @@ BEGIN
     END IF;
     RETURN s.next_run_at;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler_private.add_schedule');
 
 -- schedule returns the time of the first run.
-CREATE FUNCTION fiedler.schedule(name text, cron text, kind text, model text, source text, options jsonb DEFAULT '{}',
-                                 time_zone text DEFAULT 'UTC', queue text DEFAULT NULL, timeout interval DEFAULT NULL) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION fiedler.schedule(name text, cron text, kind text, model text, source text, options jsonb DEFAULT '{}',
+    time_zone text DEFAULT 'UTC', queue text DEFAULT NULL, timeout interval DEFAULT NULL) RETURNS timestamptz
 LANGUAGE sql
 RETURN fiedler_private.add_schedule(name, cron, kind, model, fiedler_private.resolve(source), options, time_zone, queue, timeout);
+CALL fiedler_private.allow('submit', 'fiedler.schedule');
 
 -- own_schedule locks a schedule that the caller may manage.
-CREATE FUNCTION fiedler_private.own_schedule(name text) RETURNS fiedler_private.schedule
+CREATE OR REPLACE FUNCTION fiedler_private.own_schedule(name text) RETURNS fiedler_private.schedule
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule;
@@ -116,16 +91,17 @@ BEGIN
     RETURN s;
 END $$;
 
-CREATE FUNCTION fiedler.pause_schedule(name text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.pause_schedule(name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule := fiedler_private.own_schedule(name);
 BEGIN
     UPDATE fiedler_private.schedule SET next_run_at = NULL WHERE id = s.id;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.pause_schedule');
 
 -- resume_schedule does not make up for the ticks that fell in the pause.
-CREATE FUNCTION fiedler.resume_schedule(name text) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION fiedler.resume_schedule(name text) RETURNS timestamptz
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule := fiedler_private.own_schedule(name);
@@ -134,18 +110,20 @@ BEGIN
     UPDATE fiedler_private.schedule SET next_run_at = tick WHERE id = s.id;
     RETURN tick;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.resume_schedule');
 
-CREATE FUNCTION fiedler.remove_schedule(name text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.remove_schedule(name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule := fiedler_private.own_schedule(name);
 BEGIN
     DELETE FROM fiedler_private.schedule WHERE id = s.id;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.remove_schedule');
 
 -- start_run makes the job of a schedule that is locked. What would be refused
 -- at submission becomes a failed job, where the schedule's owner can see it.
-CREATE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     made bigint;
@@ -166,7 +144,7 @@ END $$;
 
 -- run_schedule runs a schedule now, even a paused one, and returns the job. A
 -- run that is still queued will read the source as it is now, so it serves.
-CREATE FUNCTION fiedler.run_schedule(name text) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler.run_schedule(name text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule := fiedler_private.own_schedule(name);
@@ -180,11 +158,12 @@ BEGIN
     END IF;
     RETURN fiedler_private.start_run(s, NULL);
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.run_schedule');
 
 -- fire_schedules makes a job for each schedule that is due at the given time.
 -- One whose last run has not ended stays due. All the ticks that a schedule has
 -- missed make one job, since they would all read the same rows.
-CREATE FUNCTION fiedler_private.fire_schedules(at timestamptz) RETURNS TABLE (schedule text, job bigint)
+CREATE OR REPLACE FUNCTION fiedler_private.fire_schedules(at timestamptz) RETURNS TABLE (schedule text, job bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule;
@@ -200,11 +179,4 @@ BEGIN
         RETURN NEXT;
     END LOOP;
 END $$;
-
-INSERT INTO fiedler_private.privilege
-SELECT "right", "grant" FROM unnest('{read,submit,work}'::text[]) "right",
-    unnest(ARRAY['SELECT ON fiedler.schedules', 'EXECUTE ON FUNCTION fiedler.next_tick']) "grant";
-INSERT INTO fiedler_private.privilege VALUES
-    ('submit', 'EXECUTE ON FUNCTION fiedler.schedule, fiedler_private.add_schedule, fiedler.pause_schedule, '
-               'fiedler.resume_schedule, fiedler.remove_schedule, fiedler.run_schedule'),
-    ('work', 'EXECUTE ON FUNCTION fiedler_private.fire_schedules');
+CALL fiedler_private.allow('work', 'fiedler_private.fire_schedules');

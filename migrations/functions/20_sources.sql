@@ -1,11 +1,12 @@
 -- family lists a relation with its partitions and children.
-CREATE FUNCTION fiedler_private.family(relation regclass) RETURNS oid[]
+CREATE OR REPLACE FUNCTION fiedler_private.family(relation regclass) RETURNS oid[]
 LANGUAGE sql STABLE
 RETURN ARRAY(WITH RECURSIVE tree (oid) AS (
     SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid) TABLE tree);
+CALL fiedler_private.allow('work', 'fiedler_private.family');
 
 -- check_source raises an error unless a worker may read the relation for the role.
-CREATE FUNCTION fiedler_private.check_source(role regrole, relation regclass) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.check_source(role regrole, relation regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     c pg_class;
@@ -57,10 +58,11 @@ BEGIN
             'copy the table with --query, or ask for the right "views" for role %s', relation, code, role);
     END IF;
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.check_source');
 
 -- distrusts reports whether a job of the role must guard against what these owners
 -- do: whether a producer without the right "views" can act as one of them.
-CREATE FUNCTION fiedler_private.distrusts(role regrole, owners oid[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.distrusts(role regrole, owners oid[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN NOT fiedler_private.has_right(role, 'views') AND EXISTS (
@@ -68,13 +70,14 @@ BEGIN
         WHERE a."right" = 'submit' AND CASE WHEN pg_has_role(r.oid, owner, 'MEMBER') AND pg_has_role(r.oid, a.role, 'MEMBER')
             THEN NOT fiedler_private.has_right(r.oid, 'views') END);
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.distrusts');
 
 -- hold_source keeps what check_source finds true until the transaction ends. A
 -- reader's lock lets a table's owner add an index or statistics, whose expressions
 -- the reader's next plan evaluates. It returns "trusted" where no producer without
 -- the right "views" could, and otherwise tries for the lock that stops both:
 -- "held", "busy", or "exposed" when the current role may not take it.
-CREATE FUNCTION fiedler_private.hold_source(role regrole, relation regclass) RETURNS text
+CREATE OR REPLACE FUNCTION fiedler_private.hold_source(role regrole, relation regclass) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '1500ms' AS $$ -- Autovacuum gives way after a second.
 DECLARE
@@ -97,7 +100,9 @@ EXCEPTION
     WHEN lock_not_available OR deadlock_detected THEN RETURN 'busy';
     WHEN insufficient_privilege THEN RETURN 'exposed';
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.hold_source');
 
-CREATE FUNCTION fiedler_private.hold_source_as_installer(role regrole, relation regclass) RETURNS text
+CREATE OR REPLACE FUNCTION fiedler_private.hold_source_as_installer(role regrole, relation regclass) RETURNS text
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN fiedler_private.hold_source(role, relation);
+CALL fiedler_private.allow('work', 'fiedler_private.hold_source_as_installer');

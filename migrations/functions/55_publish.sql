@@ -2,7 +2,7 @@
 -- holding a job's or a model's lock.
 
 -- create_result records a result whose first run is the one that made its table.
-CREATE FUNCTION fiedler_private.create_result(j fiedler_private.job, model_id integer, run integer, key text[]) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.create_result(j fiedler_private.job, model_id integer, run integer, key text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO fiedler_private.result
@@ -17,7 +17,7 @@ END $$;
 -- provide_view makes a result's view if it has none; one that exists is never
 -- replaced. It reads the shared tables through subqueries alone, so it needs no
 -- security barrier, which would keep joins from using the index.
-CREATE FUNCTION fiedler_private.provide_view(name text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.provide_view(name text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     r fiedler_private.result;
@@ -45,7 +45,7 @@ BEGIN
 END $$;
 
 -- succeed comes last, and only then locks the job: until that, it can be cancelled without a wait.
-CREATE FUNCTION fiedler_private.succeed(j fiedler_private.job, run integer, version integer, held_back text, outcome jsonb) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.succeed(j fiedler_private.job, run integer, version integer, held_back text, outcome jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM fiedler_private.loose_run l WHERE l.run = succeed.run AND l.job_id = j.id;
@@ -63,7 +63,7 @@ END $$;
 
 -- publish_version stores a version, makes it current unless it is held back,
 -- and ends the job. seen_next_cluster is the model's when the fit began.
-CREATE FUNCTION fiedler_private.publish_version(job bigint, claim integer, run integer, key text[], outcome jsonb,
+CREATE OR REPLACE FUNCTION fiedler_private.publish_version(job bigint, claim integer, run integer, key text[], outcome jsonb,
     seen_next_cluster integer, previous_version integer, embedding_keys text[], embedding real[], saved_model bytea) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -96,12 +96,13 @@ BEGIN
     END IF;
     PERFORM fiedler_private.succeed(j, run, m.last_version, held_back, outcome);
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.publish_version');
 
 -- publish_classification shows a run in place of the result's rows. An
 -- incremental run holds only changes, where a cluster of -1 deletes the key:
 -- whichever are fewer, the changed rows or the others, are moved to join the rest.
 -- seen_job is the job that had written the result when this one began.
-CREATE FUNCTION fiedler_private.publish_classification(job bigint, claim integer, run integer, key text[], outcome jsonb,
+CREATE OR REPLACE FUNCTION fiedler_private.publish_classification(job bigint, claim integer, run integer, key text[], outcome jsonb,
     seen_job bigint, model_id integer, version integer, incremental boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
@@ -146,10 +147,11 @@ BEGIN
         PERFORM fiedler_private.follow(m, j.id);
     END IF;
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.publish_classification');
 
 -- complete_run copies the result's unchanged rows into an incremental run.
 -- Statistics take a new run for one row, which would make a nested loop look cheap.
-CREATE FUNCTION fiedler_private.complete_run(r fiedler_private.result, run integer, unchanged bigint) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.complete_run(r fiedler_private.result, run integer, unchanged bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));
@@ -165,7 +167,7 @@ BEGIN
 END $$;
 
 -- merge_run applies an incremental run to the result's rows.
-CREATE FUNCTION fiedler_private.merge_run(r fiedler_private.result, run integer) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.merge_run(r fiedler_private.result, run integer) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));

@@ -1,26 +1,7 @@
--- register_import hands a table that the caller made in fiedler_imports to the
--- workers and to retention. Only its owner can grant it, hence the two steps.
-CREATE FUNCTION fiedler_private.register_import(relation name, name text, source text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    EXECUTE format('GRANT SELECT ON fiedler_imports.%I TO %s WITH GRANT OPTION', relation, fiedler_private.installer());
-    EXECUTE format('GRANT UPDATE ON fiedler_imports.%I TO %s', relation, fiedler_private.installer()); -- For hold_source's lock.
-    PERFORM fiedler_private.accept_import(relation, name, source);
-END $$;
-
-CREATE FUNCTION fiedler_private.accept_import(relation name, name text, source text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF NOT EXISTS (SELECT FROM pg_class WHERE (relnamespace, relname, relkind) = ('fiedler_imports'::regnamespace, relation, 'r')
-                   AND pg_has_role(fiedler_private.caller(), relowner, 'USAGE')) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: fiedler_imports.%I is not a table of yours', relation);
-    END IF;
-    INSERT INTO fiedler_private.import VALUES (relation, name, source);
-    PERFORM fiedler_private.grant_to_workers(format('SELECT ON fiedler_imports.%I', relation));
-END $$;
+CALL fiedler_private.allow('read submit work', 'fiedler.retention');
 
 -- try_drop drops a table unless somebody reads it or has built on it.
-CREATE FUNCTION fiedler_private.try_drop(schema name, name name) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.try_drop(schema name, name name) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '10ms' SET client_min_messages = warning AS $$
 BEGIN
     EXECUTE format('DROP TABLE IF EXISTS %I.%I', schema, name);
@@ -31,7 +12,7 @@ END $$;
 
 -- expire forgets what retention no longer keeps. It works in bounded steps,
 -- passes over whatever is in use, and reports whether there may be more.
-CREATE FUNCTION fiedler_private.expire() RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.expire() RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     keep fiedler.retention;
@@ -78,14 +59,16 @@ BEGIN
     GET DIAGNOSTICS jobs = ROW_COUNT;
     RETURN dropped = 100 OR jobs = 10000;
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.expire');
 
 -- The loose runs that no attempt is writing.
-CREATE VIEW fiedler_private.dead_run AS
+CREATE OR REPLACE VIEW fiedler_private.dead_run AS
 SELECT run, labels FROM fiedler_private.loose_run l
 WHERE NOT EXISTS (SELECT FROM fiedler_private.job j WHERE (j.id, j.claim, j.state) = (l.job_id, l.claim, 'running'));
+CALL fiedler_private.allow('work', 'fiedler_private.dead_run');
 
 -- sweep removes a dead run, with its table if no result uses that, and returns how many rows it deleted.
-CREATE FUNCTION fiedler_private.sweep(dead integer) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler_private.sweep(dead integer) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     l fiedler_private.loose_run;
@@ -104,3 +87,4 @@ BEGIN
     DELETE FROM fiedler_private.loose_run WHERE run = dead;
     RETURN deleted;
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.sweep');

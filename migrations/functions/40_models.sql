@@ -1,4 +1,4 @@
-CREATE FUNCTION fiedler_private.readable_model(model text) RETURNS fiedler_private.model
+CREATE OR REPLACE FUNCTION fiedler_private.readable_model(model text) RETURNS fiedler_private.model
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model;
@@ -13,11 +13,11 @@ BEGIN
 END $$;
 
 -- Whatever changes a model holds this lock, taken before that of any job's row.
-CREATE FUNCTION fiedler_private.lock_model(model text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.lock_model(model text) RETURNS void
 LANGUAGE sql
 RETURN pg_advisory_xact_lock(hashtext('fiedler model'), hashtext(model));
 
-CREATE FUNCTION fiedler_private.own_model(model text) RETURNS fiedler_private.model
+CREATE OR REPLACE FUNCTION fiedler_private.own_model(model text) RETURNS fiedler_private.model
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), (fiedler_private.readable_model(model)).owner) THEN
@@ -27,7 +27,7 @@ BEGIN
     RETURN fiedler_private.readable_model(model);
 END $$;
 
-CREATE FUNCTION fiedler_private.check_version(m fiedler_private.model, version integer) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.check_version(m fiedler_private.model, version integer) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM fiedler_private.version v WHERE (v.model_id, v.version) = (m.id, check_version.version)) THEN
@@ -38,7 +38,7 @@ END $$;
 
 -- follow queues a job for each classification that is not of the model's
 -- current version, unless one is waiting already or its source is gone.
-CREATE FUNCTION fiedler_private.follow(m fiedler_private.model, cause bigint) RETURNS SETOF bigint
+CREATE OR REPLACE FUNCTION fiedler_private.follow(m fiedler_private.model, cause bigint) RETURNS SETOF bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
@@ -55,7 +55,7 @@ BEGIN
     RETURNING id;
 END $$;
 
-CREATE FUNCTION fiedler_private.make_current(m fiedler_private.model, version integer, cause bigint) RETURNS SETOF bigint
+CREATE OR REPLACE FUNCTION fiedler_private.make_current(m fiedler_private.model, version integer, cause bigint) RETURNS SETOF bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     UPDATE fiedler_private.result r
@@ -66,7 +66,7 @@ BEGIN
 END $$;
 
 -- promote returns the jobs that bring the classified sources along.
-CREATE FUNCTION fiedler.promote(model text, version integer) RETURNS bigint[]
+CREATE OR REPLACE FUNCTION fiedler.promote(model text, version integer) RETURNS bigint[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model := fiedler_private.own_model(model);
@@ -76,8 +76,9 @@ BEGIN
     WHERE id = m.id AND (v.model_id, v.version) = (m.id, promote.version);
     RETURN ARRAY(SELECT fiedler_private.make_current(m, version, NULL));
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.promote');
 
-CREATE FUNCTION fiedler.name_cluster(model text, cluster integer, name text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.name_cluster(model text, cluster integer, name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model := fiedler_private.own_model(model);
@@ -91,9 +92,10 @@ BEGIN
     m.cluster_names[cluster] := nullif(name, '');
     UPDATE fiedler_private.model SET cluster_names = m.cluster_names WHERE id = m.id;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.name_cluster');
 
 -- drop_result removes a result's view. Its table is left to the sweep.
-CREATE FUNCTION fiedler_private.drop_result(r fiedler_private.result) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.drop_result(r fiedler_private.result) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '2s' AS $$
 DECLARE
     dependents text;
@@ -117,7 +119,7 @@ EXCEPTION
             'nothing was deleted, because a transaction is reading fiedler_results.%I: try again when it has ended', r.name);
 END $$;
 
-CREATE FUNCTION fiedler.delete_model(model text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.delete_model(model text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model := fiedler_private.own_model(model);
@@ -125,8 +127,9 @@ BEGIN
     PERFORM fiedler_private.drop_result(r) FROM fiedler_private.result r WHERE r.model_id = m.id;
     DELETE FROM fiedler_private.model WHERE id = m.id;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.delete_model');
 
-CREATE FUNCTION fiedler.delete_classification(result text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.delete_classification(result text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM fiedler_private.lock_model(m.name) FROM fiedler_private.result r JOIN fiedler_private.model m ON m.id = r.model_id
@@ -137,14 +140,15 @@ BEGIN
         RAISE undefined_object USING MESSAGE = format('there is no classification "%s": fiedler.results lists them', result);
     END IF;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.delete_classification');
 
-CREATE FUNCTION fiedler_private.names_by_id(names text[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION fiedler_private.names_by_id(names text[]) RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN (SELECT coalesce(jsonb_object_agg(i, names[i]), '{}') FROM generate_subscripts(names, 1) i WHERE names[i] IS NOT NULL);
 
 -- saved_model reads a version, or the current one for NULL. It leaves the bytes
 -- out when the caller already holds those of that version's job.
-CREATE FUNCTION fiedler_private.saved_model(model text, wanted integer, held_job bigint)
+CREATE OR REPLACE FUNCTION fiedler_private.saved_model(model text, wanted integer, held_job bigint)
 RETURNS TABLE (version integer, job bigint, source text, created_at timestamptz, cluster_names jsonb, data bytea)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -157,3 +161,4 @@ BEGIN
         CASE WHEN v.job_id IS DISTINCT FROM held_job THEN v.saved_model END
     FROM fiedler_private.version v WHERE (v.model_id, v.version) = (m.id, wanted);
 END $$;
+CALL fiedler_private.allow('read submit work', 'fiedler_private.saved_model');

@@ -1,46 +1,54 @@
 -- Inside SECURITY DEFINER, current_user is the function's owner. The role
 -- setting is the caller's, and only a member can set it.
-CREATE FUNCTION fiedler_private.caller() RETURNS regrole
+CREATE OR REPLACE FUNCTION fiedler_private.caller() RETURNS regrole
 LANGUAGE sql STABLE
 RETURN quote_ident(coalesce(nullif(current_setting('role'), 'none'), session_user))::regrole;
 
-CREATE FUNCTION fiedler_private.installer() RETURNS regrole
+CREATE OR REPLACE FUNCTION fiedler_private.installer() RETURNS regrole
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT nspowner FROM pg_namespace WHERE nspname = 'fiedler_private');
 END $$;
+CALL fiedler_private.allow('submit work', 'fiedler_private.installer');
 
 -- acts_for reports whether a role may manage what owner owns.
-CREATE FUNCTION fiedler_private.acts_for(role regrole, owner regrole) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.acts_for(role regrole, owner regrole) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN pg_has_role(role, owner, 'USAGE') OR pg_has_role(role, fiedler_private.installer(), 'USAGE');
 
-CREATE FUNCTION fiedler_private.has_right(role regrole, "right" text) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.has_right(role regrole, "right" text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN pg_has_role(role, fiedler_private.installer(), 'USAGE') OR EXISTS (
         SELECT FROM fiedler_private.access a
         WHERE a."right" = has_right."right" AND pg_has_role(has_right.role, a.role, 'USAGE'));
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.has_right');
 
-CREATE FUNCTION fiedler_private.may_read(role regrole, owner regrole) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler_private.may_read(role regrole, owner regrole) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN pg_has_role(role, owner, 'USAGE') OR fiedler_private.has_right(role, 'read') OR fiedler_private.has_right(role, 'work');
+CALL fiedler_private.allow('work', 'fiedler_private.may_read');
 
 -- Has a row when current_user sees what every owner has. Views use it rather
 -- than may_read, because the functions in a view run with its reader's rights.
-CREATE VIEW fiedler_private.sees_all AS
+CREATE OR REPLACE VIEW fiedler_private.sees_all AS
 SELECT FROM pg_namespace WHERE nspname = 'fiedler_private' AND pg_has_role(nspowner, 'USAGE')
 UNION ALL
 SELECT FROM fiedler_private.access WHERE "right" IN ('read', 'work') AND pg_has_role(role, 'USAGE');
 
 -- The rights of roles that still exist.
-CREATE VIEW fiedler_private.live_access AS
+CREATE OR REPLACE VIEW fiedler_private.live_access AS
 SELECT role, "right" FROM fiedler_private.access WHERE role IN (SELECT oid FROM pg_roles);
+
+CREATE OR REPLACE VIEW fiedler.rights AS
+SELECT role, "right" FROM fiedler_private.live_access
+WHERE pg_has_role(role, 'USAGE') OR EXISTS (SELECT FROM fiedler_private.sees_all);
+CALL fiedler_private.allow('read submit work', 'fiedler.rights');
 
 -- withhold takes back what the installer's database-wide default privileges give
 -- on new objects: those were not written with other roles' results in mind.
-CREATE FUNCTION fiedler_private.withhold(objects text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.withhold(objects text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role text;
@@ -54,7 +62,7 @@ END $$;
 
 -- share grants SELECT on a result's view to those who may read it. The lock
 -- keeps a right that is granted meanwhile from missing the new object.
-CREATE FUNCTION fiedler_private.share(name text, owner regrole) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.share(name text, owner regrole) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role regrole;
@@ -67,7 +75,7 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION fiedler_private.grant_to_workers(privileges text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.grant_to_workers(privileges text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role regrole;
@@ -79,7 +87,7 @@ BEGIN
 END $$;
 
 -- The privileges that a right stands for now, on fixed objects and on those that jobs made.
-CREATE FUNCTION fiedler_private.privileges(role regrole, "right" text) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION fiedler_private.privileges(role regrole, "right" text) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT p."grant" FROM fiedler_private.privilege p WHERE p."right" = $2
     UNION ALL
@@ -95,7 +103,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- apply_rights issues the GRANTs that a role's rights stand for.
-CREATE FUNCTION fiedler_private.apply_rights(role regrole) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.apply_rights(role regrole) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     privileges text;
@@ -106,7 +114,7 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION fiedler_private.grantee(role text, "right" text) RETURNS regrole
+CREATE OR REPLACE FUNCTION fiedler_private.grantee(role text, "right" text) RETURNS regrole
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF "right" IS NULL OR "right" NOT IN ('read', 'submit', 'work', 'views') THEN
@@ -117,7 +125,7 @@ BEGIN
     RETURN to_regrole(quote_ident(role));
 END $$;
 
-CREATE FUNCTION fiedler.grant(role text, "right" text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.grant(role text, "right" text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     grantee regrole := fiedler_private.grantee(role, "right");
@@ -127,7 +135,7 @@ BEGIN
     PERFORM fiedler_private.apply_rights(grantee);
 END $$;
 
-CREATE FUNCTION fiedler.revoke(role text, "right" text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler.revoke(role text, "right" text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     grantee regrole := fiedler_private.grantee(role, "right");
@@ -143,3 +151,7 @@ BEGIN
     END LOOP;
     PERFORM fiedler_private.apply_rights(grantee); -- Its other rights overlap this one.
 END $$;
+
+CALL fiedler_private.allow('read submit work', 'USAGE ON SCHEMA fiedler, fiedler_results, fiedler_private');
+CALL fiedler_private.allow('read submit work', 'SELECT ON fiedler_private.installation');
+CALL fiedler_private.allow('work', 'SELECT ON fiedler_private.access');

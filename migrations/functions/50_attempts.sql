@@ -1,12 +1,16 @@
 -- What workers call while they do a job.
 
+CALL fiedler_private.allow('work', 'SELECT ON fiedler_private.model, fiedler_private.version, fiedler_private.result');
+CALL fiedler_private.allow('work', 'SELECT, UPDATE ON fiedler_private.job, fiedler_private.loose_run');
+CALL fiedler_private.allow('work', 'SELECT, INSERT, UPDATE ON fiedler_private.task, fiedler_private.part');
+
 -- key_columns lists k1 to kN, the names of the key in a label table.
-CREATE FUNCTION fiedler_private.key_columns(n integer) RETURNS text
+CREATE OR REPLACE FUNCTION fiedler_private.key_columns(n integer) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN (SELECT string_agg('k' || i::text, ', ' ORDER BY i) FROM generate_series(1, n) i);
 
 -- hold_job locks a job's model and returns the job, provided that the claim still holds.
-CREATE FUNCTION fiedler_private.hold_job(job bigint, claim integer) RETURNS fiedler_private.job
+CREATE OR REPLACE FUNCTION fiedler_private.hold_job(job bigint, claim integer) RETURNS fiedler_private.job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job;
@@ -22,7 +26,7 @@ END $$;
 
 -- begin_attempt returns the model's current version and the job's result as
 -- they stand, either of them NULL, and keeps that version from retention.
-CREATE FUNCTION fiedler_private.begin_attempt(job bigint, claim integer, OUT current jsonb, OUT result jsonb)
+CREATE OR REPLACE FUNCTION fiedler_private.begin_attempt(job bigint, claim integer, OUT current jsonb, OUT result jsonb)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job := fiedler_private.hold_job(job, claim);
@@ -41,9 +45,10 @@ BEGIN
     -- Nothing here matters after a crash, which ends the attempt.
     PERFORM set_config('synchronous_commit', 'off', true);
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.begin_attempt');
 
 -- index_labels gives a new label table its primary key.
-CREATE FUNCTION fiedler_private.index_labels(labels integer, key_columns integer) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.index_labels(labels integer, key_columns integer) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '256MB'
 SET default_statistics_target = 10 AS $$
 BEGIN
@@ -54,15 +59,16 @@ BEGIN
         EXECUTE format('ANALYZE fiedler_private.labels_%s', labels);
     END IF;
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.index_labels');
 
-CREATE FUNCTION fiedler_private.describe_key(key text[], types regtype[]) RETURNS text
+CREATE OR REPLACE FUNCTION fiedler_private.describe_key(key text[], types regtype[]) RETURNS text
 LANGUAGE sql STABLE
 RETURN (SELECT string_agg(format('%I %s', name, type), ', ' ORDER BY i) FROM unnest(key, types) WITH ORDINALITY k (name, type, i));
 
 -- begin_run starts a run in the result's label table or, if there is no result
 -- yet, in a new one. That has no index: building it after the load is quicker.
-CREATE FUNCTION fiedler_private.begin_run(job bigint, claim integer, result text, key text[], type_names text[],
-                                          OUT run integer, OUT labels integer)
+CREATE OR REPLACE FUNCTION fiedler_private.begin_run(job bigint, claim integer, result text, key text[], type_names text[],
+    OUT run integer, OUT labels integer)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key_types regtype[] := ARRAY(SELECT name::regtype FROM unnest(type_names) name);
@@ -97,3 +103,4 @@ BEGIN
     PERFORM fiedler_private.withhold('fiedler_private.labels_' || run);
     PERFORM fiedler_private.grant_to_workers(format('SELECT, INSERT, UPDATE, DELETE ON fiedler_private.labels_%s', run));
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.begin_run');

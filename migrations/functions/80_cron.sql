@@ -1,5 +1,5 @@
 -- The values that one field of a cron expression names. names[1] stands for low.
-CREATE FUNCTION fiedler_private.cron_field(field text, what text, low int, high int, names text[] DEFAULT '{}')
+CREATE OR REPLACE FUNCTION fiedler_private.cron_field(field text, what text, low int, high int, names text[] DEFAULT '{}')
 RETURNS int[] LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     item text;
@@ -35,7 +35,7 @@ END $$;
 --
 -- When clocks change, a schedule for certain hours keeps to the wall clock and
 -- ticks once; one for every hour keeps to real time and has no gap.
-CREATE FUNCTION fiedler.next_tick(cron text, time_zone text DEFAULT 'UTC', after timestamptz DEFAULT now())
+CREATE OR REPLACE FUNCTION fiedler.next_tick(cron text, time_zone text DEFAULT 'UTC', after timestamptz DEFAULT now())
 RETURNS timestamptz LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
     spelled text := lower(btrim(cron, E' \t\r\n'));
@@ -98,3 +98,4 @@ BEGIN
     RAISE invalid_parameter_value USING MESSAGE = format(
         'the cron expression "%s" never ticks: none of its months has that day', cron);
 END $$;
+CALL fiedler_private.allow('read submit work', 'fiedler.next_tick');

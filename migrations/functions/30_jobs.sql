@@ -1,4 +1,4 @@
-CREATE FUNCTION fiedler_private.announce() RETURNS trigger
+CREATE OR REPLACE FUNCTION fiedler_private.announce() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     -- Any role can listen, so the payloads say nothing of the data.
@@ -9,12 +9,12 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-CREATE TRIGGER announce AFTER INSERT OR UPDATE OF state ON fiedler_private.job
+CREATE OR REPLACE TRIGGER announce AFTER INSERT OR UPDATE OF state ON fiedler_private.job
 FOR EACH ROW WHEN (NEW.state <> 'running') EXECUTE FUNCTION fiedler_private.announce();
 
 -- resolve turns a source as the caller wrote it into a schema and a name. It
 -- runs as the caller, on their search path. The relation need not exist yet.
-CREATE FUNCTION fiedler_private.resolve(source text) RETURNS name[]
+CREATE OR REPLACE FUNCTION fiedler_private.resolve(source text) RETURNS name[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parts text[];
@@ -51,8 +51,9 @@ BEGIN
     END IF;
     RETURN ARRAY[coalesce(pg_catalog.current_schema(), 'public'), parts[1]::name];
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler_private.resolve');
 
-CREATE FUNCTION fiedler_private.check_name(what text, name text, next_step text DEFAULT 'choose another') RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.check_name(what text, name text, next_step text DEFAULT 'choose another') RETURNS void
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF coalesce(btrim(name), '') = '' THEN
@@ -65,7 +66,7 @@ BEGIN
     END IF;
 END $$;
 
-CREATE FUNCTION fiedler_private.parse_timeout(timeout text) RETURNS interval
+CREATE OR REPLACE FUNCTION fiedler_private.parse_timeout(timeout text) RETURNS interval
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN timeout::interval;
@@ -75,7 +76,7 @@ END $$;
 
 -- adopt gives the installation's owner a model whose role has been dropped. That
 -- role's schedules and classifications do not pass: they would run with more rights.
-CREATE FUNCTION fiedler_private.adopt(model text) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.adopt(model text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     UPDATE fiedler_private.model SET owner = fiedler_private.installer()
@@ -86,7 +87,7 @@ END $$;
 
 -- free_name returns wanted, or wanted_2 and so on: the first name that the
 -- owner's result of this source can take without replacing anything else.
-CREATE FUNCTION fiedler_private.free_name(wanted text, owner regrole, kind text, model text, source text) RETURNS text
+CREATE OR REPLACE FUNCTION fiedler_private.free_name(wanted text, owner regrole, kind text, model text, source text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
@@ -119,7 +120,7 @@ END $$;
 
 -- check_target raises an error unless the job may write its result. It runs at
 -- submission, at the start of each attempt, and again when the job publishes.
-CREATE FUNCTION fiedler_private.check_target(j fiedler_private.job) RETURNS void
+CREATE OR REPLACE FUNCTION fiedler_private.check_target(j fiedler_private.job) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model;
@@ -152,8 +153,8 @@ END $$;
 
 -- submit checks and queues a job for the given role. Its other options are
 -- validated in Go, by the worker.
-CREATE FUNCTION fiedler_private.submit(owner regrole, kind text, model text, relation name[], options jsonb,
-                                       queue text, timeout interval, idempotency_key text) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler_private.submit(owner regrole, kind text, model text, relation name[], options jsonb,
+    queue text, timeout interval, idempotency_key text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
@@ -225,24 +226,27 @@ BEGIN
     RETURN j.id;
 END $$;
 
-CREATE FUNCTION fiedler_private.submit_as_caller(kind text, model text, relation name[], options jsonb,
-                                                 queue text, timeout interval, idempotency_key text) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler_private.submit_as_caller(kind text, model text, relation name[], options jsonb,
+    queue text, timeout interval, idempotency_key text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN fiedler_private.submit(fiedler_private.caller(), kind, model, relation, options, queue, timeout, idempotency_key);
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler_private.submit_as_caller');
 
-CREATE FUNCTION fiedler.cluster(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,
-                                timeout interval DEFAULT NULL, idempotency_key text DEFAULT NULL) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler.cluster(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,
+    timeout interval DEFAULT NULL, idempotency_key text DEFAULT NULL) RETURNS bigint
 LANGUAGE sql
 RETURN fiedler_private.submit_as_caller('cluster', model, fiedler_private.resolve(source), options, queue, timeout, idempotency_key);
+CALL fiedler_private.allow('submit', 'fiedler.cluster');
 
-CREATE FUNCTION fiedler.classify(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,
-                                 timeout interval DEFAULT NULL, idempotency_key text DEFAULT NULL) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler.classify(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,
+    timeout interval DEFAULT NULL, idempotency_key text DEFAULT NULL) RETURNS bigint
 LANGUAGE sql
 RETURN fiedler_private.submit_as_caller('classify', model, fiedler_private.resolve(source), options, queue, timeout, idempotency_key);
+CALL fiedler_private.allow('submit', 'fiedler.classify');
 
-CREATE FUNCTION fiedler_private.own_job(id bigint) RETURNS fiedler_private.job
+CREATE OR REPLACE FUNCTION fiedler_private.own_job(id bigint) RETURNS fiedler_private.job
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job;
@@ -258,7 +262,7 @@ END $$;
 
 -- cancel ends a job at once; its worker stops when it learns that. It returns
 -- false if the job had already ended.
-CREATE FUNCTION fiedler.cancel(job bigint) RETURNS boolean
+CREATE OR REPLACE FUNCTION fiedler.cancel(job bigint) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM fiedler_private.own_job(job);
@@ -266,9 +270,10 @@ BEGIN
     WHERE j.id = cancel.job AND j.state IN ('queued', 'running');
     RETURN FOUND;
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.cancel');
 
 -- retry makes a new job, since a job ends only once.
-CREATE FUNCTION fiedler.retry(job bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION fiedler.retry(job bigint) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job := fiedler_private.own_job(job);
@@ -279,3 +284,4 @@ BEGIN
     END IF;
     RETURN fiedler_private.submit(j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, NULL);
 END $$;
+CALL fiedler_private.allow('submit', 'fiedler.retry');
