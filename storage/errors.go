@@ -56,7 +56,7 @@ func explain(err error) error {
 		return ErrLeaseLost
 	case e.Code == codeOvertaken:
 		return errOvertaken
-	case e.Routine == "exec_stmt_raise":
+	case e.SchemaName == "fiedler":
 		return jobs.Refuse("%s", e.Message)
 	case e.Code == codeNotPermitted:
 		return jobs.Refuse("%s: the installation's owner gives roles the rights read, submit and work with fiedler grant", e.Message)

@@ -94,7 +94,7 @@ func (s *Store) DeleteModel(ctx context.Context, name string) error {
 
 // explainModel is explain, with the nearest name for a model that does not exist.
 func (s *Store) explainModel(ctx context.Context, name string, err error) error {
-	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Routine != "exec_stmt_raise" || e.TableName != "model" {
+	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.SchemaName != "fiedler" || e.TableName != "model" {
 		return explain(err)
 	}
 	var names []string

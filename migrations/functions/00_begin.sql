@@ -4,6 +4,8 @@
 -- What users can build on is replaced in place, so their views and grants stay. A view can
 -- therefore gain columns only at its end, and a function in the schema fiedler that loses
 -- its name or changes its arguments needs a DROP FUNCTION IF EXISTS in migrations/schema.
+--
+-- Each error that is meant for users sets SCHEMA = 'fiedler', by which Go tells it from Postgres's own.
 
 -- Private functions and views are made anew, and so may change freely, unless one
 -- of those that stay depends on them.

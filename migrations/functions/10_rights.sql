@@ -118,9 +118,9 @@ CREATE OR REPLACE FUNCTION fiedler_private.grantee(role text, "right" text) RETU
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF "right" IS NULL OR "right" NOT IN ('read', 'submit', 'work', 'views') THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('right "%s" is unknown: use read, submit, work or views', "right");
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format('right "%s" is unknown: use read, submit, work or views', "right");
     ELSIF to_regrole(quote_ident(role)) IS NULL THEN
-        RAISE undefined_object USING MESSAGE = format('role "%s" does not exist: create it first, with CREATE ROLE', role);
+        RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('role "%s" does not exist: create it first, with CREATE ROLE', role);
     END IF;
     RETURN to_regrole(quote_ident(role));
 END $$;
@@ -142,7 +142,7 @@ DECLARE
     privileges text;
 BEGIN
     IF grantee = fiedler_private.installer() THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('role %s owns this installation, and so keeps every right', grantee);
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format('role %s owns this installation, and so keeps every right', grantee);
     END IF;
     PERFORM pg_advisory_xact_lock(hashtext('fiedler access'), 0);
     DELETE FROM fiedler_private.access a WHERE a.role = grantee AND a."right" = revoke."right";

@@ -15,20 +15,20 @@ DECLARE
 BEGIN
     SELECT * INTO c FROM pg_class WHERE oid = relation;
     IF c.relkind NOT IN ('r', 'p', 'm', 'v', 'f') THEN
-        RAISE wrong_object_type USING MESSAGE = format('%s is not a table or a view: name one that is', relation);
+        RAISE wrong_object_type USING SCHEMA = 'fiedler', MESSAGE = format('%s is not a table or a view: name one that is', relation);
     ELSIF c.relpersistence = 't' THEN
-        RAISE wrong_object_type USING MESSAGE = format(
+        RAISE wrong_object_type USING SCHEMA = 'fiedler', MESSAGE = format(
             '%I is temporary, so no worker can read it: copy it to an ordinary or unlogged table', c.relname);
     ELSIF NOT fiedler_private.has_right(role, 'submit') THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'role %s has no right to submit jobs: %s can give it with fiedler grant', role, fiedler_private.installer());
     ELSIF NOT (has_schema_privilege(role, c.relnamespace, 'USAGE') AND has_table_privilege(role, relation, 'SELECT')) THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: role %s may not select all of %s: ask for SELECT on the whole of it, or copy what you may read with --query',
             role, relation);
     ELSIF c.relrowsecurity AND (c.relforcerowsecurity OR NOT pg_has_role(role, c.relowner, 'USAGE'))
         AND NOT (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = role) THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: row security limits what role %s sees of %s: copy the rows you may read with --query', role, relation);
     ELSIF fiedler_private.has_right(role, 'views') THEN
         RETURN;
@@ -36,7 +36,7 @@ BEGIN
 
     family := fiedler_private.family(relation);
     IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (family) AND relkind IN ('v', 'f')) THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: %s is a view or has a foreign table in it, which would run with the worker''s rights: '
             'name a table or a materialized view, copy it with --query, or ask for the right "views" for role %s', relation, role);
     END IF;
@@ -53,7 +53,7 @@ BEGIN
     JOIN pg_proc p ON p.oid = CASE d.refclassid WHEN 'pg_proc'::regclass THEN d.refobjid ELSE o.oprcode::oid END
     WHERE NOT fiedler_private.has_right(p.proowner, 'views');
     IF FOUND THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: an index, statistics or partition key of %s calls %s, which would run with the worker''s rights: '
             'copy the table with --query, or ask for the right "views" for role %s', relation, code, role);
     END IF;

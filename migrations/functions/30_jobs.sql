@@ -21,7 +21,7 @@ DECLARE
     relation name[];
 BEGIN
     IF coalesce(source, '') = '' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'the source is empty: name a table or a view';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'the source is empty: name a table or a view';
     END IF;
     BEGIN
         parts := pg_catalog.parse_ident(source);
@@ -57,11 +57,11 @@ CREATE OR REPLACE FUNCTION fiedler_private.check_name(what text, name text, next
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF coalesce(btrim(name), '') = '' THEN
-        RAISE invalid_name USING MESSAGE = format('the %s name is empty: %s', what, next_step);
+        RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = format('the %s name is empty: %s', what, next_step);
     ELSIF name ~ '[\x01-\x1f\x7f]' THEN
-        RAISE invalid_name USING MESSAGE = format('the %s name %s has a control character in it: %s', what, to_json(name), next_step);
+        RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = format('the %s name %s has a control character in it: %s', what, to_json(name), next_step);
     ELSIF octet_length(name) > 63 THEN
-        RAISE name_too_long USING MESSAGE = format(
+        RAISE name_too_long USING SCHEMA = 'fiedler', MESSAGE = format(
             'the %s name "%s" has %s bytes, and Postgres allows 63: %s', what, left(name, 200), octet_length(name), next_step);
     END IF;
 END $$;
@@ -71,7 +71,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN timeout::interval;
 EXCEPTION WHEN data_exception THEN
-    RAISE invalid_parameter_value USING MESSAGE = format('the timeout "%s" is not a time: write it like "90s" or "2 hours"', timeout);
+    RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format('the timeout "%s" is not a time: write it like "90s" or "2 hours"', timeout);
 END $$;
 
 -- adopt gives the installation's owner a model whose role has been dropped. That
@@ -129,24 +129,24 @@ DECLARE
 BEGIN
     SELECT * INTO m FROM fiedler_private.model WHERE name = j.model;
     IF j.kind = 'cluster' AND m.owner <> j.owner THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: model "%s" belongs to another role: %s', j.model, next_step);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: model "%s" belongs to another role: %s', j.model, next_step);
     ELSIF m.id IS NOT NULL AND NOT fiedler_private.may_read(j.owner, m.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: model "%s" belongs to another role: ask for the right "read"', j.model);
     END IF;
 
     SELECT * INTO r FROM fiedler_private.result WHERE name = j.result;
     IF NOT FOUND THEN
         IF EXISTS (SELECT FROM pg_class WHERE relnamespace = 'fiedler_results'::regnamespace AND relname = j.result::name) THEN
-            RAISE duplicate_table USING MESSAGE = format('fiedler_results.%I exists and is not a result: %s', j.result, next_step);
+            RAISE duplicate_table USING SCHEMA = 'fiedler', MESSAGE = format('fiedler_results.%I exists and is not a result: %s', j.result, next_step);
         END IF;
     ELSIF r.owner <> j.owner THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: fiedler_results.%I belongs to another role: %s', j.result, next_step);
     ELSIF r.kind <> j.kind OR r.model_id IS DISTINCT FROM m.id THEN
-        RAISE duplicate_table USING MESSAGE = format('fiedler_results.%I already holds another result: %s', j.result, next_step);
+        RAISE duplicate_table USING SCHEMA = 'fiedler', MESSAGE = format('fiedler_results.%I already holds another result: %s', j.result, next_step);
     ELSIF j.kind = 'classify' AND r.source <> j.source AND NOT j.options ? 'into' THEN
-        RAISE duplicate_table USING MESSAGE = format(
+        RAISE duplicate_table USING SCHEMA = 'fiedler', MESSAGE = format(
             'fiedler_results.%I holds the classification of %s: %s, or give that same name to replace it', j.result, r.source, next_step);
     END IF;
 END $$;
@@ -165,11 +165,11 @@ DECLARE
 BEGIN
     options := coalesce(nullif(options, 'null'), '{}');
     IF kind IS NULL OR kind NOT IN ('cluster', 'classify') THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('the kind of job "%s" is unknown: use cluster or classify', kind);
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format('the kind of job "%s" is unknown: use cluster or classify', kind);
     ELSIF jsonb_typeof(options) <> 'object' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'the options must be a JSON object, such as {"k": 3}';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'the options must be a JSON object, such as {"k": 3}';
     ELSIF jsonb_typeof(options -> 'queue') NOT IN ('string', 'null') THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'the option "queue" must be text: name one queue';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'the option "queue" must be text: name one queue';
     END IF;
     j.kind := kind;
     j.relation := relation;
@@ -179,9 +179,9 @@ BEGIN
     j.idempotency_key := coalesce(idempotency_key, options ->> 'idempotency_key');
     PERFORM fiedler_private.check_name('queue', j.queue);
     IF j.timeout NOT BETWEEN '1 millisecond' AND '1 year' THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('the timeout is %s: give a positive time up to a year, or none', j.timeout);
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format('the timeout is %s: give a positive time up to a year, or none', j.timeout);
     ELSIF octet_length(j.idempotency_key) NOT BETWEEN 1 AND 1000 THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'an idempotency key must have from 1 to 1000 bytes';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'an idempotency key must have from 1 to 1000 bytes';
     END IF;
 
     SELECT * INTO imported FROM fiedler_private.import i WHERE relation[1] = 'fiedler_imports' AND i.relation = relation[2];
@@ -216,7 +216,7 @@ BEGIN
         IF (earlier.kind, earlier.model, earlier.source, earlier.options) = (j.kind, j.model, j.source, j.options) THEN
             RETURN earlier.id;
         ELSIF FOUND THEN
-            RAISE unique_violation USING MESSAGE = format(
+            RAISE unique_violation USING SCHEMA = 'fiedler', MESSAGE = format(
                 'idempotency key "%s" was used for job %s, which asked for something else: use another key', j.idempotency_key, earlier.id);
         END IF;
     END IF;
@@ -253,9 +253,9 @@ DECLARE
 BEGIN
     SELECT * INTO j FROM fiedler_private.job WHERE job.id = own_job.id;
     IF NOT FOUND THEN
-        RAISE undefined_object USING MESSAGE = format('there is no job %s: fiedler jobs lists them', id);
+        RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('there is no job %s: fiedler jobs lists them', id);
     ELSIF NOT fiedler_private.acts_for(fiedler_private.caller(), j.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: job %s belongs to another role', id);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: job %s belongs to another role', id);
     END IF;
     RETURN j;
 END $$;
@@ -279,7 +279,7 @@ DECLARE
     j fiedler_private.job := fiedler_private.own_job(job);
 BEGIN
     IF j.state NOT IN ('failed', 'cancelled') THEN
-        RAISE object_not_in_prerequisite_state USING MESSAGE = format(
+        RAISE object_not_in_prerequisite_state USING SCHEMA = 'fiedler', MESSAGE = format(
             'the state of job %s is %s: only a failed or cancelled job can be retried', job, j.state);
     END IF;
     RETURN fiedler_private.submit(j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, NULL);

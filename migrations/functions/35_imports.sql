@@ -17,7 +17,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_class WHERE (relnamespace, relname, relkind) = ('fiedler_imports'::regnamespace, relation, 'r')
                    AND pg_has_role(fiedler_private.caller(), relowner, 'USAGE')) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: fiedler_imports.%I is not a table of yours', relation);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: fiedler_imports.%I is not a table of yours', relation);
     END IF;
     INSERT INTO fiedler_private.import VALUES (relation, name, source);
     PERFORM fiedler_private.grant_to_workers(format('SELECT ON fiedler_imports.%I', relation));

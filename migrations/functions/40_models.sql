@@ -5,9 +5,9 @@ DECLARE
 BEGIN
     SELECT * INTO m FROM fiedler_private.model WHERE name = readable_model.model;
     IF NOT FOUND THEN
-        RAISE undefined_object USING TABLE = 'model', MESSAGE = format('there is no model "%s"', model);
+        RAISE undefined_object USING SCHEMA = 'fiedler', TABLE = 'model', MESSAGE = format('there is no model "%s"', model);
     ELSIF NOT fiedler_private.may_read(fiedler_private.caller(), m.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: model "%s" belongs to another role', model);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: model "%s" belongs to another role', model);
     END IF;
     RETURN m;
 END $$;
@@ -21,7 +21,7 @@ CREATE OR REPLACE FUNCTION fiedler_private.own_model(model text) RETURNS fiedler
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), (fiedler_private.readable_model(model)).owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: model "%s" belongs to another role', model);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: model "%s" belongs to another role', model);
     END IF;
     PERFORM fiedler_private.lock_model(model);
     RETURN fiedler_private.readable_model(model);
@@ -31,7 +31,7 @@ CREATE OR REPLACE FUNCTION fiedler_private.check_version(m fiedler_private.model
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM fiedler_private.version v WHERE (v.model_id, v.version) = (m.id, check_version.version)) THEN
-        RAISE undefined_object USING MESSAGE = format('model "%s" has no version %s: it has %s', m.name, version,
+        RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('model "%s" has no version %s: it has %s', m.name, version,
             (SELECT string_agg(v.version::text, ', ' ORDER BY v.version) FROM fiedler_private.version v WHERE v.model_id = m.id));
     END IF;
 END $$;
@@ -85,9 +85,9 @@ DECLARE
 BEGIN
     IF NOT EXISTS (SELECT FROM fiedler_private.version
                    WHERE model_id = m.id AND outcome -> 'clusters' @> jsonb_build_array(jsonb_build_object('cluster', cluster))) THEN
-        RAISE undefined_object USING MESSAGE = format('model "%s" has no cluster %s: fiedler models show lists them', model, cluster);
+        RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('model "%s" has no cluster %s: fiedler models show lists them', model, cluster);
     ELSIF length(name) > 200 OR name ~ '[\x01-\x1f\x7f]' THEN
-        RAISE invalid_name USING MESSAGE = 'a cluster name is one line of at most 200 characters';
+        RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = 'a cluster name is one line of at most 200 characters';
     END IF;
     m.cluster_names[cluster] := nullif(name, '');
     UPDATE fiedler_private.model SET cluster_names = m.cluster_names WHERE id = m.id;
@@ -101,7 +101,7 @@ DECLARE
     dependents text;
 BEGIN
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), r.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format(
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: fiedler_results.%I belongs to another role, which must delete it', r.name);
     END IF;
     EXECUTE format('DROP VIEW IF EXISTS fiedler_results.%I', r.name);
@@ -112,10 +112,10 @@ BEGIN
 EXCEPTION
     WHEN dependent_objects_still_exist THEN
         GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
-        RAISE dependent_objects_still_exist USING MESSAGE = format(
+        RAISE dependent_objects_still_exist USING SCHEMA = 'fiedler', MESSAGE = format(
             'nothing was deleted, because %s: drop or change that first', replace(dependents, E'\n', '; '));
     WHEN lock_not_available THEN
-        RAISE lock_not_available USING MESSAGE = format(
+        RAISE lock_not_available USING SCHEMA = 'fiedler', MESSAGE = format(
             'nothing was deleted, because a transaction is reading fiedler_results.%I: try again when it has ended', r.name);
 END $$;
 
@@ -137,7 +137,7 @@ BEGIN
     PERFORM fiedler_private.drop_result(r) FROM fiedler_private.result r
     WHERE r.name = delete_classification.result AND r.kind = 'classify';
     IF NOT FOUND THEN
-        RAISE undefined_object USING MESSAGE = format('there is no classification "%s": fiedler.results lists them', result);
+        RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('there is no classification "%s": fiedler.results lists them', result);
     END IF;
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler.delete_classification');

@@ -18,7 +18,7 @@ BEGIN
     PERFORM fiedler_private.lock_model(model) FROM fiedler_private.job WHERE id = hold_job.job;
     SELECT * INTO j FROM fiedler_private.job h WHERE h.id = hold_job.job AND h.claim = hold_job.claim AND h.state = 'running';
     IF NOT FOUND THEN
-        RAISE SQLSTATE 'FD001' USING MESSAGE = 'the attempt no longer holds its job';
+        RAISE SQLSTATE 'FD001' USING SCHEMA = 'fiedler', MESSAGE = 'the attempt no longer holds its job';
     END IF;
     PERFORM fiedler_private.check_target(j);
     RETURN j;
@@ -76,11 +76,11 @@ DECLARE
 BEGIN
     SELECT * INTO r FROM fiedler_private.result WHERE name = begin_run.result;
     IF r.key <> key OR r.key_types <> key_types THEN
-        RAISE datatype_mismatch USING MESSAGE = format(
+        RAISE datatype_mismatch USING SCHEMA = 'fiedler', MESSAGE = format(
             'fiedler_results.%I has the key (%s), but this job''s is (%s): keep the key''s names and types, or write to a new name',
             result, fiedler_private.describe_key(r.key, r.key_types), fiedler_private.describe_key(key, key_types));
     ELSIF cardinality(key) > 31 THEN
-        RAISE too_many_columns USING MESSAGE = format('the key has %s columns, and 31 is the most: choose another key', cardinality(key));
+        RAISE too_many_columns USING SCHEMA = 'fiedler', MESSAGE = format('the key has %s columns, and 31 is the most: choose another key', cardinality(key));
     END IF;
     run := nextval('fiedler_private.loose_run_run_seq');
     labels := coalesce(r.labels, run);
@@ -98,7 +98,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
                WHERE attrelid = format('fiedler_private.labels_%s', run)::regclass
                    AND NOT (t.oid < 16384 OR typtype = 'e' OR typtype = 'b' AND typelem = 0)) THEN
-        RAISE datatype_mismatch USING MESSAGE = 'the type of the key was replaced while the job ran: run the job again';
+        RAISE datatype_mismatch USING SCHEMA = 'fiedler', MESSAGE = 'the type of the key was replaced while the job ran: run the job again';
     END IF;
     PERFORM fiedler_private.withhold('fiedler_private.labels_' || run);
     PERFORM fiedler_private.grant_to_workers(format('SELECT, INSERT, UPDATE, DELETE ON fiedler_private.labels_%s', run));

@@ -50,14 +50,14 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM fiedler_private.loose_run l WHERE l.run = succeed.run AND l.job_id = j.id;
     IF NOT FOUND THEN
-        RAISE SQLSTATE 'FD002' USING MESSAGE = 'the rows to publish are gone';
+        RAISE SQLSTATE 'FD002' USING SCHEMA = 'fiedler', MESSAGE = 'the rows to publish are gone';
     END IF;
     PERFORM fiedler_private.provide_view(j.result);
     UPDATE fiedler_private.job SET state = 'succeeded', stage = NULL, progress = 1, error = NULL, lease_until = NULL,
         version = succeed.version, held_back = succeed.held_back, outcome = succeed.outcome, finished_at = clock_timestamp()
     WHERE id = j.id AND claim = j.claim AND state = 'running';
     IF NOT FOUND THEN
-        RAISE SQLSTATE 'FD001' USING MESSAGE = 'the attempt no longer holds its job';
+        RAISE SQLSTATE 'FD001' USING SCHEMA = 'fiedler', MESSAGE = 'the attempt no longer holds its job';
     END IF;
 END $$;
 
@@ -73,7 +73,7 @@ DECLARE
 BEGIN
     SELECT * INTO m FROM fiedler_private.model WHERE name = j.model;
     IF m.next_cluster IS DISTINCT FROM seen_next_cluster THEN
-        RAISE SQLSTATE 'FD002' USING MESSAGE = 'another job has given out cluster ids meanwhile';
+        RAISE SQLSTATE 'FD002' USING SCHEMA = 'fiedler', MESSAGE = 'another job has given out cluster ids meanwhile';
     ELSIF NOT FOUND THEN
         INSERT INTO fiedler_private.model (name, owner) VALUES (j.model, j.owner) RETURNING * INTO m;
         PERFORM fiedler_private.create_result(j, m.id, run, key);
@@ -125,7 +125,7 @@ BEGIN
         INSERT INTO fiedler_private.loose_run (run, labels) VALUES (run, r.labels);
         RETURN;
     ELSIF m.id IS NULL OR r.job_id IS DISTINCT FROM seen_job THEN
-        RAISE SQLSTATE 'FD002' USING MESSAGE = 'the result has changed meanwhile';
+        RAISE SQLSTATE 'FD002' USING SCHEMA = 'fiedler', MESSAGE = 'the result has changed meanwhile';
     ELSIF r.id IS NULL THEN
         PERFORM fiedler_private.create_result(j, m.id, run, key);
     ELSIF incremental AND unchanged * 2 > rows THEN

@@ -21,7 +21,7 @@ BEGIN
                      ELSE first END;
         step := coalesce(piece[3]::int, 1);
         IF piece IS NULL OR (low <= first AND first <= last AND last <= high AND step BETWEEN 1 AND high + 1) IS NOT TRUE THEN
-            RAISE invalid_parameter_value USING MESSAGE = format(
+            RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format(
                 '"%s" is not a valid %s in a cron expression: use *, a value from %s to %s, a rising range (a-b), a step (*/n) or a list of these',
                 item, what, low, high);
         END IF;
@@ -58,7 +58,7 @@ DECLARE
     tick timestamptz;
 BEGIN
     IF cardinality(fields) <> 5 OR length(cron) > 1000 OR cron LIKE '%=%' THEN
-        RAISE invalid_parameter_value USING MESSAGE = format(
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format(
             '"%s" is not a cron expression: give five fields (minute, hour, day of month, month, day of week) such as "0 2 * * *", or @hourly, @daily, @weekly, @monthly or @yearly; the time zone is a setting of its own',
             left(cron, 100));
     END IF;
@@ -95,7 +95,7 @@ BEGIN
             RETURN tick;
         END IF;
     END LOOP;
-    RAISE invalid_parameter_value USING MESSAGE = format(
+    RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format(
         'the cron expression "%s" never ticks: none of its months has that day', cron);
 END $$;
 CALL fiedler_private.allow('read submit work', 'fiedler.next_tick');

@@ -36,12 +36,12 @@ DECLARE
 BEGIN
     PERFORM fiedler_private.check_name('schedule', name);
     IF zone IS NULL THEN
-        RAISE invalid_parameter_value USING MESSAGE = format(
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format(
             'the time zone "%s" is unknown: give a name from pg_timezone_names, such as UTC or Europe/Paris', time_zone);
     ELSIF relation[1] = 'fiedler_imports' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'a copy of a file or a query never changes: schedule a table or a view';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'a copy of a file or a query never changes: schedule a table or a view';
     ELSIF options ? 'idempotency_key' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'a schedule makes a new job at each tick: leave the idempotency key out';
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'a schedule makes a new job at each tick: leave the idempotency key out';
     END IF;
     tick := fiedler.next_tick(coalesce(cron, ''), zone, clock_timestamp());
 
@@ -59,10 +59,10 @@ BEGIN
     -- Adding the same schedule again changes nothing, so that a deploy script can run twice.
     SELECT * INTO s FROM fiedler_private.schedule e WHERE e.name = name;
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), s.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: schedule "%s" belongs to another role: choose another name', name);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: schedule "%s" belongs to another role: choose another name', name);
     ELSIF (s.cron, s.time_zone, s.kind, s.model, s.relation, s.options, s.queue, s.timeout)
         IS DISTINCT FROM (cron, zone, j.kind, j.model, j.relation, j.options, j.queue, j.timeout) THEN
-        RAISE duplicate_object USING MESSAGE = format(
+        RAISE duplicate_object USING SCHEMA = 'fiedler', MESSAGE = format(
             'schedule "%s" already exists with other settings: remove it first, or choose another name', name);
     END IF;
     RETURN s.next_run_at;
@@ -84,9 +84,9 @@ DECLARE
 BEGIN
     SELECT * INTO s FROM fiedler_private.schedule WHERE schedule.name = own_schedule.name FOR UPDATE;
     IF NOT FOUND THEN
-        RAISE undefined_object USING TABLE = 'schedule', MESSAGE = format('there is no schedule "%s"', name);
+        RAISE undefined_object USING SCHEMA = 'fiedler', TABLE = 'schedule', MESSAGE = format('there is no schedule "%s"', name);
     ELSIF NOT fiedler_private.acts_for(fiedler_private.caller(), s.owner) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: schedule "%s" belongs to another role', name);
+        RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: schedule "%s" belongs to another role', name);
     END IF;
     RETURN s;
 END $$;
@@ -153,7 +153,7 @@ BEGIN
     IF state = 'queued' THEN
         RETURN s.last_job;
     ELSIF state = 'running' THEN
-        RAISE object_in_use USING MESSAGE = format(
+        RAISE object_in_use USING SCHEMA = 'fiedler', MESSAGE = format(
             'schedule "%s" is running now, as job %s: wait for that job, or cancel it', name, s.last_job);
     END IF;
     RETURN fiedler_private.start_run(s, NULL);
