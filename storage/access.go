@@ -14,13 +14,13 @@ const (
 )
 
 // Grant gives a role a right.
-func (s *Store) Grant(ctx context.Context, role string, right Right) error {
+func (s Rights) Grant(ctx context.Context, role string, right Right) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.grant($1, $2)`, role, right)
 	return explain(err)
 }
 
 // Revoke takes a right from a role.
-func (s *Store) Revoke(ctx context.Context, role string, right Right) error {
+func (s Rights) Revoke(ctx context.Context, role string, right Right) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.revoke($1, $2)`, role, right)
 	return explain(err)
 }

@@ -30,9 +30,9 @@ func TestAnOrdinaryOwnerInstallsAndGrants(t *testing.T) {
 	h.exec(`CREATE VIEW v AS TABLE points`)
 	h.fit("m", "points")
 	h.classify("m", "v")
-	h.must(h.Grant(t.Context(), stranger, RightRead))
+	h.must(h.Rights.Grant(t.Context(), stranger, RightRead))
 	openHarness(t, strangerURL).expectGroups("m_v", 60)
-	h.must(h.Revoke(t.Context(), stranger, RightRead))
+	h.must(h.Rights.Revoke(t.Context(), stranger, RightRead))
 	shutOut()
 	h.expectError("use read, submit, work or views", `SELECT fiedler.grant($1, 'all')`, stranger)
 	h.expectError("does not exist", `SELECT fiedler.grant('no such role', 'read')`)
@@ -72,7 +72,7 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 	}
 	alice.expectGroups("m", 60)
 	reader.expectGroups("m_points", 60)
-	_, err := reader.LoadModel(ctx, "m", 0)
+	_, err := reader.Models.Load(ctx, "m", 0)
 	h.must(err)
 
 	queued := alice.submit(jobs.KindCluster, "m", "points", threeClusters)
@@ -91,7 +91,7 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 	bob.expect("0", `SELECT count(*) FROM fiedler_private.labels(1, 1)`)
 	reader.expectError("permission denied", `SELECT fiedler.cluster('x', 'points')`)
 	reader.expectError("permission denied", `SELECT fiedler.promote('m', 1)`)
-	if _, err := alice.Claim(ctx, queued, "alice", 0); !jobs.IsRefusal(err) {
+	if _, err := alice.Queues.Claim(ctx, queued, "alice", 0); !jobs.IsRefusal(err) {
 		t.Errorf("a claim by a producer: got %v, want a refusal", err)
 	}
 
@@ -164,7 +164,7 @@ func TestAModelOutlivesItsRole(t *testing.T) {
 	h.createBlobs("points", 60)
 	gone := pgx.Identifier{"gone " + rand.Text()}.Sanitize()
 	h.exec(`CREATE ROLE ` + gone + `; GRANT SELECT ON points TO PUBLIC`)
-	h.must(h.Grant(t.Context(), strings.Trim(gone, `"`), RightSubmit))
+	h.must(h.Rights.Grant(t.Context(), strings.Trim(gone, `"`), RightSubmit))
 	h.exec(`SET LOCAL ROLE ` + gone + `; SELECT fiedler.cluster('m', 'points', '{"k": 3}')`)
 	h.succeed(1)
 	h.exec(`DROP OWNED BY ` + gone + `; DROP ROLE ` + gone)

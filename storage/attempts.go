@@ -18,7 +18,7 @@ const (
 )
 
 // Attempt is a worker's hold on a job. It ends with a [Store.Run] that
-// succeeds, with [Store.Fail], [Store.TryAgain] or [Store.HandBack], or when
+// succeeds, with [Attempt.Fail], [Attempt.TryAgain] or [Attempt.HandBack], or when
 // its lease runs out. After that, every call with it returns [ErrLeaseLost].
 type Attempt struct {
 	Job     int64
@@ -29,6 +29,7 @@ type Attempt struct {
 	Number  int           // From 1.
 	Worker  string
 
+	*database
 	claim    int32
 	owner    uint32
 	relation []string
@@ -37,8 +38,8 @@ type Attempt struct {
 }
 
 // Claim starts an attempt at a queued job, or returns [ErrClaimed].
-func (s *Store) Claim(ctx context.Context, job int64, worker string, lease time.Duration) (*Attempt, error) {
-	a := &Attempt{Job: job, Worker: worker}
+func (s Queues) Claim(ctx context.Context, job int64, worker string, lease time.Duration) (*Attempt, error) {
+	a := &Attempt{database: s.database, Job: job, Worker: worker}
 	err := s.control.QueryRow(ctx, `
 		UPDATE fiedler_private.job SET state = 'running', attempts = attempts + 1, claim = claim + 1, worker = $2,
 			lease_until = clock_timestamp() + $3::interval, stage = NULL, progress = 0, dispatched_until = NULL,
@@ -58,45 +59,45 @@ func (s *Store) Claim(ctx context.Context, job int64, worker string, lease time.
 
 // Renew extends an attempt's lease and records its progress. It returns
 // [ErrCancelled] or [ErrLeaseLost] when the attempt must stop.
-func (s *Store) Renew(ctx context.Context, a *Attempt, lease time.Duration, stage string, progress float64) error {
-	return s.update(ctx, a, `lease_until = clock_timestamp() + $3::interval, stage = nullif($4, ''), progress = $5`, lease, stage, progress)
+func (a *Attempt) Renew(ctx context.Context, lease time.Duration, stage string, progress float64) error {
+	return a.update(ctx, `lease_until = clock_timestamp() + $3::interval, stage = nullif($4, ''), progress = $5`, lease, stage, progress)
 }
 
 // Fail ends the job with an error that no other attempt would avoid.
-func (s *Store) Fail(ctx context.Context, a *Attempt, message string) error {
-	return s.update(ctx, a, `state = 'failed', error = $3, stage = NULL, lease_until = NULL, finished_at = clock_timestamp()`, storable(message))
+func (a *Attempt) Fail(ctx context.Context, message string) error {
+	return a.update(ctx, `state = 'failed', error = $3, stage = NULL, lease_until = NULL, finished_at = clock_timestamp()`, storable(message))
 }
 
 // TryAgain queues the job for another attempt after a delay, or fails it if
 // this was attempt [MaxAttempts].
-func (s *Store) TryAgain(ctx context.Context, a *Attempt, delay time.Duration, message string) error {
+func (a *Attempt) TryAgain(ctx context.Context, delay time.Duration, message string) error {
 	if a.Number >= MaxAttempts {
-		return s.Fail(ctx, a, "gave up after too many attempts; the last error was: "+message)
+		return a.Fail(ctx, "gave up after too many attempts; the last error was: "+message)
 	}
-	return s.update(ctx, a, requeue+`, stage = NULL, error = $4`, delay, storable(message))
+	return a.update(ctx, requeue+`, stage = NULL, error = $4`, delay, storable(message))
 }
 
 // HandBack queues the job again without counting the attempt. need is the
 // memory that it waits for, or 0, and why is shown as its stage.
-func (s *Store) HandBack(ctx context.Context, a *Attempt, need int64, why string) error {
-	return s.handBack(ctx, a, 0, need, why)
+func (a *Attempt) HandBack(ctx context.Context, need int64, why string) error {
+	return a.handBack(ctx, 0, need, why)
 }
 
-func (s *Store) handBack(ctx context.Context, a *Attempt, delay time.Duration, need int64, why string) error {
-	return s.update(ctx, a, requeue+`, attempts = attempts - 1, memory_need = nullif($4::bigint, 0), stage = nullif($5, ''),
+func (a *Attempt) handBack(ctx context.Context, delay time.Duration, need int64, why string) error {
+	return a.update(ctx, requeue+`, attempts = attempts - 1, memory_need = nullif($4::bigint, 0), stage = nullif($5, ''),
 		started_at = CASE WHEN attempts > 1 THEN started_at END`, delay, need, why)
 }
 
 const requeue = `state = 'queued', progress = 0, worker = NULL, lease_until = NULL, run_after = now() + $3::interval`
 
 // update sets columns of the job if the attempt still holds it. args start at $3.
-func (s *Store) update(ctx context.Context, a *Attempt, set string, args ...any) error {
-	tag, err := s.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
+func (a *Attempt) update(ctx context.Context, set string, args ...any) error {
+	tag, err := a.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
 		append([]any{a.Job, a.claim}, args...)...)
 	if err != nil || tag.RowsAffected() > 0 {
 		return explain(err)
 	}
-	tag, err = s.control.Exec(ctx, `SELECT FROM fiedler_private.job WHERE id = $1 AND state = 'cancelled'`, a.Job)
+	tag, err = a.control.Exec(ctx, `SELECT FROM fiedler_private.job WHERE id = $1 AND state = 'cancelled'`, a.Job)
 	if err == nil && tag.RowsAffected() > 0 {
 		return ErrCancelled
 	}
@@ -105,7 +106,7 @@ func (s *Store) update(ctx context.Context, a *Attempt, set string, args ...any)
 
 // Rescue queues again the jobs whose leases have run out, or fails those that
 // have lost maxLostLeases, and returns the ids of both.
-func (s *Store) Rescue(ctx context.Context) (queued, failed []int64, err error) {
+func (s Queues) Rescue(ctx context.Context) (queued, failed []int64, err error) {
 	// From the second loss on, a random wait parts a job that kills workers from those that died with it.
 	err = s.control.QueryRow(ctx, `
 		WITH lost AS (

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -44,17 +45,17 @@ type JobFilter struct {
 	Limit int
 }
 
-// Jobs lists the newest jobs, without their outcomes.
-func (s *Store) Jobs(ctx context.Context, filter JobFilter) ([]JobRecord, error) {
-	return readRecords[JobRecord](ctx, s, `
+// List lists the newest jobs, without their outcomes.
+func (s Jobs) List(ctx context.Context, filter JobFilter) ([]JobRecord, error) {
+	return readRecords[JobRecord](ctx, s.pool, `
 		SELECT to_jsonb(j) - 'outcome' FROM (
 			SELECT * FROM fiedler.jobs WHERE $1 IN ('', state) AND $2 IN ('', model) ORDER BY id DESC LIMIT nullif($3, 0)) j
 		ORDER BY id DESC`, filter.State, filter.Model, filter.Limit)
 }
 
-// Job reads one job.
-func (s *Store) Job(ctx context.Context, id int64) (*JobRecord, error) {
-	found, err := readRecords[JobRecord](ctx, s, `SELECT to_jsonb(j) FROM fiedler.jobs j WHERE id = $1`, id)
+// Get reads one job.
+func (s Jobs) Get(ctx context.Context, id int64) (*JobRecord, error) {
+	found, err := readRecords[JobRecord](ctx, s.pool, `SELECT to_jsonb(j) FROM fiedler.jobs j WHERE id = $1`, id)
 	if err != nil {
 		return nil, err
 	}
@@ -64,22 +65,22 @@ func (s *Store) Job(ctx context.Context, id int64) (*JobRecord, error) {
 	return &found[0], nil
 }
 
-// IsServed reports whether a live worker takes jobs from a queue.
-func (s *Store) IsServed(ctx context.Context, queue string) (served bool, err error) {
+// Serve reports whether a live worker takes jobs from a queue.
+func (s Workers) Serve(ctx context.Context, queue string) (served bool, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue).Scan(&served)
 	return served, explain(err)
 }
 
-// SourceColumns lists the columns of a source, named as a job would name it. One that is not there has none.
-func (s *Store) SourceColumns(ctx context.Context, source string) ([]string, error) {
-	return readRecords[string](ctx, s, `
+// Columns lists the columns of a source, named as a job would name it. One that is not there has none.
+func (s Sources) Columns(ctx context.Context, source string) ([]string, error) {
+	return readRecords[string](ctx, s.pool, `
 		SELECT a.attname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
 		WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)) AND a.attnum > 0 AND NOT a.attisdropped
 		ORDER BY a.attnum`, source)
 }
 
-// ResultRelation is how SQL names a result's view, quoted only where it must be.
-func (s *Store) ResultRelation(ctx context.Context, result string) (relation string, err error) {
+// Relation is how SQL names a result's view, quoted only where it must be.
+func (s Results) Relation(ctx context.Context, result string) (relation string, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT 'fiedler_results.' || quote_ident($1)`, result).Scan(&relation)
 	return relation, explain(err)
 }
@@ -88,8 +89,8 @@ func (s *Store) ResultRelation(ctx context.Context, result string) (relation str
 func ExampleQuery(relation string) string { return "SELECT * FROM " + relation + " LIMIT 10" }
 
 // readRecords decodes the one JSON column of each row. With no rows the list is empty, not nil.
-func readRecords[T any](ctx context.Context, s *Store, query string, args ...any) ([]T, error) {
-	rows, _ := s.pool.Query(ctx, query, args...)
+func readRecords[T any](ctx context.Context, pool *pgxpool.Pool, query string, args ...any) ([]T, error) {
+	rows, _ := pool.Query(ctx, query, args...)
 	records, err := pgx.CollectRows(rows, pgx.RowTo[T])
 	return records, explain(err)
 }

@@ -29,9 +29,9 @@ type ResultReader struct {
 	labels string // The view's columns for a ResultRow, under the alias r.
 }
 
-// ReadResult calls read while the result is as the job left it, and fails if
+// Read calls read while the result is as the job left it, and fails if
 // another job has replaced it since.
-func (s *Store) ReadResult(ctx context.Context, job *JobRecord, read func(*ResultReader) error) error {
+func (s Results) Read(ctx context.Context, job *JobRecord, read func(*ResultReader) error) error {
 	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		r := &ResultReader{tx: tx, view: pgx.Identifier{"fiedler_results", job.Result}.Sanitize()}
 		var writer int64

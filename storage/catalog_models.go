@@ -32,14 +32,14 @@ type VersionRecord struct {
 
 // Versions lists the versions of a model, oldest first or, for an empty name,
 // the current version of each model.
-func (s *Store) Versions(ctx context.Context, name string) ([]VersionRecord, error) {
-	versions, err := readRecords[VersionRecord](ctx, s, `
+func (s Models) Versions(ctx context.Context, name string) ([]VersionRecord, error) {
+	versions, err := readRecords[VersionRecord](ctx, s.pool, `
 		SELECT to_jsonb(v) FROM (
 			SELECT model, version, is_current, k, row_count AS rows, source, options, held_back, job, owner, created_at
 			FROM fiedler.models WHERE model = $1 OR $1 = '' AND is_current) v
 		ORDER BY model, version`, name)
 	if err == nil && len(versions) == 0 && name != "" {
-		_, err = s.LoadModel(ctx, name, 0) // It says whether the model is missing or another role's.
+		_, err = s.Load(ctx, name, 0) // It says whether the model is missing or another role's.
 	}
 	return versions, err
 }
@@ -61,8 +61,8 @@ type ModelRecord struct {
 	Classifications []ClassificationRecord
 }
 
-// Model reads a version of a model; 0 means the current one.
-func (s *Store) Model(ctx context.Context, name string, version int) (record ModelRecord, err error) {
+// Get reads a version of a model; 0 means the current one.
+func (s Models) Get(ctx context.Context, name string, version int) (record ModelRecord, err error) {
 	if record.Versions, err = s.Versions(ctx, name); err != nil {
 		return record, err
 	}
@@ -70,7 +70,7 @@ func (s *Store) Model(ctx context.Context, name string, version int) (record Mod
 		return v.Model == name && (v.Version == version || version == 0 && v.IsCurrent)
 	})
 	if at < 0 {
-		_, err = s.LoadModel(ctx, name, version) // It names the versions that there are.
+		_, err = s.Load(ctx, name, version) // It names the versions that there are.
 		return record, cmp.Or(err, ErrNoModel)
 	}
 	record.Shown = record.Versions[at]
@@ -84,7 +84,7 @@ func (s *Store) Model(ctx context.Context, name string, version int) (record Mod
 	for i, cluster := range record.Outcome.Clusters {
 		record.Outcome.Clusters[i].Name = names[cluster.ID]
 	}
-	record.Classifications, err = readRecords[ClassificationRecord](ctx, s, `
+	record.Classifications, err = readRecords[ClassificationRecord](ctx, s.pool, `
 		SELECT to_jsonb(r) FROM fiedler.results r WHERE model = $1 AND kind = 'classify' ORDER BY result`, name)
 	return record, err
 }
@@ -95,9 +95,9 @@ type RightsRecord struct {
 	Rights []string `json:"rights"`
 }
 
-// Rights lists the roles that have been granted any.
-func (s *Store) Rights(ctx context.Context) ([]RightsRecord, error) {
-	return readRecords[RightsRecord](ctx, s, `
+// List lists the roles that have been granted any.
+func (s Rights) List(ctx context.Context) ([]RightsRecord, error) {
+	return readRecords[RightsRecord](ctx, s.pool, `
 		SELECT jsonb_build_object('role', pg_get_userbyid(role), 'rights', array_agg("right" ORDER BY "right"))
 		FROM fiedler.rights GROUP BY role ORDER BY role::text`)
 }

@@ -157,7 +157,7 @@ func copyIn(server *pgproto3.Frontend, from io.Reader) error {
 
 // explainStatement gives all that Postgres said.
 func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) error {
-	message := s.withHint(ctx, failure)
+	message := s.Sources.withHint(ctx, failure)
 	for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
 		if more != "" {
 			message += "\n" + more
@@ -167,16 +167,16 @@ func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) e
 }
 
 // withHint is an error's message and, if it is about a missing relation, the nearest name.
-func (s *Store) withHint(ctx context.Context, failure *pgconn.PgError) string {
+func (s Sources) withHint(ctx context.Context, failure *pgconn.PgError) string {
 	const undefinedTable = "42P01"
 	if parts := strings.Split(failure.Message, `"`); len(parts) == 3 && failure.Code == undefinedTable {
-		return failure.Message + s.RelationHint(ctx, parts[1])
+		return failure.Message + s.Hint(ctx, parts[1])
 	}
 	return failure.Message
 }
 
-// RelationHint names the relation nearest to a mistyped one, as [suggest.Hint] does.
-func (s *Store) RelationHint(ctx context.Context, typed string) string {
+// Hint names the relation nearest to a mistyped one, as [suggest.Hint] does.
+func (s Sources) Hint(ctx context.Context, typed string) string {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT c.oid::regclass::text FROM pg_class c
 		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND has_table_privilege(c.oid, 'SELECT')

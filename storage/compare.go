@@ -82,7 +82,7 @@ func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 	if k.base.result == nil {
 		return nil, nil
 	}
-	batch := patient()
+	batch := longBatch()
 	// Statistics know nothing of the new run. Merging along the index is quickest, in constant memory.
 	batch.Queue(`SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_seqscan', 'off', true),
 		set_config('enable_bitmapscan', 'off', true)`)

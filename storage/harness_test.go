@@ -90,7 +90,7 @@ func (h *harness) with(rights ...Right) *harness {
 	h.t.Helper()
 	role, url := newLogin(h.t, cmp.Or(h.superuser, h.url))
 	for _, right := range rights {
-		h.must(h.Grant(h.t.Context(), role, right))
+		h.must(h.Rights.Grant(h.t.Context(), role, right))
 	}
 	other := openHarness(h.t, url)
 	other.role = pgx.Identifier{role}.Sanitize()
@@ -167,7 +167,7 @@ func (h *harness) submit(kind jobs.Kind, model, source, options string) (id int6
 
 func (h *harness) claim(job int64) *Attempt {
 	h.t.Helper()
-	a, err := h.Claim(h.t.Context(), job, "test", time.Minute)
+	a, err := h.Queues.Claim(h.t.Context(), job, "test", time.Minute)
 	h.must(err)
 	return a
 }
@@ -177,7 +177,7 @@ func (h *harness) work(job int64) client.Job {
 	h.t.Helper()
 	a := h.claim(job)
 	if err := h.Run(h.t.Context(), a, Hooks{}); jobs.IsRefusal(err) {
-		h.must(h.Fail(h.t.Context(), a, err.Error()))
+		h.must(a.Fail(h.t.Context(), err.Error()))
 	} else if !errors.Is(err, ErrLeaseLost) {
 		h.must(err)
 	}

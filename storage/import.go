@@ -30,7 +30,7 @@ const (
 
 // ImportRows copies rows into a new table, numbered in [table.RowNumber], and
 // returns the table's name for a job's source.
-func (s *Store) ImportRows(ctx context.Context, rows Import) (string, error) {
+func (s Sources) ImportRows(ctx context.Context, rows Import) (string, error) {
 	return s.importTable(ctx, rows.Name, rows.Origin, func(tx pgx.Tx, relation string) error {
 		w := &RowWriter{columns: rows.Columns}
 		if _, err := tx.Conn().PgConn().Exec(ctx, w.define(relation, rows.Key)).ReadAll(); err != nil {
@@ -99,8 +99,8 @@ func (w *RowWriter) define(relation string, key []string) string {
 var queryEnd = regexp.MustCompile(`(;(\s|--[^\n']*)*)+$`)
 
 // ImportQuery runs a query with the caller's own rights and copies its rows
-// into a new table, as [Store.ImportRows] does.
-func (s *Store) ImportQuery(ctx context.Context, query string) (string, error) {
+// into a new table, as [Sources.ImportRows] does.
+func (s Sources) ImportQuery(ctx context.Context, query string) (string, error) {
 	query = strings.TrimSpace(queryEnd.ReplaceAllString(query, ""))
 	return s.importTable(ctx, "query", "query "+query, func(tx pgx.Tx, relation string) error {
 		conn := tx.Conn().PgConn()
@@ -131,7 +131,7 @@ func (s *Store) ImportQuery(ctx context.Context, query string) (string, error) {
 }
 
 // refuseQuery blames the query for an error, unless the server or the connection is at fault.
-func (s *Store) refuseQuery(ctx context.Context, err error) error {
+func (s Sources) refuseQuery(ctx context.Context, err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !ok, slices.Contains([]string{"08", "40", "53", "57", "58", "XX"}, e.Code[:2]), strings.Contains(e.Message, "fiedler_imports"):
@@ -145,7 +145,7 @@ func (s *Store) refuseQuery(ctx context.Context, err error) error {
 }
 
 // importTable has fill create a table, and hands that to the workers, all or nothing.
-func (s *Store) importTable(ctx context.Context, name, origin string, fill func(tx pgx.Tx, relation string) error) (string, error) {
+func (s Sources) importTable(ctx context.Context, name, origin string, fill func(tx pgx.Tx, relation string) error) (string, error) {
 	relation := newImport()
 	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if err := fill(tx, relation.Sanitize()); err != nil {

@@ -59,7 +59,7 @@ func (i importer) testTypes(t *testing.T) {
 		{Name: "n", Type: storage.TypeText}, {Name: "day", Type: storage.TypeDate}, {Name: "at", Type: storage.TypeTimestamp},
 		{Name: "clock", Type: storage.TypeTime}, {Name: "v", Type: storage.TypeVector}, {Name: "b", Type: storage.TypeBytes},
 	}
-	relation, err := i.ImportRows(t.Context(), storage.Import{Columns: columns, Write: func(w *storage.RowWriter) error {
+	relation, err := i.Sources.ImportRows(t.Context(), storage.Import{Columns: columns, Write: func(w *storage.RowWriter) error {
 		at := time.Date(1969, 7, 20, 20, 17, 40, 5e8, time.UTC)
 		w.Int(math.MinInt64)
 		w.Float(0.1)
@@ -97,7 +97,7 @@ func (i importer) testWide(t *testing.T) {
 	for j := 2500; j < 2900; j++ {
 		columns[j].Type = storage.TypeText
 	}
-	relation, err := i.ImportRows(t.Context(), storage.Import{Columns: columns, Key: []string{"x700"}, Write: func(w *storage.RowWriter) (err error) {
+	relation, err := i.Sources.ImportRows(t.Context(), storage.Import{Columns: columns, Key: []string{"x700"}, Write: func(w *storage.RowWriter) (err error) {
 		for row := 0; row < rows && err == nil; row++ {
 			for j, c := range columns {
 				switch {
@@ -152,7 +152,7 @@ func (i importer) testWide(t *testing.T) {
 }
 
 func (i importer) testQuery(t *testing.T) {
-	relation, err := i.ImportQuery(t.Context(), "SELECT g, g * 2, 'a;' AS g FROM generate_series(1, 2) g ORDER BY 1 DESC; -- newest first\n")
+	relation, err := i.Sources.ImportQuery(t.Context(), "SELECT g, g * 2, 'a;' AS g FROM generate_series(1, 2) g ORDER BY 1 DESC; -- newest first\n")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +164,7 @@ func (i importer) testQuery(t *testing.T) {
 		"SELECT * FROM nothing": "does not exist", "SELECT 1; SELECT 2": "multiple", "SELECT 1) q, (SELECT 2": "syntax",
 		"DROP TABLE x": "SELECT", "": "SELECT", "SELECT 1 / 0": "division",
 	} {
-		if _, err := i.ImportQuery(t.Context(), query); !jobs.IsRefusal(err) || !strings.Contains(err.Error(), want) {
+		if _, err := i.Sources.ImportQuery(t.Context(), query); !jobs.IsRefusal(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want a refusal with %q", query, err, want)
 		}
 	}
@@ -172,7 +172,7 @@ func (i importer) testQuery(t *testing.T) {
 
 func (i importer) testFailure(t *testing.T) {
 	failure := errors.New("the file is gone")
-	_, err := i.ImportRows(t.Context(), storage.Import{
+	_, err := i.Sources.ImportRows(t.Context(), storage.Import{
 		Columns: []storage.ImportColumn{{Name: "doomed", Type: storage.TypeBytes}},
 		Write: func(w *storage.RowWriter) error {
 			w.Bytes(make([]byte, 2<<20))

@@ -15,8 +15,8 @@ type Queue struct {
 	Workers       int     // That are ready to serve it.
 }
 
-// Queues describes the queues that are named, and any other with unfinished jobs.
-func (s *Store) Queues(ctx context.Context, names []string) ([]Queue, error) {
+// List describes the queues that are named, and any other with unfinished jobs.
+func (s Queues) List(ctx context.Context, names []string) ([]Queue, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT queue, count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
 			coalesce(extract(epoch FROM clock_timestamp() - min(created_at) FILTER (WHERE state = 'queued')), 0)::float8,

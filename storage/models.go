@@ -29,14 +29,14 @@ type SavedModel struct {
 	clusterNames map[int32]string
 }
 
-// LoadModel reads a version of a model; 0 means the current one.
-func (s *Store) LoadModel(ctx context.Context, name string, version int) (*SavedModel, error) {
+// Load reads a version of a model; 0 means the current one.
+func (s Models) Load(ctx context.Context, name string, version int) (*SavedModel, error) {
 	return s.loadModel(ctx, name, version, 0)
 }
 
 // Refresh returns the current version of a model that was loaded earlier. If
 // nothing has changed that is held itself, for the cost of one small query.
-func (s *Store) Refresh(ctx context.Context, held *SavedModel) (*SavedModel, error) {
+func (s Models) Refresh(ctx context.Context, held *SavedModel) (*SavedModel, error) {
 	saved, err := s.loadModel(ctx, held.Name, 0, held.Job)
 	switch {
 	case err != nil || saved.Model != nil:
@@ -44,11 +44,11 @@ func (s *Store) Refresh(ctx context.Context, held *SavedModel) (*SavedModel, err
 	case maps.Equal(saved.clusterNames, held.clusterNames):
 		return held, nil
 	}
-	return s.LoadModel(ctx, held.Name, 0) // Others may be using held, so it cannot be renamed.
+	return s.Load(ctx, held.Name, 0) // Others may be using held, so it cannot be renamed.
 }
 
 // loadModel leaves Model nil if the version is that of heldJob.
-func (s *Store) loadModel(ctx context.Context, name string, version int, heldJob int64) (*SavedModel, error) {
+func (s Models) loadModel(ctx context.Context, name string, version int, heldJob int64) (*SavedModel, error) {
 	saved := &SavedModel{Name: name}
 	var data []byte
 	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.saved_model($1, nullif($2::integer, 0), $3)`, storable(name), version, heldJob).
@@ -73,27 +73,27 @@ func decodeModel(data []byte, names map[int32]string) (*model.Model, error) {
 
 // Promote makes a version current, and returns the jobs that it has queued to
 // bring the model's classified sources along.
-func (s *Store) Promote(ctx context.Context, name string, version int) ([]int64, error) {
+func (s Models) Promote(ctx context.Context, name string, version int) ([]int64, error) {
 	var followers []int64
 	err := s.pool.QueryRow(ctx, `SELECT fiedler.promote($1, $2)`, name, version).Scan(&followers)
 	return followers, s.explainModel(ctx, name, err)
 }
 
 // NameCluster names a cluster in every version that has it. An empty name removes the name.
-func (s *Store) NameCluster(ctx context.Context, name string, cluster int, clusterName string) error {
+func (s Models) NameCluster(ctx context.Context, name string, cluster int, clusterName string) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.name_cluster($1, $2, $3)`, name, cluster, clusterName)
 	return s.explainModel(ctx, name, err)
 }
 
-// DeleteModel deletes a model with its versions and classifications, unless a
+// Delete deletes a model with its versions and classifications, unless a
 // user's view depends on one of them.
-func (s *Store) DeleteModel(ctx context.Context, name string) error {
+func (s Models) Delete(ctx context.Context, name string) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.delete_model($1)`, name)
 	return s.explainModel(ctx, name, err)
 }
 
 // explainModel is explain, with the nearest name for a model that does not exist.
-func (s *Store) explainModel(ctx context.Context, name string, err error) error {
+func (s Models) explainModel(ctx context.Context, name string, err error) error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.SchemaName != "fiedler" || e.TableName != "model" {
 		return explain(err)
 	}

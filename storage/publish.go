@@ -58,7 +58,7 @@ func (k *sink) publish(ctx context.Context, call string, outcome any, more ...an
 		return fmt.Errorf("encode the outcome: %w", err)
 	}
 	args := append([]any{k.attempt.Job, k.attempt.claim, k.run.id, k.key, encoded}, more...)
-	if err := k.store.execPatiently(ctx, `SELECT fiedler_private.`+call, args...); err != nil {
+	if err := k.store.execLong(ctx, `SELECT fiedler_private.`+call, args...); err != nil {
 		return err
 	}
 	k.run = nil

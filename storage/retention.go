@@ -19,7 +19,7 @@ func (s *Store) Retain(ctx context.Context) error {
 		return err
 	}
 	for more := true; more; {
-		batch := patient()
+		batch := longBatch()
 		batch.Queue(`SELECT fiedler_private.expire()`).QueryRow(func(row pgx.Row) error { return row.Scan(&more) })
 		if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
 			return explain(err)
@@ -50,8 +50,8 @@ func (s *Store) Retain(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) sweep(ctx context.Context, run int32) (deleted int64, err error) {
-	batch := patient()
+func (s *database) sweep(ctx context.Context, run int32) (deleted int64, err error) {
+	batch := longBatch()
 	batch.Queue(`SELECT fiedler_private.sweep($1)`, run).QueryRow(func(row pgx.Row) error { return row.Scan(&deleted) })
 	err = s.pool.SendBatch(ctx, batch).Close()
 	return deleted, explain(err)

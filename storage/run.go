@@ -122,7 +122,7 @@ func (s *Store) awaitModel(ctx context.Context, a *Attempt) error {
 
 // stepBack queues the job again for a moment later, without counting the attempt.
 func (s *Store) stepBack(ctx context.Context, a *Attempt, why string) error {
-	if err := s.handBack(ctx, a, 500*time.Millisecond, 0, why); err != nil {
+	if err := a.handBack(ctx, 500*time.Millisecond, 0, why); err != nil {
 		return err
 	}
 	return ErrHandedBack

@@ -28,11 +28,11 @@ func TestAVersionShowsInEveryView(t *testing.T) {
 	h.expect("NULL NULL NULL t", `SELECT cluster, confidence, outlier, reason <> '' FROM fiedler_results.m WHERE id = 301`)
 	h.expect("300 1", `SELECT count(*), count(DISTINCT cardinality(coordinates)) FROM fiedler.embedding`)
 
-	saved, err := h.LoadModel(t.Context(), "m", 0)
+	saved, err := h.Models.Load(t.Context(), "m", 0)
 	h.must(err)
 	sample := saved.Model.Sample
 	h.expect("t", `SELECT coordinates = $2::real[] FROM fiedler.embedding WHERE row_key = $1`, sample.Keys[7], sample.Embedding[7])
-	if _, err := h.LoadModel(t.Context(), "mm", 0); !errors.Is(err, ErrNoModel) || !jobs.IsRefusal(err) || !strings.Contains(err.Error(), `mean "m"`) {
+	if _, err := h.Models.Load(t.Context(), "mm", 0); !errors.Is(err, ErrNoModel) || !jobs.IsRefusal(err) || !strings.Contains(err.Error(), `mean "m"`) {
 		t.Errorf("loading a mistyped model: got %v", err)
 	}
 
@@ -50,9 +50,9 @@ func TestRefitsKeepIdsAndNames(t *testing.T) {
 	h.fit("m", "points")
 	h.exec(`SELECT fiedler.name_cluster('m', cluster, 'group ' || id % 3) FROM fiedler_results.m WHERE id <= 3`)
 	h.exec(`CREATE VIEW report AS SELECT cluster_name, max(cluster) > 3 AS new, count(*) FROM fiedler_results.m GROUP BY 1 ORDER BY 1`)
-	held, err := h.LoadModel(ctx, "m", 0)
+	held, err := h.Models.Load(ctx, "m", 0)
 	h.must(err)
-	if same, err := h.Refresh(ctx, held); err != nil || same != held {
+	if same, err := h.Models.Refresh(ctx, held); err != nil || same != held {
 		t.Errorf("refresh with no change: got %v, %v, want the model that was held", same, err)
 	}
 
@@ -61,11 +61,11 @@ func TestRefitsKeepIdsAndNames(t *testing.T) {
 	h.expect("group 1 f 100; group 2 f 100; NULL t 100", `TABLE report`)
 	h.expect("appeared 1; continued 2; vanished 1", `SELECT event, count(*) FROM fiedler.history GROUP BY 1 ORDER BY 1`)
 	h.expect("NULL 4 100", `SELECT from_cluster, to_cluster, row_count FROM fiedler.moves WHERE from_cluster IS NULL`)
-	if fresh, err := h.Refresh(ctx, held); err != nil || fresh.Version != 2 {
+	if fresh, err := h.Models.Refresh(ctx, held); err != nil || fresh.Version != 2 {
 		t.Errorf("refresh after a refit: got %v, %v, want version 2", fresh, err)
 	}
 
-	_, err = h.Promote(ctx, "m", 1)
+	_, err = h.Models.Promote(ctx, "m", 1)
 	h.must(err)
 	h.expect("group 0 f 100; group 1 f 100; group 2 f 100", `TABLE report`)
 	h.fit("m", "points")
@@ -93,8 +93,8 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 	job := h.submit(jobs.KindCluster, "m", "points", threeClusters)
 	frozen := h.claim(job)
 	err := h.Run(ctx, frozen, meanwhile(func() {
-		h.must(h.Renew(ctx, frozen, -time.Second, "", 0))
-		_, _, err := h.Rescue(ctx)
+		h.must(frozen.Renew(ctx, -time.Second, "", 0))
+		_, _, err := h.Queues.Rescue(ctx)
 		h.must(err)
 		h.succeed(job)
 	}))
@@ -108,7 +108,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 	err = h.Run(ctx, frozen, meanwhile(func() {
 		h.must(h.Retain(ctx))
 		h.expectError("could not obtain lock", rebuild)
-		h.must(h.HandBack(ctx, frozen, 0, ""))
+		h.must(frozen.HandBack(ctx, 0, ""))
 		h.must(h.Retain(ctx))
 		h.exec(rebuild)
 	}))
@@ -135,7 +135,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 		h.must(h.Retain(ctx))
 		h.expect("90", `SELECT count(*) FROM `+labelTable(k.run.labels).Sanitize()+` WHERE run = $1`, k.run.id)
 		h.expectGroups("m", 90)
-		h.must(h.HandBack(ctx, a, 0, ""))
+		h.must(a.HandBack(ctx, 0, ""))
 		h.expectTidy()
 		if err := h.write(ctx, *k.run, nil, func(jobs.Writer) error { return nil }); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("writing to a swept run: got %v, want %v", err, ErrLeaseLost)
@@ -256,8 +256,8 @@ func TestClassificationIsIncremental(t *testing.T) {
 		h.expect("t", `SELECT (SELECT max(version) FROM fiedler_results.m) = max(version) FROM fiedler_results.m_signups`)
 		h.expectGroups("m_signups", 597)
 	}
-	follow(h.Followers(ctx, h.fit("m", "points").ID))
-	follow(h.Promote(ctx, "m", 1))
+	follow(h.Jobs.Followers(ctx, h.fit("m", "points").ID))
+	follow(h.Models.Promote(ctx, "m", 1))
 	late := h.claim(h.submit(jobs.KindClassify, "m", "signups", `{}`))
 	h.must(h.Run(ctx, late, meanwhile(func() { h.fit("m", "points") })))
 	h.expect("1", `SELECT count(*) FROM fiedler.jobs WHERE state = 'queued'`)

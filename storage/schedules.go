@@ -43,9 +43,9 @@ type Schedule struct {
 	LastSuccessAt *time.Time `json:"last_success_at"`
 }
 
-// AddSchedule adds a schedule and returns the time of its first run. Adding the
+// Add adds a schedule and returns the time of its first run. Adding the
 // same one again changes nothing; another of that name is refused.
-func (s *Store) AddSchedule(ctx context.Context, spec ScheduleSpec) (time.Time, error) {
+func (s Schedules) Add(ctx context.Context, spec ScheduleSpec) (time.Time, error) {
 	var next *time.Time // Nil if it was there already, paused.
 	err := s.pool.QueryRow(ctx, `
 		SELECT fiedler.schedule($1, $2, $3, nullif($4, ''), $5, $6::jsonb, nullif($7, ''), nullif($8, ''), nullif($9::interval, '0'))`,
@@ -59,8 +59,8 @@ func (s *Store) AddSchedule(ctx context.Context, spec ScheduleSpec) (time.Time, 
 	return *next, nil
 }
 
-// Schedules lists, by name, the schedules that the connection's role may see.
-func (s *Store) Schedules(ctx context.Context) ([]Schedule, error) {
+// List lists, by name, the schedules that the connection's role may see.
+func (s Schedules) List(ctx context.Context) ([]Schedule, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT name, cron, time_zone, kind, model, source, options, queue, coalesce(timeout, '0'), owner, paused,
 			next_run_at, last_run_at, coalesce(last_job, 0), coalesce(last_state, ''), coalesce(last_error, ''), last_success_at
@@ -69,27 +69,27 @@ func (s *Store) Schedules(ctx context.Context) ([]Schedule, error) {
 	return schedules, explain(err)
 }
 
-// PauseSchedule stops a schedule's ticks. A job that it has made goes on.
-func (s *Store) PauseSchedule(ctx context.Context, name string) error {
+// Pause stops a schedule's ticks. A job that it has made goes on.
+func (s Schedules) Pause(ctx context.Context, name string) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.pause_schedule($1)`, name)
 	return s.explainSchedule(ctx, name, err)
 }
 
-// ResumeSchedule has a paused schedule run again from its next tick.
-func (s *Store) ResumeSchedule(ctx context.Context, name string) error {
+// Resume has a paused schedule run again from its next tick.
+func (s Schedules) Resume(ctx context.Context, name string) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.resume_schedule($1)`, name)
 	return s.explainSchedule(ctx, name, err)
 }
 
-// RemoveSchedule removes a schedule, and leaves its jobs and models.
-func (s *Store) RemoveSchedule(ctx context.Context, name string) error {
+// Remove removes a schedule, and leaves its jobs and models.
+func (s Schedules) Remove(ctx context.Context, name string) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.remove_schedule($1)`, name)
 	return s.explainSchedule(ctx, name, err)
 }
 
-// RunSchedule runs a schedule now and returns the job, which is that of its
+// Run runs a schedule now and returns the job, which is that of its
 // last run if that is still queued. It is refused while one is running.
-func (s *Store) RunSchedule(ctx context.Context, name string) (int64, error) {
+func (s Schedules) Run(ctx context.Context, name string) (int64, error) {
 	var job int64
 	err := s.pool.QueryRow(ctx, `SELECT fiedler.run_schedule($1)`, name).Scan(&job)
 	return job, s.explainSchedule(ctx, name, err)
@@ -101,16 +101,16 @@ type ScheduleRun struct {
 	Job      int64
 }
 
-// FireSchedules makes a job for each schedule that is due at a time, once
+// Fire makes a job for each schedule that is due at a time, once
 // however many callers there are. The zero time means the database's clock.
-func (s *Store) FireSchedules(ctx context.Context, now time.Time) ([]ScheduleRun, error) {
+func (s Schedules) Fire(ctx context.Context, now time.Time) ([]ScheduleRun, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT * FROM fiedler_private.fire_schedules(coalesce($1, now()))`, zeronull.Timestamptz(now))
 	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ScheduleRun])
 	return runs, explain(err)
 }
 
 // explainSchedule is explain, with the nearest name for a schedule that does not exist.
-func (s *Store) explainSchedule(ctx context.Context, name string, err error) error {
+func (s Schedules) explainSchedule(ctx context.Context, name string, err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || e.TableName != "schedule" {
 		return explain(err)

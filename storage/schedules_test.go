@@ -70,14 +70,14 @@ func nightlySpec(expression, zone string) storage.ScheduleSpec {
 // add adds the schedule "nightly" as if at a time, which is in UTC like all the others.
 func (r *scheduleRig) add(expression, zone, at string) {
 	r.Helper()
-	_, err := r.store.AddSchedule(r.Context(), nightlySpec(expression, zone))
+	_, err := r.store.Schedules.Add(r.Context(), nightlySpec(expression, zone))
 	r.must(err)
 	r.exec(`UPDATE fiedler_private.schedule SET next_run_at = fiedler.next_tick(cron, time_zone, $1)`, r.time(at))
 }
 
 func (r *scheduleRig) fire(at string, want int) {
 	r.Helper()
-	runs, err := r.store.FireSchedules(r.Context(), r.time(at))
+	runs, err := r.store.Schedules.Fire(r.Context(), r.time(at))
 	if err != nil || len(runs) != want {
 		r.Fatalf("at %s: got the runs %v and error %v, want %d", at, runs, err, want)
 	}
@@ -90,7 +90,7 @@ func (r *scheduleRig) endJobs(state jobs.State) {
 
 func (r *scheduleRig) only() storage.Schedule {
 	r.Helper()
-	all, err := r.store.Schedules(r.Context())
+	all, err := r.store.Schedules.List(r.Context())
 	if err != nil || len(all) != 1 {
 		r.Fatalf("got the schedules %v and error %v, want one", all, err)
 	}
@@ -150,7 +150,7 @@ func TestScheduleTicksWhenClocksChange(t *testing.T) {
 		r.add(tc.cron, tc.zone, tc.from)
 		var got []string
 		for now := r.time(tc.from); now.Sub(r.time(tc.from)).Hours() <= float64(tc.hours); now = now.Add(30 * time.Minute) {
-			runs, err := r.store.FireSchedules(t.Context(), now)
+			runs, err := r.store.Schedules.Fire(t.Context(), now)
 			r.must(err)
 			for range runs {
 				got = append(got, now.Format("02 15:04"))
@@ -160,7 +160,7 @@ func TestScheduleTicksWhenClocksChange(t *testing.T) {
 		if strings.Join(got, ", ") != tc.want {
 			t.Errorf("%q in %s: ticks at %v, want %s", tc.cron, tc.zone, got, tc.want)
 		}
-		r.must(r.store.RemoveSchedule(t.Context(), "nightly"))
+		r.must(r.store.Schedules.Remove(t.Context(), "nightly"))
 	}
 }
 
@@ -171,7 +171,7 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 		"60 * * * *": "minute", "*/0 * * * *": "minute", "1,,2 * * * *": "minute", "99999999999 * * * *": "minute", "0 5-2 * * *": "hour",
 		"0 0 0 * *": "day of month", "0 0 L * *": "day of month", "0 0 * foo *": "month", "0 0 * * 8": "day of week", "0 0 30 2 *": "never ticks",
 	} {
-		_, err := r.store.AddSchedule(t.Context(), nightlySpec(expression, ""))
+		_, err := r.store.Schedules.Add(t.Context(), nightlySpec(expression, ""))
 		r.refused(err, want)
 		if !errors.Is(err, storage.ErrBadSchedule) {
 			t.Errorf("%q: got %v, want ErrBadSchedule", expression, err)
@@ -185,15 +185,15 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 	} {
 		spec := nightlySpec("@daily", "")
 		change(&spec)
-		_, err := r.store.AddSchedule(t.Context(), spec)
+		_, err := r.store.Schedules.Add(t.Context(), spec)
 		r.refused(err, want)
 	}
 
 	r.add("@daily", "", "2027-01-01 12:00")
 	r.add("@daily", "", "2027-01-01 12:00")
-	_, err := r.store.AddSchedule(t.Context(), nightlySpec("@hourly", ""))
+	_, err := r.store.Schedules.Add(t.Context(), nightlySpec("@hourly", ""))
 	r.refused(err, "other settings")
-	r.refused(r.store.PauseSchedule(t.Context(), "nighty"), `did you mean "nightly"`)
+	r.refused(r.store.Schedules.Pause(t.Context(), "nighty"), `did you mean "nightly"`)
 	var made int
 	r.must(r.db.QueryRow(t.Context(), `SELECT count(*) FROM fiedler.jobs`).Scan(&made))
 	if s := r.only(); made != 0 || s.Model != "points" || s.Source != "public.points" || s.Cron != "@daily" {
@@ -210,7 +210,7 @@ func TestScheduleMakesOneJobPerTick(t *testing.T) {
 		for i := range made {
 			workers.Go(func() {
 				var err error
-				if made[i], err = r.store.FireSchedules(t.Context(), time.Date(2027, 1, 1, 0, minute, i, 0, time.UTC)); err != nil {
+				if made[i], err = r.store.Schedules.Fire(t.Context(), time.Date(2027, 1, 1, 0, minute, i, 0, time.UTC)); err != nil {
 					t.Error(err)
 				}
 			})
@@ -249,28 +249,28 @@ func TestSchedulePausesResumesAndRunsNow(t *testing.T) {
 	r := newScheduleRig(t)
 	ctx := t.Context()
 	r.add("0 2 * * *", "", "2020-01-01 12:00")
-	r.must(r.store.PauseSchedule(ctx, "nightly"))
+	r.must(r.store.Schedules.Pause(ctx, "nightly"))
 	r.fire("2020-02-01 02:00", 0)
 
-	job, err := r.store.RunSchedule(ctx, "nightly")
+	job, err := r.store.Schedules.Run(ctx, "nightly")
 	r.must(err)
-	if again, err := r.store.RunSchedule(ctx, "nightly"); err != nil || again != job {
+	if again, err := r.store.Schedules.Run(ctx, "nightly"); err != nil || again != job {
 		t.Errorf("a second run while job %d is queued: got job %d and error %v", job, again, err)
 	}
-	_, err = r.store.Claim(ctx, job, "worker", time.Minute)
+	_, err = r.store.Queues.Claim(ctx, job, "worker", time.Minute)
 	r.must(err)
-	_, err = r.store.RunSchedule(ctx, "nightly")
+	_, err = r.store.Schedules.Run(ctx, "nightly")
 	r.refused(err, "is running now")
 	if s := r.only(); !s.Paused || s.LastJob != job || s.LastState != jobs.Running {
 		t.Errorf("while paused and running: %+v", s)
 	}
 
 	before := time.Now()
-	r.must(r.store.ResumeSchedule(ctx, "nightly"))
+	r.must(r.store.Schedules.Resume(ctx, "nightly"))
 	if s := r.only(); s.Paused || !s.NextRunAt.After(before) {
 		t.Errorf("after resuming, the ticks of the pause are still due: %+v", s)
 	}
-	r.must(r.store.RemoveSchedule(ctx, "nightly"))
+	r.must(r.store.Schedules.Remove(ctx, "nightly"))
 	r.endJobs(jobs.Succeeded)
 	r.fire("2099-01-01 00:00", 0)
 }

@@ -78,7 +78,7 @@ func (k *sink) Label(ctx context.Context, key []table.Column, task jobs.Task, lo
 		// The job describes its clusters meanwhile.
 		k.indexed = make(chan error, 1)
 		go func(r run, done chan<- error) {
-			done <- k.store.execPatiently(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns)
+			done <- k.store.execLong(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns)
 		}(*k.run, k.indexed)
 	}
 	return tallies, nil

@@ -1,11 +1,11 @@
 // Package storage keeps jobs, models and results in Postgres.
 //
-// Start with [Open]. Producers submit with [Store.Cluster] and [Store.Classify].
-// A worker takes a job with [Store.Claim], keeps it with [Store.Renew], and
+// Start with [Open]. Producers submit with [Jobs.Cluster] and [Jobs.Classify].
+// A worker takes a job with [Queues.Claim], keeps it with [Store.Renew], and
 // does it with [Store.Run]. The rules that SQL users share, such as who may do
 // what and how a version is published, are functions in package migrations.
 //
-// Nothing but [Store.Listen] relies on a session, so PgBouncer's transaction
+// Nothing but [Queues.Listen] relies on a session, so PgBouncer's transaction
 // mode works. A Store is safe for concurrent use.
 package storage
 
@@ -30,13 +30,45 @@ const (
 	idleTime           = time.Minute
 )
 
-// Store is one installation of Fiedler in a database.
+// Store is one installation of Fiedler in a database. Its calls are grouped by subject.
 type Store struct {
-	pool    *pgxpool.Pool
-	control *pgxpool.Pool // For claims and leases, which are brief and must not wait behind jobs.
+	*database
+	Jobs      Jobs
+	Models    Models
+	Results   Results
+	Sources   Sources
+	Schedules Schedules
+	Rights    Rights
+	Queues    Queues
+	Workers   Workers
 
 	foundVersion int
 	splitSeconds float64 // The least work that is split into parts.
+}
+
+type (
+	// Jobs submits jobs and reads them.
+	Jobs struct{ *database }
+	// Models reads and manages models and their versions.
+	Models struct{ *database }
+	// Results reads the rows that jobs have published.
+	Results struct{ *database }
+	// Sources imports files and queries, and describes relations.
+	Sources struct{ *database }
+	// Schedules manages schedules and fires them.
+	Schedules struct{ *database }
+	// Rights says what each role may do.
+	Rights struct{ *database }
+	// Queues hands jobs to workers, and takes them back from those that are lost.
+	Queues struct{ *database }
+	// Workers records which workers are alive.
+	Workers struct{ *database }
+)
+
+// database is the connections that a store's subjects share.
+type database struct {
+	pool    *pgxpool.Pool
+	control *pgxpool.Pool // For claims and leases, which are brief and must not wait behind jobs.
 }
 
 // Open connects to a database and installs or migrates the schema if it needs
@@ -46,7 +78,11 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{splitSeconds: defaultSplitSeconds}
+	db := &database{}
+	s := &Store{
+		database: db, Jobs: Jobs{db}, Models: Models{db}, Results: Results{db}, Sources: Sources{db},
+		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{db}, Workers: Workers{db}, splitSeconds: defaultSplitSeconds,
+	}
 	control := config.Copy()
 	control.MaxConns = controlConnections
 	if s.control, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), control); err != nil {
@@ -103,7 +139,7 @@ func (s *Store) Installation(ctx context.Context) (string, error) {
 // Listen calls notify with the queue of each job that is queued, until the
 // context ends or the connection fails. Through PgBouncer's transaction mode
 // few notifications arrive or none, so callers poll as well.
-func (s *Store) Listen(ctx context.Context, notify func(queue string)) error {
+func (s Queues) Listen(ctx context.Context, notify func(queue string)) error {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err
@@ -121,18 +157,18 @@ func (s *Store) Listen(ctx context.Context, notify func(queue string)) error {
 	}
 }
 
-// patient returns a batch whose statements may be long: they share a
+// longBatch returns a batch whose statements may be long: they share a
 // transaction without the role's statement_timeout.
-func patient() *pgx.Batch {
+func longBatch() *pgx.Batch {
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT pg_catalog.set_config('statement_timeout', '0', true), pg_catalog.set_config('jit', 'off', true),
 		pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('work_mem', '64MB', true)`)
 	return batch
 }
 
-// execPatiently runs one statement that may be long.
-func (s *Store) execPatiently(ctx context.Context, sql string, args ...any) error {
-	batch := patient()
+// execLong runs one statement that may be long.
+func (s *database) execLong(ctx context.Context, sql string, args ...any) error {
+	batch := longBatch()
 	batch.Queue(sql, args...)
 	return explain(s.pool.SendBatch(ctx, batch).Close())
 }

@@ -39,9 +39,9 @@ func TestSubmit(t *testing.T) {
 	h.expect(`big 00:01:30 {"k": 2}`, `SELECT queue, timeout, options FROM fiedler.jobs WHERE model = 'q'`)
 
 	request := client.ClusterRequest{Model: "once", Source: "points", Delivery: client.Delivery{IdempotencyKey: "monday", Timeout: time.Hour}}
-	first, err := h.Cluster(ctx, request)
+	first, err := h.Jobs.Cluster(ctx, request)
 	h.must(err)
-	if again, err := h.Cluster(ctx, request); err != nil || again != first {
+	if again, err := h.Jobs.Cluster(ctx, request); err != nil || again != first {
 		t.Errorf("the same key again: got job %d and %v, want job %d", again, err, first)
 	}
 	h.expectError("asked for something else", `SELECT fiedler.cluster('twice', 'points', idempotency_key => 'monday')`)
@@ -77,46 +77,46 @@ func TestAJobEndsOnce(t *testing.T) {
 
 	job := h.submit(jobs.KindCluster, "m", "points", `{}`)
 	first := h.claim(job)
-	_, err := h.Claim(ctx, job, "other", time.Minute)
+	_, err := h.Queues.Claim(ctx, job, "other", time.Minute)
 	expect("second claim", err, ErrClaimed)
-	h.must(h.HandBack(ctx, first, 1<<30, "waiting for memory"))
+	h.must(first.HandBack(ctx, 1<<30, "waiting for memory"))
 	state(job, "queued 0 f")
 	second := h.claim(job)
-	expect("renewing an attempt that was handed back", h.Renew(ctx, first, time.Minute, "", 0), ErrLeaseLost)
-	h.must(h.Renew(ctx, second, time.Minute, "reading", 0.25))
+	expect("renewing an attempt that was handed back", first.Renew(ctx, time.Minute, "", 0), ErrLeaseLost)
+	h.must(second.Renew(ctx, time.Minute, "reading", 0.25))
 	h.expect("reading 0.25", `SELECT stage, progress FROM fiedler.jobs`)
 
-	h.must(h.TryAgain(ctx, second, time.Hour, "a passing fault\x00"))
-	_, err = h.Claim(ctx, job, "other", time.Minute)
+	h.must(second.TryAgain(ctx, time.Hour, "a passing fault\x00"))
+	_, err = h.Queues.Claim(ctx, job, "other", time.Minute)
 	expect("claim before the delay is over", err, ErrClaimed)
 	for range MaxAttempts - 1 {
 		skipWait()
-		h.must(h.TryAgain(ctx, h.claim(job), time.Hour, "a passing fault"))
+		h.must(h.claim(job).TryAgain(ctx, time.Hour, "a passing fault"))
 	}
 	state(job, fmt.Sprint("failed ", MaxAttempts, " t"))
 
-	job, err = h.Retry(ctx, job)
+	job, err = h.Jobs.Retry(ctx, job)
 	h.must(err)
 	for loss := 1; loss <= maxLostLeases; loss++ {
 		skipWait()
 		a := h.claim(job)
-		if queued, failed, err := h.Rescue(ctx); err != nil || len(queued)+len(failed) > 0 {
+		if queued, failed, err := h.Queues.Rescue(ctx); err != nil || len(queued)+len(failed) > 0 {
 			t.Fatalf("rescue under a live lease: got %v, %v, %v", queued, failed, err)
 		}
-		h.must(h.Renew(ctx, a, -time.Second, "", 0))
-		if _, failed, err := h.Rescue(ctx); err != nil || (len(failed) == 1) != (loss == maxLostLeases) {
+		h.must(a.Renew(ctx, -time.Second, "", 0))
+		if _, failed, err := h.Queues.Rescue(ctx); err != nil || (len(failed) == 1) != (loss == maxLostLeases) {
 			t.Fatalf("loss %d: failed %v, error %v", loss, failed, err)
 		}
-		expect("failing a rescued job", h.Fail(ctx, a, "late"), ErrLeaseLost)
+		expect("failing a rescued job", a.Fail(ctx, "late"), ErrLeaseLost)
 	}
 	h.expect("failed t", `SELECT state, error LIKE '%may be killing it%' FROM fiedler.jobs WHERE id = $1`, job)
 
-	job, err = h.Retry(ctx, job)
+	job, err = h.Jobs.Retry(ctx, job)
 	h.must(err)
 	a := h.claim(job)
 	h.expectError("only a failed or cancelled", `SELECT fiedler.retry($1)`, job)
 	h.expect("t f", `SELECT fiedler.cancel($1), fiedler.cancel($1)`, job)
-	expect("renewing a cancelled job", h.Renew(ctx, a, time.Minute, "", 0), ErrCancelled)
+	expect("renewing a cancelled job", a.Renew(ctx, time.Minute, "", 0), ErrCancelled)
 	state(job, "cancelled 1 t")
 	h.expectError("there is no job 99", `SELECT fiedler.cancel(99)`)
 }
@@ -129,7 +129,7 @@ func TestNotifications(t *testing.T) {
 	heard := make(chan string, 4)
 	go func() {
 		defer close(heard)
-		_ = h.Listen(ctx, func(queue string) { heard <- queue })
+		_ = h.Queues.Listen(ctx, func(queue string) { heard <- queue })
 	}()
 	for h.text(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle'`) == "0" {
 		time.Sleep(5 * time.Millisecond)
@@ -140,7 +140,7 @@ func TestNotifications(t *testing.T) {
 	_, err = user.Exec(ctx, `LISTEN fiedler_jobs`)
 	h.must(err)
 
-	h.must(h.Fail(ctx, h.claim(h.submit(jobs.KindCluster, "m", "points", `{"queue": "big"}`)), "no"))
+	h.must(h.claim(h.submit(jobs.KindCluster, "m", "points", `{"queue": "big"}`)).Fail(ctx, "no"))
 	if got := <-heard; got != "big" {
 		t.Errorf("heard of a job in queue %q, want big", got)
 	}
@@ -192,7 +192,7 @@ func TestOddNamesAndKeys(t *testing.T) {
 		h.fit(name, source)
 	}
 	const clusterName = `Big "spenders"'); {,}\ 大`
-	h.must(h.NameCluster(t.Context(), model, 2, clusterName))
+	h.must(h.Models.NameCluster(t.Context(), model, 2, clusterName))
 	view := pgx.Identifier{"fiedler_results", model}.Sanitize()
 	h.expect("60 3 3 2 "+clusterName, `
 		SELECT count(*), count(DISTINCT fiedler_cluster), count(DISTINCT (fiedler_cluster, version % 3)), max(fiedler_version), max(cluster_name)
@@ -209,6 +209,6 @@ func TestOddNamesAndKeys(t *testing.T) {
 		h.expect(rows, `SELECT count(*) FROM fiedler_results."a b"`)
 		h.exec(`DELETE FROM ` + source + ` WHERE version = 8`)
 	}
-	h.must(h.DeleteModel(t.Context(), model))
+	h.must(h.Models.Delete(t.Context(), model))
 	h.expectTidy()
 }

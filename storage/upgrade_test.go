@@ -157,7 +157,7 @@ func writeDump(t *testing.T, path string) {
 		CREATE TABLE links AS SELECT a.id AS source, b.id AS target FROM points a, points b WHERE a.id < b.id AND b.id <= 15 AND a.id % 3 = b.id % 3;
 		SELECT fiedler.schedule('nightly', '0 2 * * *', 'cluster', 'm', 'points')`)
 	h.fit("m", "points")
-	h.must(h.NameCluster(t.Context(), "m", 1, "first"))
+	h.must(h.Models.NameCluster(t.Context(), "m", 1, "first"))
 	h.fit("m", "points")
 	h.classify("m", "points")
 	h.succeed(h.submit(jobs.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))

@@ -33,8 +33,8 @@ type Worker struct {
 	StartedAt   time.Time   `json:"started_at"`
 }
 
-// ReportWorker records that a worker is alive, and forgets those long dead.
-func (s *Store) ReportWorker(ctx context.Context, w Worker) error {
+// Report records that a worker is alive, and forgets those long dead.
+func (s Workers) Report(ctx context.Context, w Worker) error {
 	_, err := s.control.Exec(ctx, `
 		WITH dead AS (
 			DELETE FROM fiedler_private.worker WHERE id IN (
@@ -46,14 +46,14 @@ func (s *Store) ReportWorker(ctx context.Context, w Worker) error {
 	return explain(err)
 }
 
-// RemoveWorker records that a worker has stopped.
-func (s *Store) RemoveWorker(ctx context.Context, id string) error {
+// Remove records that a worker has stopped.
+func (s Workers) Remove(ctx context.Context, id string) error {
 	_, err := s.control.Exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
 	return explain(err)
 }
 
-// Workers lists the workers that are alive.
-func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
+// List lists the workers that are alive.
+func (s Workers) List(ctx context.Context) ([]Worker, error) {
 	rows, _ := s.control.Query(ctx, `
 		SELECT worker, host, pid, version, queues, concurrency, memory, state, started_at FROM fiedler.workers ORDER BY started_at`)
 	workers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Worker])
@@ -63,7 +63,7 @@ func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
 // Ping reports whether Postgres answers.
 func (s *Store) Ping(ctx context.Context) error { return s.control.Ping(ctx) }
 
-// JobStatus is what somebody who waits for a job needs to know.
+// Status is what somebody who waits for a job needs to know.
 type JobStatus struct {
 	State    jobs.State
 	Stage    string
@@ -74,8 +74,8 @@ type JobStatus struct {
 	MayWork  bool // The connection's role could run it.
 }
 
-// JobStatus reads the status of a job that the connection's role may see.
-func (s *Store) JobStatus(ctx context.Context, job int64) (JobStatus, error) {
+// Status reads the status of a job that the connection's role may see.
+func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
 	rows, _ := s.control.Query(ctx, `
 		SELECT state, coalesce(stage, ''), progress::float8, coalesce(error, ''), queue,
 			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),

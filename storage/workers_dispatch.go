@@ -24,7 +24,7 @@ const firstWaiting = `(
 // from picking them until expiry has passed. Each queue goes oldest first, and
 // the queues take turns. A job that waits for room is picked when room bytes
 // will do, or when no live worker could ever hold it, so that it gets refused.
-func (s *Store) Dispatch(ctx context.Context, w Worker, limit int, room int64, expiry time.Duration) ([]QueuedJob, error) {
+func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, room int64, expiry time.Duration) ([]QueuedJob, error) {
 	// A dispatch that a crash undoes is simply made again, so it need not wait for the disk.
 	rows, _ := s.control.Query(ctx, `
 		WITH picked AS (
@@ -44,7 +44,7 @@ func (s *Store) Dispatch(ctx context.Context, w Worker, limit int, room int64, e
 }
 
 // EarlierJobWaits reports whether a job older than this one waits for room that the worker could make.
-func (s *Store) EarlierJobWaits(ctx context.Context, w Worker, job int64) (bool, error) {
+func (s Queues) EarlierJobWaits(ctx context.Context, w Worker, job int64) (bool, error) {
 	var waits bool
 	err := s.control.QueryRow(ctx, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job).Scan(&waits)
 	return waits, explain(err)

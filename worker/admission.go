@@ -65,7 +65,7 @@ func (ad *admission) forJob(ctx context.Context, a *storage.Attempt) func(table.
 			return nil
 		case !w.room.idle():
 			// Slipping past a job that waits for more room could keep it waiting for ever.
-			if waits, err := w.store.EarlierJobWaits(ctx, w.self, a.Job); err != nil {
+			if waits, err := w.store.Queues.EarlierJobWaits(ctx, w.self, a.Job); err != nil {
 				return err
 			} else if waits {
 				return &noRoomError{n.bytes}

@@ -18,11 +18,11 @@ func TestJobTooLargeIsRefusedOrLeftToALargerWorker(t *testing.T) {
 	r.ends(r.submit("points", ""), "succeeded 1")
 
 	larger := storage.Worker{ID: "larger", Queues: []string{defaultQueue}, Memory: 1 << 50, State: storage.WorkerReady}
-	r.must(r.store.ReportWorker(t.Context(), larger))
+	r.must(r.store.Workers.Report(t.Context(), larger))
 	job := r.submit("large", costly)
 	r.await(`SELECT stage LIKE 'waiting for a worker with room%' FROM fiedler.jobs WHERE id = $1`, job)
 	r.is(job, "queued 0")
-	r.must(r.store.RemoveWorker(t.Context(), larger.ID))
+	r.must(r.store.Workers.Remove(t.Context(), larger.ID))
 	r.ends(job, "failed 1")
 }
 

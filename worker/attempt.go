@@ -29,7 +29,7 @@ const maxBackoff = time.Minute
 // claim; losing the claim to another worker is none.
 func (w *worker) attempt(job int64, p *progress) error {
 	ctx, cancel := context.WithTimeout(w.working, callTimeout)
-	a, err := w.store.Claim(ctx, job, w.self.ID, w.pace.lease)
+	a, err := w.store.Queues.Claim(ctx, job, w.self.ID, w.pace.lease)
 	cancel()
 	if errors.Is(err, storage.ErrClaimed) {
 		return nil
@@ -95,7 +95,7 @@ func (w *worker) keepLease(ctx context.Context, a *storage.Attempt, p *progress)
 	for sleep(ctx, w.pace.renew) {
 		stage, done := p.now()
 		call, cancel := context.WithTimeout(ctx, callTimeout)
-		err := w.store.Renew(call, a, w.pace.lease, stage, done)
+		err := a.Renew(call, w.pace.lease, stage, done)
 		cancel()
 		if errors.Is(err, storage.ErrLeaseLost) {
 			return err
@@ -117,13 +117,13 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 	case errors.Is(cause, storage.ErrLeaseLost):
 		record = func(context.Context) error { return cause }
 	case jobs.IsRefusal(cause) || panicked:
-		outcome, record = outcomeFailed, func(ctx context.Context) error { return w.store.Fail(ctx, a, cause.Error()) }
+		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause.Error()) }
 	case waits:
-		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return w.store.HandBack(ctx, a, noRoom.bytes, cause.Error()) }
+		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, noRoom.bytes, cause.Error()) }
 	case w.working.Err() != nil:
-		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return w.store.HandBack(ctx, a, 0, "") }
+		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, 0, "") }
 	default:
-		outcome, record = outcomeRetried, func(ctx context.Context) error { return w.store.TryAgain(ctx, a, w.backoff(a.Number), cause.Error()) }
+		outcome, record = outcomeRetried, func(ctx context.Context) error { return a.TryAgain(ctx, w.backoff(a.Number), cause.Error()) }
 		if a.Number >= storage.MaxAttempts {
 			outcome = outcomeFailed
 		}

@@ -34,7 +34,7 @@ func Await(ctx context.Context, store *storage.Store, config Config, job int64, 
 		defer stopLocal()
 		call, cancel := context.WithTimeout(local, callTimeout)
 		defer cancel()
-		_, cancelErr = store.Cancel(call, job)
+		_, cancelErr = store.Jobs.Cancel(call, job)
 	})
 	err := (&waiter{store: store, config: config.withDefaults(), job: job, show: show}).wait(local)
 	if keep() {
@@ -74,7 +74,7 @@ func (wt *waiter) wait(ctx context.Context) error {
 
 // look reads the job's state once, and runs the job if it falls to this process.
 func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
-	status, err := wt.store.JobStatus(ctx, wt.job)
+	status, err := wt.store.Jobs.Status(ctx, wt.job)
 	if err != nil {
 		return false, err
 	}
@@ -89,7 +89,7 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	switch {
 	case status.Served || !status.MayWork:
 	case status.State == jobs.Running:
-		_, _, err = wt.store.Rescue(ctx) // Its worker may be dead.
+		_, _, err = wt.store.Queues.Rescue(ctx) // Its worker may be dead.
 	default:
 		wt.ran = true
 		err = wt.runHere(ctx, status.Queue)

@@ -53,7 +53,7 @@ func TestAwaitRescuesTheJobOfADeadWorker(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	job := r.submit("points", "")
-	_, err := r.store.Claim(t.Context(), job, "dead", 50*time.Millisecond)
+	_, err := r.store.Queues.Claim(t.Context(), job, "dead", 50*time.Millisecond)
 	r.must(err)
 	r.must(r.awaitAside(t.Context(), job)())
 	r.is(job, "succeeded 2")

@@ -33,7 +33,7 @@ func (w *worker) dispatch(ctx context.Context) error {
 	if free <= 0 || !w.redisUp.Load() {
 		return nil
 	}
-	queued, err := w.store.Dispatch(ctx, w.self, free, w.room.free(), w.pace.dispatch)
+	queued, err := w.store.Queues.Dispatch(ctx, w.self, free, w.room.free(), w.pace.dispatch)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (w *worker) dispatch(ctx context.Context) error {
 
 // listen wakes the dispatcher when a job is queued.
 func (w *worker) listen(ctx context.Context) error {
-	return w.store.Listen(ctx, func(queue string) {
+	return w.store.Queues.Listen(ctx, func(queue string) {
 		if slices.Contains(w.Queues, queue) {
 			w.dispatcher.wake.send()
 		}

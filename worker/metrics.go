@@ -90,14 +90,14 @@ func (m installationMetrics) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, label string, value float64) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, label)
 	}
-	queues, _ := m.store.Queues(ctx, m.queues)
+	queues, _ := m.store.Queues.List(ctx, m.queues)
 	for _, q := range queues {
 		gauge(queueDepth, q.Name, float64(q.Queued))
 		gauge(queueRunning, q.Name, float64(q.Running))
 		gauge(queueAge, q.Name, q.OldestSeconds)
 		gauge(queueWorkers, q.Name, float64(q.Workers))
 	}
-	schedules, _ := m.store.Schedules(ctx)
+	schedules, _ := m.store.Schedules.List(ctx)
 	for _, s := range schedules {
 		gauge(scheduleSuccess, s.Name, timestamp(s.LastSuccessAt))
 		gauge(scheduleNext, s.Name, timestamp(s.NextRunAt))

@@ -30,7 +30,7 @@ func (w *worker) register(ctx context.Context) error {
 func (w *worker) unregister() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.accepting), w.handBackTime()/4)
 	defer cancel()
-	_ = w.store.RemoveWorker(ctx, w.self.ID) // Or else the row goes stale.
+	_ = w.store.Workers.Remove(ctx, w.self.ID) // Or else the row goes stale.
 }
 
 // beat is one heartbeat.
@@ -48,7 +48,7 @@ func (w *worker) report(ctx context.Context) error {
 	default:
 		self.State = storage.WorkerReady
 	}
-	return w.store.ReportWorker(ctx, self)
+	return w.store.Workers.Report(ctx, self)
 }
 
 func (w *worker) checkRedis(ctx context.Context, timeout time.Duration) error {
@@ -86,7 +86,7 @@ func (w *worker) ready(ctx context.Context) error {
 
 // others lists the other workers that take jobs from a queue.
 func (w *worker) others(ctx context.Context, queue string) ([]storage.Worker, error) {
-	all, err := w.store.Workers(ctx)
+	all, err := w.store.Workers.List(ctx)
 	return slices.DeleteFunc(all, func(other storage.Worker) bool {
 		return other.ID == w.self.ID || other.State != storage.WorkerReady || !slices.Contains(other.Queues, queue)
 	}), err

@@ -35,7 +35,7 @@ func TestLosingRedisLosesNoJob(t *testing.T) {
 
 	// This job's task goes down with Redis.
 	lost := r.submit("points", "")
-	dispatched, err := r.store.Dispatch(t.Context(), storage.Worker{Queues: []string{defaultQueue}}, 1, 0, testPace.dispatch)
+	dispatched, err := r.store.Queues.Dispatch(t.Context(), storage.Worker{Queues: []string{defaultQueue}}, 1, 0, testPace.dispatch)
 	if err != nil || len(dispatched) != 1 {
 		t.Fatalf("dispatched %v with the error %v", dispatched, err)
 	}

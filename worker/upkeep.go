@@ -7,7 +7,7 @@ import (
 
 // rescue takes jobs away from workers that have died or frozen.
 func (w *worker) rescue(ctx context.Context) error {
-	queued, failed, err := w.store.Rescue(ctx)
+	queued, failed, err := w.store.Queues.Rescue(ctx)
 	for _, job := range queued {
 		w.Logger.Warn("job lost its worker, and is queued again", "job", job)
 	}
@@ -23,7 +23,7 @@ func (w *worker) rescue(ctx context.Context) error {
 
 // fireSchedules goes by the database's clock, on which all workers agree.
 func (w *worker) fireSchedules(ctx context.Context) error {
-	runs, err := w.store.FireSchedules(ctx, time.Time{})
+	runs, err := w.store.Schedules.Fire(ctx, time.Time{})
 	for _, run := range runs {
 		w.Logger.Info("schedule made a job", "schedule", run.Schedule, "job", run.Job)
 	}

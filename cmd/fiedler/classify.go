@@ -68,7 +68,7 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 	job, err := c.runClassify(ctx, c.source.relation, name, c.options, c.job)
 	if job == nil || err != nil {
 		// Asked only now, since an earlier job might have been about to make the model.
-		if _, missing := c.store.Versions(ctx, name); err != nil && errors.Is(missing, storage.ErrNoModel) {
+		if _, missing := c.store.Models.Versions(ctx, name); err != nil && errors.Is(missing, storage.ErrNoModel) {
 			return missing
 		}
 		return err
@@ -86,7 +86,7 @@ func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*mode
 	if err != nil {
 		return nil, err
 	}
-	saved, err := store.LoadModel(ctx, name, 0)
+	saved, err := store.Models.Load(ctx, name, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -39,9 +39,9 @@ func newGrantCommand(a *app) *cobra.Command {
 			return nil
 		},
 		RunE: a.connected(func(ctx context.Context, args []string) error {
-			change := a.store.Grant
+			change := a.store.Rights.Grant
 			if revoke {
-				change = a.store.Revoke
+				change = a.store.Rights.Revoke
 			}
 			for _, right := range rightsIn(args) {
 				if err := change(ctx, args[0], storage.Right(right)); err != nil {
@@ -61,7 +61,7 @@ func rightsIn(args []string) []string {
 }
 
 func (a *app) listRights(ctx context.Context) error {
-	list, err := a.store.Rights(ctx)
+	list, err := a.store.Rights.List(ctx)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func newJobsCommand(a *app) *cobra.Command {
 
 	var retried jobFlags
 	retry := a.jobCommand("retry", "Submit a failed or cancelled job again, as a new job", func(ctx context.Context, id int64) error {
-		return a.runAndPrint(ctx, retried, func(ctx context.Context) (int64, error) { return a.store.Retry(ctx, id) })
+		return a.runAndPrint(ctx, retried, func(ctx context.Context) (int64, error) { return a.store.Jobs.Retry(ctx, id) })
 	})
 	retried.addDetach(retry)
 	wait := a.jobCommand("wait", "Wait for a job, and exit with its outcome", a.waitAndPrint)
@@ -67,12 +67,12 @@ func (a *app) runAndPrint(ctx context.Context, flags jobFlags, insert func(conte
 
 func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 	a.rescueAbandoned(ctx)
-	list, err := a.store.Jobs(ctx, filter)
+	list, err := a.store.Jobs.List(ctx, filter)
 	if err != nil {
 		return err
 	}
 	if len(list) == 0 && filter.Model != "" {
-		if _, err := a.store.Versions(ctx, filter.Model); errors.Is(err, storage.ErrNoModel) {
+		if _, err := a.store.Models.Versions(ctx, filter.Model); errors.Is(err, storage.ErrNoModel) {
 			a.log.Notice("%v", err)
 		}
 	}
@@ -91,7 +91,7 @@ func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 // job of a killed command would be shown as running for ever.
 func (a *app) rescueAbandoned(ctx context.Context) {
 	if a.private != nil {
-		_, _, _ = a.store.Rescue(ctx) // The read that follows reports any fault.
+		_, _, _ = a.store.Queues.Rescue(ctx) // The read that follows reports any fault.
 	}
 }
 
@@ -109,7 +109,7 @@ func jobDetail(job *storage.JobRecord) string {
 
 func (a *app) showJob(ctx context.Context, id int64) error {
 	a.rescueAbandoned(ctx)
-	job, err := a.store.Job(ctx, id)
+	job, err := a.store.Jobs.Get(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -137,10 +137,10 @@ func (a *app) showJob(ctx context.Context, id int64) error {
 }
 
 func (a *app) cancelJob(ctx context.Context, id int64) error {
-	if _, err := a.store.Cancel(ctx, id); err != nil {
+	if _, err := a.store.Jobs.Cancel(ctx, id); err != nil {
 		return err
 	}
-	job, err := a.store.Job(ctx, id)
+	job, err := a.store.Jobs.Get(ctx, id)
 	if err != nil {
 		return err
 	}

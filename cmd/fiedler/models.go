@@ -25,7 +25,7 @@ func newModelsCommand(a *app) *cobra.Command {
 }
 
 func (a *app) listModels(ctx context.Context, _ []string) error {
-	list, err := a.store.Versions(ctx, "")
+	list, err := a.store.Models.Versions(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ the model has classified are classified again.`,
 			return nil
 		},
 		RunE: a.connected(func(ctx context.Context, args []string) error {
-			followers, err := a.store.Promote(ctx, args[0], version)
+			followers, err := a.store.Models.Promote(ctx, args[0], version)
 			if err != nil {
 				return err
 			}
@@ -81,7 +81,7 @@ func newNameClusterCommand(a *app) *cobra.Command {
 		Args:    cobra.MatchAll(arguments("MODEL", "CLUSTER", "NAME"), numberArgument(1, "CLUSTER", &cluster)),
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			model, name := args[0], args[2]
-			if err := a.store.NameCluster(ctx, model, cluster, name); err != nil {
+			if err := a.store.Models.NameCluster(ctx, model, cluster, name); err != nil {
 				return err
 			}
 			return a.done(fields{"model": model, "cluster": cluster, "name": name}, "Cluster %d of %s is named %q.", cluster, model, name)
@@ -114,7 +114,7 @@ The file holds a sample of the source's rows, so guard it as you do the source.`
 }
 
 func (a *app) exportModel(ctx context.Context, name string, version int, path string) error {
-	saved, err := a.store.LoadModel(ctx, name, version)
+	saved, err := a.store.Models.Load(ctx, name, version)
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func newDeleteModelCommand(a *app) *cobra.Command {
 		Example: "  fiedler models delete penguins",
 		Args:    arguments("MODEL"),
 		RunE: a.connected(func(ctx context.Context, args []string) error {
-			if err := a.store.DeleteModel(ctx, args[0]); err != nil {
+			if err := a.store.Models.Delete(ctx, args[0]); err != nil {
 				return err
 			}
 			_ = a.store.Retain(ctx) // Frees the space now if this role may; otherwise a worker will.

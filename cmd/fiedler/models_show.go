@@ -36,7 +36,7 @@ func newShowModelCommand(a *app) *cobra.Command {
 }
 
 func (a *app) showModel(ctx context.Context, name string, version int) error {
-	record, err := a.store.Model(ctx, name, version)
+	record, err := a.store.Models.Get(ctx, name, version)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type published struct {
 
 // printOutcome prints what a job that succeeded found. A version that was held back is an error.
 func (a *app) printOutcome(ctx context.Context, job *storage.JobRecord) error {
-	relation, err := a.store.ResultRelation(ctx, job.Result)
+	relation, err := a.store.Results.Relation(ctx, job.Result)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, i
 	if job.HeldBack != "" {
 		return a.printOutcome(ctx, job)
 	}
-	saved, err := a.store.LoadModel(ctx, job.Model, job.Version)
+	saved, err := a.store.Models.Load(ctx, job.Model, job.Version)
 	if err != nil {
 		return err
 	}

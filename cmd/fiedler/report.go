@@ -54,12 +54,12 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 	if err != nil {
 		return 0, err
 	}
-	record, err := store.Model(ctx, name, version)
+	record, err := store.Models.Get(ctx, name, version)
 	if err != nil {
 		return 0, err
 	}
 	shown := record.Shown
-	saved, err := store.LoadModel(ctx, name, shown.Version)
+	saved, err := store.Models.Load(ctx, name, shown.Version)
 	if err != nil {
 		return 0, err
 	}

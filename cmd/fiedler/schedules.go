@@ -23,24 +23,24 @@ func newSchedulesCommand(a *app) *cobra.Command {
 	}
 	var job jobFlags
 	run := a.scheduleCommand("run", "Run a schedule now, and wait for its job", func(ctx context.Context, name string) error {
-		return a.runAndPrint(ctx, job, func(ctx context.Context) (int64, error) { return a.store.RunSchedule(ctx, name) })
+		return a.runAndPrint(ctx, job, func(ctx context.Context) (int64, error) { return a.store.Schedules.Run(ctx, name) })
 	})
 	job.addDetach(run)
 	cmd.AddCommand(newAddScheduleCommand(a), run,
 		a.scheduleCommand("pause", "Stop a schedule's runs until it is resumed", func(ctx context.Context, name string) error {
-			if err := a.store.PauseSchedule(ctx, name); err != nil {
+			if err := a.store.Schedules.Pause(ctx, name); err != nil {
 				return err
 			}
 			return a.printSchedule(ctx, name)
 		}),
 		a.scheduleCommand("resume", "Have a paused schedule run again from its next tick", func(ctx context.Context, name string) error {
-			if err := a.store.ResumeSchedule(ctx, name); err != nil {
+			if err := a.store.Schedules.Resume(ctx, name); err != nil {
 				return err
 			}
 			return a.printSchedule(ctx, name)
 		}),
 		a.scheduleCommand("remove", "Remove a schedule, and keep its jobs and models", func(ctx context.Context, name string) error {
-			if err := a.store.RemoveSchedule(ctx, name); err != nil {
+			if err := a.store.Schedules.Remove(ctx, name); err != nil {
 				return err
 			}
 			return a.done(fields{"name": name, "removed": true}, "Removed schedule %s.", name)
@@ -60,7 +60,7 @@ func (a *app) scheduleCommand(verb, short string, run func(ctx context.Context, 
 }
 
 func (a *app) listSchedules(ctx context.Context, _ []string) error {
-	list, err := a.store.Schedules(ctx)
+	list, err := a.store.Schedules.List(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (a *app) listSchedules(ctx context.Context, _ []string) error {
 
 // printSchedule says when a schedule that was just changed runs next.
 func (a *app) printSchedule(ctx context.Context, name string) error {
-	list, err := a.store.Schedules(ctx)
+	list, err := a.store.Schedules.List(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (a *app) printSchedule(ctx context.Context, name string) error {
 		return fmt.Errorf("schedule %q has been removed meanwhile", name)
 	}
 	schedule := list[at]
-	if served, err := a.store.IsServed(ctx, schedule.Queue); err == nil && !served && !schedule.Paused {
+	if served, err := a.store.Workers.Serve(ctx, schedule.Queue); err == nil && !served && !schedule.Paused {
 		a.log.Notice("no worker serves the queue %q: schedules run only while `fiedler worker` does", schedule.Queue)
 	}
 	switch {

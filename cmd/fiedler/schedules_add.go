@@ -38,7 +38,7 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(cmd.ValidateRequiredFlags(), c.parse(cmd)) },
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			c.spec.Name = args[0]
-			if _, err := a.store.AddSchedule(ctx, c.spec); errors.Is(err, storage.ErrBadSchedule) {
+			if _, err := a.store.Schedules.Add(ctx, c.spec); errors.Is(err, storage.ErrBadSchedule) {
 				return usage(err)
 			} else if err != nil {
 				return err
@@ -97,16 +97,16 @@ func (c *addScheduleCommand) parseClassify(cmd *cobra.Command) (err error) {
 // a load or another job may yet make the table, the column or the model.
 func (c *addScheduleCommand) noticeMissing(ctx context.Context, a *app) {
 	if c.classify != "" {
-		if _, err := a.store.Versions(ctx, c.classify); errors.Is(err, storage.ErrNoModel) {
+		if _, err := a.store.Models.Versions(ctx, c.classify); errors.Is(err, storage.ErrNoModel) {
 			a.log.Notice("runs fail for now: %v", err)
 		}
 	}
-	names, err := a.store.SourceColumns(ctx, c.spec.Source)
+	names, err := a.store.Sources.Columns(ctx, c.spec.Source)
 	if err != nil {
 		return
 	}
 	if len(names) == 0 {
-		a.log.Notice("runs fail for now: there is no table %q%s", c.spec.Source, a.store.RelationHint(ctx, c.spec.Source))
+		a.log.Notice("runs fail for now: there is no table %q%s", c.spec.Source, a.store.Sources.Hint(ctx, c.spec.Source))
 		return
 	}
 	var schema table.Schema

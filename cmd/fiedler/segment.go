@@ -105,5 +105,5 @@ func (a *app) importPixels(ctx context.Context, path string, pixels []picture.Pi
 	if err != nil {
 		return "", err
 	}
-	return store.ImportRows(ctx, rows)
+	return store.Sources.ImportRows(ctx, rows)
 }

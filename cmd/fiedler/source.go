@@ -94,7 +94,7 @@ func (s *source) open(ctx context.Context, a *app) (err error) {
 	}
 	store, err := a.connect(ctx)
 	if s.relation = s.table; err == nil && s.query != "" {
-		s.relation, err = store.ImportQuery(ctx, s.query)
+		s.relation, err = store.Sources.ImportQuery(ctx, s.query)
 	}
 	return err
 }
@@ -113,7 +113,7 @@ func (s *source) importFile(ctx context.Context, a *app) error {
 	var err error
 	s.file, err = files.Open(ctx, s.path, a.stdin, s.reading)
 	if err = cmp.Or(err, <-connected); err == nil {
-		s.relation, err = a.store.ImportRows(ctx, s.file.Import(ctx))
+		s.relation, err = a.store.Sources.ImportRows(ctx, s.file.Import(ctx))
 	}
 	progress.End()
 	if s.file != nil {
@@ -134,7 +134,7 @@ func (s *source) importImages(ctx context.Context, a *app) error {
 	collection, err := images.OpenCollection(s.path)
 	if err == nil {
 		rows := collection.Import(ctx, s.reading.Expect, func(done float64) { progress.Set("reading the images", done) })
-		s.relation, err = store.ImportRows(ctx, rows)
+		s.relation, err = store.Sources.ImportRows(ctx, rows)
 		defer a.notices(collection.Notices)
 	}
 	progress.End()
@@ -153,7 +153,7 @@ func (s *source) writeOutput(ctx context.Context, store *storage.Store, job *sto
 	if s.output == nil || job.HeldBack != "" {
 		return nil
 	}
-	err := store.ReadResult(ctx, job, func(result *storage.ResultReader) error {
+	err := store.Results.Read(ctx, job, func(result *storage.ResultReader) error {
 		switch {
 		case s.file != nil && !graph:
 			return s.file.WriteLabels(ctx, s.output, func(put func(files.Label) error) error {

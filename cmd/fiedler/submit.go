@@ -43,14 +43,14 @@ func (j *jobFlags) addDetach(cmd *cobra.Command) {
 // runCluster submits a cluster job and returns it once it has succeeded. After --detach the job is nil.
 func (a *app) runCluster(ctx context.Context, relation, name string, options jobs.ClusterOptions, job jobFlags) (*storage.JobRecord, error) {
 	return a.submit(ctx, job, func(ctx context.Context) (int64, error) {
-		return a.store.Cluster(ctx, client.ClusterRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
+		return a.store.Jobs.Cluster(ctx, client.ClusterRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
 	})
 }
 
 // runClassify is runCluster for a classify job.
 func (a *app) runClassify(ctx context.Context, relation, name string, options jobs.ClassifyOptions, job jobFlags) (*storage.JobRecord, error) {
 	return a.submit(ctx, job, func(ctx context.Context) (int64, error) {
-		return a.store.Classify(ctx, client.ClassifyRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
+		return a.store.Jobs.Classify(ctx, client.ClassifyRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
 	})
 }
 
@@ -73,7 +73,7 @@ func (a *app) submit(ctx context.Context, job jobFlags, insert func(context.Cont
 }
 
 func (a *app) printDetached(ctx context.Context, id int64) error {
-	job, err := a.store.Job(ctx, id)
+	job, err := a.store.Jobs.Get(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (a *app) noticeUnserved(ctx context.Context, job *storage.JobRecord) {
 	if job.State != jobs.Queued {
 		return
 	}
-	if served, err := a.store.IsServed(ctx, job.Queue); err == nil && !served {
+	if served, err := a.store.Workers.Serve(ctx, job.Queue); err == nil && !served {
 		a.log.Notice("no worker serves the queue %q: start one with `fiedler worker`, or run the job with `fiedler jobs wait %d`", job.Queue, job.ID)
 	}
 }
@@ -99,7 +99,7 @@ func (a *app) wait(ctx context.Context, id int64) (*storage.JobRecord, error) {
 		}
 		return nil, err
 	}
-	followers, err := a.store.Followers(ctx, id)
+	followers, err := a.store.Jobs.Followers(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (a *app) await(ctx context.Context, id int64) (*storage.JobRecord, error) {
 	}
 	readCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	job, err := a.store.Job(readCtx, id)
+	job, err := a.store.Jobs.Get(readCtx, id)
 	switch {
 	case err != nil || job.State == jobs.Succeeded:
 		return job, err

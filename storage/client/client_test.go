@@ -26,7 +26,7 @@ func TestClient(t *testing.T) {
 	must(t, err)
 	defer store.Close()
 	work := func(job int64) error {
-		attempt, err := store.Claim(ctx, job, "test", time.Minute)
+		attempt, err := store.Queues.Claim(ctx, job, "test", time.Minute)
 		if err != nil {
 			return err
 		}

@@ -122,7 +122,7 @@ func (f *File) refuse(line int, format string, args ...any) error {
 	return jobs.Refuse("%s, %s %d: %s", f.label, f.unit, line, fmt.Sprintf(format, args...))
 }
 
-// Import gives the file's rows, typed, for [storage.Store.ImportRows].
+// Import gives the file's rows, typed, for [storage.Sources.ImportRows].
 func (f *File) Import(ctx context.Context) storage.Import {
 	imported := storage.Import{Key: f.options.Key, Write: func(w *storage.RowWriter) error { return f.write(ctx, w) }}
 	for _, c := range f.columns {

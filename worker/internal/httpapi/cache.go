@@ -25,9 +25,9 @@ func newModelCache(store *storage.Store, memory int64) *modelCache {
 
 func (c *modelCache) current(ctx context.Context, name string) (saved *storage.SavedModel, err error) {
 	if held := c.find(name); held != nil {
-		saved, err = c.store.Refresh(ctx, held)
+		saved, err = c.store.Models.Refresh(ctx, held)
 	} else {
-		saved, err = c.store.LoadModel(ctx, name, 0)
+		saved, err = c.store.Models.Load(ctx, name, 0)
 	}
 	if err == nil || errors.Is(err, storage.ErrNoModel) {
 		c.replace(name, saved)

@@ -66,7 +66,7 @@ func (r *rig) fit(k int) {
 	r.Helper()
 	var job int64
 	r.must(r.db.QueryRow(r.Context(), `SELECT fiedler.cluster('a/b c', 'points', $1)`, fmt.Sprintf(`{"k": %d, "key": ["id"]}`, k)).Scan(&job))
-	attempt, err := r.store.Claim(r.Context(), job, "test", time.Hour)
+	attempt, err := r.store.Queues.Claim(r.Context(), job, "test", time.Hour)
 	r.must(err)
 	r.must(r.store.Run(r.Context(), attempt, storage.Hooks{}))
 }
