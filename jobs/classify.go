@@ -7,7 +7,8 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
 // ClassifyJob is one attempt at a classify job.
@@ -15,7 +16,7 @@ type ClassifyJob struct {
 	Source  Source
 	Sink    Sink
 	Options ClassifyOptions
-	Model   *model.Model
+	Model   *saved.Model
 	// Incremental says that the result already holds a classification by this
 	// version of the model, so only new and changed rows need scoring.
 	Incremental bool
@@ -50,14 +51,13 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 		return nil, err
 	}
 	out.Counts, out.Scored, out.Key, out.Notices = t.counts(), t.Scored, k.names(), k.notices
+	fitted, found := job.Model.Census(), &profile.Census{Rows: t.Rows, Outliers: out.Outliers, Sizes: t.Sizes, Stats: t.Stats}
+	was, is := fitted.Shares(), found.Shares()
 	for i, c := range job.Model.Clusters {
-		out.Clusters = append(out.Clusters, Share{
-			Cluster: c.ID, Name: c.Name, Size: t.Sizes[i],
-			Share: ratio(t.Sizes[i], out.Rows-out.Unusable), Fitted: ratio(c.Size, job.Model.Labelled()),
-		})
+		out.Clusters = append(out.Clusters, Share{Cluster: c.ID, Name: c.Name, Size: t.Sizes[i], Share: is[i], Fitted: was[i]})
 	}
 	slices.SortFunc(out.Clusters, func(a, b Share) int { return cmp.Compare(a.Cluster, b.Cluster) })
-	out.Drift = drift(job.Model, out, t.Stats)
+	out.Drift = profile.Judge(job.Model.Features, fitted, found)
 	return out, nil
 }
 
@@ -75,5 +75,3 @@ func (job ClassifyJob) key(ctx context.Context) (key, error) {
 	}
 	return k, err
 }
-
-func ratio(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }

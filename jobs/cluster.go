@@ -9,7 +9,9 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -31,7 +33,7 @@ type ClusterJob struct {
 
 // Version is a stored version of a model.
 type Version struct {
-	Model   *model.Model
+	Model   *saved.Model
 	Options ClusterOptions // As asked.
 }
 
@@ -40,8 +42,8 @@ type clustering struct {
 	ClusterJob
 	refit   bool // The options are those of the current version.
 	key     key
-	model   *model.Model
-	match   *matching
+	model   *saved.Model
+	match   *lineage.Matching
 	seconds Seconds
 	notices []string
 }
@@ -54,7 +56,7 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 		return nil, err
 	}
 	job.Progress = job.Progress.forward()
-	c := &clustering{ClusterJob: job, model: &model.Model{}}
+	c := &clustering{ClusterJob: job, model: &saved.Model{}}
 	c.refit = job.Current != nil && sameFit(job.Options, job.Current.Options)
 	c.Progress(stageRead, 0)
 	fit := c.fitFeatures
@@ -107,29 +109,33 @@ func (c *clustering) finish(ctx context.Context, t *tally, p *preview) (*Cluster
 	m, counts := c.model, t.counts()
 	m.Rows, m.Outliers, m.Stats = counts.Rows, counts.Outliers, t.Stats
 	m.Summary.Notices = slices.Concat(c.notices, m.Summary.Notices)
-	for i := range m.Clusters {
-		m.Clusters[i].Size, m.Clusters[i].Profile.Outliers = t.Sizes[i], t.Outliers[i]
-	}
 	keys, err := c.Source.KeyTexts(ctx, p.key, p.batch.Keys)
 	if err != nil {
 		return nil, err
 	}
-	m.Sample = p.sample(keys, m.Clusters)
-	profile(m)
+	m.Sample = p.sample(keys, m)
+	ids := make([]int32, len(m.Clusters))
+	for i, cluster := range m.Clusters {
+		ids[i] = cluster.ID
+	}
+	for i, p := range profile.Describe(m.Features, m.Stats, &m.Sample, ids) {
+		p.Outliers = t.Outliers[i]
+		m.Clusters[i].Size, m.Clusters[i].Profile = t.Sizes[i], p
+	}
 
 	out := &ClusterOutcome{
-		Summary: m.Summary, Counts: counts, Key: c.key.names(), Columns: m.Columns, Model: m, NextID: c.match.nextID,
-		Clusters: slices.SortedFunc(slices.Values(m.Clusters), func(a, b model.Cluster) int { return cmp.Compare(a.ID, b.ID) }),
+		Summary: m.Summary, Counts: counts, Key: c.key.names(), Columns: m.Columns, Model: m, NextID: c.match.NextID,
+		Clusters: slices.SortedFunc(slices.Values(m.Clusters), func(a, b saved.Cluster) int { return cmp.Compare(a.ID, b.ID) }),
 	}
 	if c.Current != nil {
 		stop := stopwatch(&c.seconds.Write)
-		if out.History, err = c.match.history(ctx, c.Sink, m); err != nil {
+		if out.History, err = c.match.History(m, func() ([]Move, error) { return c.Sink.Moves(ctx) }); err != nil {
 			return nil, err
 		}
 		stop()
 	}
 	if c.refit && !c.Options.Force {
-		out.HeldBack = guard(c.Current.Model, m)
+		out.HeldBack = lineage.Guard(c.Current.Model, m)
 	}
 	stop := stopwatch(&c.seconds.Write)
 	out.Encoded, err = m.Encode()

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -126,7 +127,7 @@ func TestEachTypeClustersAndClassifies(t *testing.T) {
 			if score := agreement(v.labels, truth); score < 0.95 || v.Parameters.Distance != tc.distance {
 				t.Errorf("ARI %.2f with distance %s and columns %+v", score, v.Parameters.Distance, v.Columns)
 			}
-			if !slices.ContainsFunc(v.Clusters, func(c model.Cluster) bool { return strings.Contains(c.Profile.Summary, tc.profile) }) {
+			if !slices.ContainsFunc(v.Clusters, func(c saved.Cluster) bool { return strings.Contains(c.Profile.Summary, tc.profile) }) {
 				t.Errorf("no profile has %q: %+v", tc.profile, v.Clusters)
 			}
 			if pictured := v.Model.Sample.Thumbnails != nil; pictured != (name == "images") {
@@ -145,7 +146,9 @@ func TestEachTypeClustersAndClassifies(t *testing.T) {
 					records[i][c.Name] = r[j]
 				}
 			}
-			got, err := v.Model.Classify(t.Context(), records)
+			m, err := model.Decode(v.Encoded)
+			check(t, err)
+			got, err := m.Classify(t.Context(), records)
 			check(t, err)
 			for i, c := range got {
 				if want := labels[strconv.Itoa(i)]; c.Cluster != want.cluster || c.Outlier != want.outlier {

@@ -63,7 +63,7 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 	defer stopwatch(&c.seconds.Write)()
 	c.Progress(stageLabel, fitDone)
 	parts, err := c.Sink.Label(ctx, c.key.columns, Task{}, func(ctx context.Context, _ Source, w Writer) ([]byte, error) {
-		all := resultRows(c.model.Clusters, g.keys, result.Assignments, nil)
+		all := resultRows(c.model, g.keys, result.Assignments, nil)
 		for nodes := range slices.Chunk(seq.UpTo[int](g.Nodes), nodesAtOnce) {
 			if err := w.Write(ctx, all.take(nodes)); err != nil {
 				return nil, err

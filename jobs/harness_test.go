@@ -17,7 +17,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -313,7 +313,7 @@ func run(ctx context.Context, k *sink, options string, current *version) (*versi
 	if err != nil {
 		return nil, err
 	}
-	out.Model, err = model.Decode(out.Encoded)
+	out.Model, err = saved.Decode(out.Encoded)
 	return &version{out, o, k.written}, err
 }
 

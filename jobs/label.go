@@ -11,7 +11,8 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -23,7 +24,7 @@ type labelling struct {
 	Hashes bool // Store each row's hash: this is a classification.
 	Strays bool // Gather the rows that the model's sample may have missed.
 
-	model *model.Model
+	model *saved.Model
 
 	// The rest saves work on the worker that runs the job, and changes no result.
 	kept     []*table.Batch // The whole source, with the model's columns.
@@ -47,7 +48,7 @@ func RunPart(ctx context.Context, payload []byte, source Source, writer Writer) 
 	if err := decoding.Unmarshal(payload, &l); err != nil {
 		return nil, fmt.Errorf("read the part's task: %w", err)
 	}
-	if l.model, err = model.Decode(l.Model); err != nil {
+	if l.model, err = saved.Decode(l.Model); err != nil {
 		return nil, err
 	}
 	return l.part(ctx, source, writer)
@@ -83,7 +84,7 @@ func (l *labelling) secondsPerRow() float64 {
 func (l *labelling) payload() ([]byte, error) {
 	l.kept = nil // Each part reads its own range.
 	lean := *l.model
-	lean.Sample = model.Sample{}
+	lean.Sample = profile.Sample{}
 	encoded, err := lean.Encode()
 	if err != nil {
 		return nil, err
@@ -157,14 +158,14 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *tally) (*Label
 		return nil, err
 	}
 
-	reasons := model.Reasons(rows, a.Labels)
+	reasons := saved.Reasons(rows, a.Labels)
 	t.count(a, reasons)
 	t.Stats.Add(rows, a.Labels)
 	if l.Strays {
 		t.Strays.Add(rows, a)
 		t.keepFar(b, a.Remoteness)
 	}
-	labels := resultRows(l.model.Clusters, b.Keys, a, reasons)
+	labels := resultRows(l.model, b.Keys, a, reasons)
 	for _, hash := range hashes {
 		labels.Hash = append(labels.Hash, int64(hash))
 	}
@@ -192,7 +193,7 @@ func (l *labelling) recall(b *table.Batch, rows *encode.Rows, unchanged func(int
 		}
 		return a, todo
 	}
-	labels := labelsByID(l.model.Clusters)
+	labels := l.model.Labels()
 	for i, known := range b.Known {
 		if unchanged(i) {
 			a.Labels[i], a.Outlier[i] = labels[known.Cluster], known.Outlier
@@ -201,14 +202,6 @@ func (l *labelling) recall(b *table.Batch, rows *encode.Rows, unchanged func(int
 		}
 	}
 	return a, todo
-}
-
-func labelsByID(clusters []model.Cluster) map[int32]int {
-	labels := make(map[int32]int, len(clusters))
-	for i, c := range clusters {
-		labels[c.ID] = i + 1
-	}
-	return labels
 }
 
 func newAssignments(n int) spectral.Assignments {
@@ -223,14 +216,8 @@ func copyAssignment(to spectral.Assignments, i int, from spectral.Assignments, j
 }
 
 // resultRows turns labels into cluster ids.
-func resultRows(clusters []model.Cluster, keys table.Blobs, a spectral.Assignments, reasons []string) *Labels {
-	ids := make([]int32, len(a.Labels))
-	for i, label := range a.Labels {
-		if label > 0 {
-			ids[i] = clusters[label-1].ID
-		}
-	}
-	return &Labels{Keys: keys, Cluster: ids, Confidence: a.Confidence, Outlier: a.Outlier, Reason: reasons}
+func resultRows(m *saved.Model, keys table.Blobs, a spectral.Assignments, reasons []string) *Labels {
+	return &Labels{Keys: keys, Cluster: m.IDs(a.Labels), Confidence: a.Confidence, Outlier: a.Outlier, Reason: reasons}
 }
 
 func (l *Labels) take(rows []int) *Labels {

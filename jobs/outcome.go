@@ -2,8 +2,7 @@ package jobs
 
 import (
 	"github.com/fiedlerdb/fiedler/internal/feature"
-	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -13,12 +12,12 @@ type ClusterOutcome struct {
 	Counts
 	Key      []string         `json:"key"`
 	Columns  []feature.Choice `json:"columns"`  // Every column of the source, used or skipped.
-	Clusters []model.Cluster  `json:"clusters"` // By id. Names are carried over from the current version.
+	Clusters []saved.Cluster  `json:"clusters"` // By id. Names are carried over from the current version.
 	History  *History         `json:"history,omitempty"`
 	HeldBack string           `json:"held_back,omitempty"` // Why the version must not become current.
 	Seconds  Seconds          `json:"seconds"`
 
-	Model   *model.Model `json:"-"` // Its Sample has the keys and coordinates to plot.
+	Model   *saved.Model `json:"-"` // Its Sample has the keys and coordinates to plot.
 	Encoded []byte       `json:"-"` // The model, as [model.Decode] reads it.
 	NextID  int32        `json:"-"` // The next unused cluster id; store it even if the version is held back.
 }
@@ -56,44 +55,3 @@ type Share struct {
 	Share   float64 `json:"share"`
 	Fitted  float64 `json:"fitted_share"` // Its part of the rows that the model was fitted on.
 }
-
-// Drift compares a classified source with the rows that the model was fitted on.
-type Drift struct {
-	OutlierShare       float64 `json:"outlier_share"`
-	FittedOutlierShare float64 `json:"fitted_outlier_share"`
-	// ShareChange is the part of the rows that would have to change cluster to
-	// restore the fitted shares.
-	ShareChange float64        `json:"share_change"`
-	Columns     []encode.Shift `json:"columns,omitempty"` // Those that moved most, first.
-	Refit       bool           `json:"refit"`
-	Verdict     string         `json:"verdict"` // One sentence.
-}
-
-// History says how a version's clusters came from those of the version before.
-type History struct {
-	Events []Event `json:"events"`
-	Moves  []Move  `json:"moves"`
-	// Estimated says that the versions' keys do not name the same rows, so Moves
-	// compares the old model's classification of a sample with its new labels.
-	Estimated bool `json:"estimated,omitempty"`
-}
-
-// Event is one thing that happened to clusters between two versions.
-type Event struct {
-	Kind EventKind `json:"event"`
-	From []int32   `json:"from,omitempty"` // Ids in the version before.
-	To   []int32   `json:"to,omitempty"`   // Ids in the new version.
-	Text string    `json:"text"`           // "cluster 2 split into 2 and 6".
-}
-
-// EventKind is what happened to a cluster.
-type EventKind string
-
-// The kinds of event.
-const (
-	Continued EventKind = "continued"
-	Split     EventKind = "split"
-	Merged    EventKind = "merged"
-	Appeared  EventKind = "appeared"
-	Vanished  EventKind = "vanished"
-)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -109,9 +110,9 @@ func newPreview(result *spectral.Result, chosen []int) *preview {
 }
 
 // sample is the preview as a model stores it.
-func (v *preview) sample(keys []string, clusters []model.Cluster) model.Sample {
-	s := model.Sample{
-		Keys: keys, Copies: v.copies, Cluster: resultRows(clusters, table.Blobs{}, v.Assignments, nil).Cluster,
+func (v *preview) sample(keys []string, m *saved.Model) profile.Sample {
+	s := profile.Sample{
+		Keys: keys, Copies: v.copies, Cluster: m.IDs(v.Labels),
 		Confidence: v.Confidence, Outlier: v.Outlier, Embedding: v.embedding, Edges: v.edges,
 	}
 	if v.rows == nil {

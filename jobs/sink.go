@@ -52,11 +52,3 @@ type Sink interface {
 	// Label wrote.
 	Moves(ctx context.Context) ([]Move, error)
 }
-
-// Move counts rows that went from one cluster to another between two versions.
-// From is 0 for rows that are new, and To is 0 for rows that left.
-type Move struct {
-	From int32 `json:"from"`
-	To   int32 `json:"to"`
-	Rows int64 `json:"rows"`
-}

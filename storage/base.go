@@ -54,6 +54,6 @@ func (s *Store) loadVersion(ctx context.Context, current *currentVersion) (*jobs
 	// A later release may refuse what an earlier one accepted. That must not
 	// keep the model from classifying; a refit then sees the options as changed.
 	version.Options, _ = jobs.ParseClusterOptions(options)
-	version.Model, err = decodeModel(data, current.Names)
+	version.Model, err = jobs.DecodeModel(data, current.Names)
 	return version, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -18,57 +17,63 @@ var ErrNoModel = errors.New("there is no such model")
 
 // SavedModel is a version of a model, with the names that its clusters have now.
 type SavedModel struct {
-	Name      string
-	Version   int
-	Job       int64
-	Source    string
-	CreatedAt time.Time
-	Model     *model.Model
-	Bytes     int // Its size when encoded.
+	Name    string
+	Version int
+	Job     int64
+	Model   *model.Model
+	Bytes   int // Its size when encoded.
 
 	clusterNames map[int32]string
 }
 
 // Load reads a version of a model; 0 means the current one.
 func (s Models) Load(ctx context.Context, name string, version int) (*SavedModel, error) {
-	return s.loadModel(ctx, name, version, 0)
+	saved, data, err := s.read(ctx, name, version, 0)
+	if err != nil {
+		return nil, err
+	}
+	return saved, saved.decode(data)
+}
+
+// Inspect is Load for callers that need the model's insides.
+func (s Models) Inspect(ctx context.Context, name string, version int) (*jobs.Model, error) {
+	saved, data, err := s.read(ctx, name, version, 0)
+	if err != nil {
+		return nil, err
+	}
+	return jobs.DecodeModel(data, saved.clusterNames)
 }
 
 // Refresh returns the current version of a model that was loaded earlier. If
-// nothing has changed that is held itself, for the cost of one small query.
+// it is the same version, that costs one small query.
 func (s Models) Refresh(ctx context.Context, held *SavedModel) (*SavedModel, error) {
-	saved, err := s.loadModel(ctx, held.Name, 0, held.Job)
+	saved, data, err := s.read(ctx, held.Name, 0, held.Job)
 	switch {
-	case err != nil || saved.Model != nil:
-		return saved, err
+	case err != nil:
+		return nil, err
+	case data != nil:
+		return saved, saved.decode(data)
 	case maps.Equal(saved.clusterNames, held.clusterNames):
 		return held, nil
 	}
-	return s.Load(ctx, held.Name, 0) // Others may be using held, so it cannot be renamed.
+	saved.Model, saved.Bytes = held.Model.Named(saved.clusterNames), held.Bytes
+	return saved, nil
 }
 
-// loadModel leaves Model nil if the version is that of heldJob.
-func (s Models) loadModel(ctx context.Context, name string, version int, heldJob int64) (*SavedModel, error) {
-	saved := &SavedModel{Name: name}
-	var data []byte
-	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.saved_model($1, nullif($2::integer, 0), $3)`, storable(name), version, heldJob).
-		Scan(&saved.Version, &saved.Job, &saved.Source, &saved.CreatedAt, &saved.clusterNames, &data)
-	if err != nil {
-		return nil, s.explainModel(ctx, name, err)
-	}
-	if data != nil {
-		saved.Bytes = len(data)
-		saved.Model, err = decodeModel(data, saved.clusterNames)
-	}
-	return saved, err
+// read returns no data if the version is that of heldJob.
+func (s Models) read(ctx context.Context, name string, version int, heldJob int64) (saved *SavedModel, data []byte, err error) {
+	saved = &SavedModel{Name: name}
+	err = s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.saved_model($1, nullif($2::integer, 0), $3)`, storable(name), version, heldJob).
+		Scan(&saved.Version, &saved.Job, nil, nil, &saved.clusterNames, &data)
+	return saved, data, s.explainModel(ctx, name, err)
 }
 
-func decodeModel(data []byte, names map[int32]string) (*model.Model, error) {
+func (s *SavedModel) decode(data []byte) error {
 	m, err := model.Decode(data)
 	if err == nil {
-		m.Rename(names)
+		s.Model, s.Bytes = m.Named(s.clusterNames), len(data)
 	}
-	return m, err
+	return err
 }
 
 // Promote makes a version current, and returns the jobs that it has queued to

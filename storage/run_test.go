@@ -28,9 +28,9 @@ func TestAVersionShowsInEveryView(t *testing.T) {
 	h.expect("NULL NULL NULL t", `SELECT cluster, confidence, outlier, reason <> '' FROM fiedler_results.m WHERE id = 301`)
 	h.expect("300 1", `SELECT count(*), count(DISTINCT cardinality(coordinates)) FROM fiedler.embedding`)
 
-	saved, err := h.Models.Load(t.Context(), "m", 0)
+	m, err := h.Models.Inspect(t.Context(), "m", 0)
 	h.must(err)
-	sample := saved.Model.Sample
+	sample := m.Sample
 	h.expect("t", `SELECT coordinates = $2::real[] FROM fiedler.embedding WHERE row_key = $1`, sample.Keys[7], sample.Embedding[7])
 	if _, err := h.Models.Load(t.Context(), "mm", 0); !errors.Is(err, ErrNoModel) || !jobs.IsRefusal(err) || !strings.Contains(err.Error(), `mean "m"`) {
 		t.Errorf("loading a mistyped model: got %v", err)

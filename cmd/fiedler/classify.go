@@ -9,7 +9,6 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -81,21 +80,21 @@ func (c *classifyCommand) run(ctx context.Context, name string, args []string) e
 
 // expectColumns has a file read with the types that the model knows, and finds
 // a mistyped model before anything is copied.
-func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*model.Model, error) {
+func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*jobs.Model, error) {
 	store, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := store.Models.Load(ctx, name, 0)
+	m, err := store.Models.Inspect(ctx, name, 0)
 	if err != nil {
 		return nil, err
 	}
 	c.source.reading.Key = c.options.Key
-	if plan := saved.Model.Features; plan != nil {
+	if plan := m.Features; plan != nil {
 		c.source.reading.Expect, c.source.reading.Distance = plan.Sources(), plan.Distance
 	}
-	for _, column := range saved.Model.Columns {
+	for _, column := range m.Columns {
 		c.source.reading.Fitted = append(c.source.reading.Fitted, column.Name)
 	}
-	return saved.Model, nil
+	return m, nil
 }

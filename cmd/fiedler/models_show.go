@@ -13,7 +13,6 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage"
 )
@@ -93,12 +92,12 @@ func inOneLine(facts terminal.Facts) string {
 	return strings.Join(parts, ", ")
 }
 
-func printTypical(out *terminal.Printer, clusters []model.Cluster) {
+func printTypical(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	var rows [][]string
 	for _, c := range clusters {
 		for _, typical := range c.Profile.Typical[:min(len(c.Profile.Typical), 2)] {
 			var values []string
-			for _, column := range leadingColumns(c.Profile, typical) {
+			for _, column := range leadingColumns(c.Profile.Traits, typical.Values) {
 				values = append(values, column+" "+typical.Values[column])
 			}
 			rows = append(rows, []string{fmt.Sprint(c.ID), typical.Key, strings.Join(values, ", ")})
@@ -108,11 +107,11 @@ func printTypical(out *terminal.Printer, clusters []model.Cluster) {
 }
 
 // leadingColumns picks a few of a row's columns, first those that set its cluster apart.
-func leadingColumns(profile model.Profile, row model.TypicalRow) []string {
+func leadingColumns(traits []jobs.Trait, values map[string]string) []string {
 	rank := func(column string) uint { // One that is no trait has -1, and so comes last.
-		return uint(slices.IndexFunc(profile.Traits, func(t model.Trait) bool { return t.Column == column }))
+		return uint(slices.IndexFunc(traits, func(t jobs.Trait) bool { return t.Column == column }))
 	}
-	columns := slices.SortedFunc(maps.Keys(row.Values), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	columns := slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 	return columns[:min(len(columns), 4)]
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -65,22 +64,22 @@ func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, i
 	if job.HeldBack != "" {
 		return a.printOutcome(ctx, job)
 	}
-	saved, err := a.store.Models.Load(ctx, job.Model, job.Version)
+	m, err := a.store.Models.Inspect(ctx, job.Model, job.Version)
 	if err != nil {
 		return err
 	}
-	labels, err := labelPixels(ctx, saved.Model, img)
+	labels, err := labelPixels(ctx, m, img)
 	if err != nil {
 		return err
 	}
 	if err := cmp.Or(p.picture.fill(labels.WritePicture), p.matrix.fill(labels.WriteMatrix)); err != nil {
 		return err
 	}
-	return a.printSegments(job, saved.Model.Clusters, labels)
+	return a.printSegments(job, m.Clusters, labels)
 }
 
 // pixelColumns returns a model's columns if it is a model of pixels, and otherwise nil.
-func pixelColumns(m *model.Model) (names []string) {
+func pixelColumns(m *jobs.Model) (names []string) {
 	if m.Features == nil {
 		return nil
 	}
@@ -93,22 +92,16 @@ func pixelColumns(m *model.Model) (names []string) {
 	return names
 }
 
-func labelPixels(ctx context.Context, m *model.Model, img image.RGBA64Image) (images.Labels, error) {
+func labelPixels(ctx context.Context, m *jobs.Model, img image.RGBA64Image) (images.Labels, error) {
 	clusters, err := picture.Segment(ctx, img, pixelColumns(m), func(ctx context.Context, batch *table.Batch) ([]int32, error) {
 		assigned, _, err := m.ClassifyBatch(ctx, m.Features.Sources(), batch)
-		ids := make([]int32, len(assigned.Labels))
-		for i, label := range assigned.Labels {
-			if label > 0 {
-				ids[i] = m.Clusters[label-1].ID
-			}
-		}
-		return ids, err
+		return m.IDs(assigned.Labels), err
 	})
 	return images.Labels{Width: img.Bounds().Dx(), Clusters: clusters}, err
 }
 
 // printSegments prints the clusters with their sizes in the whole image.
-func (a *app) printSegments(job *storage.JobRecord, clusters []model.Cluster, labels images.Labels) error {
+func (a *app) printSegments(job *storage.JobRecord, clusters []jobs.ClusterInfo, labels images.Labels) error {
 	var outcome struct { // Of either kind of job.
 		Notices []string    `json:"notices"`
 		Drift   *jobs.Drift `json:"drift"`
@@ -117,7 +110,7 @@ func (a *app) printSegments(job *storage.JobRecord, clusters []model.Cluster, la
 		return fmt.Errorf("read the outcome of job %d: %w", job.ID, err)
 	}
 	defer a.notices(outcome.Notices)
-	clusters = slices.SortedFunc(slices.Values(clusters), func(a, b model.Cluster) int { return cmp.Compare(a.ID, b.ID) })
+	clusters = slices.SortedFunc(slices.Values(clusters), func(a, b jobs.ClusterInfo) int { return cmp.Compare(a.ID, b.ID) })
 	sizes, listed := labels.Sizes(), make([]fields, len(clusters))
 	for i, c := range clusters {
 		clusters[i].Size = sizes[c.ID]

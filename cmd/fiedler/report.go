@@ -59,18 +59,18 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 		return 0, err
 	}
 	shown := record.Shown
-	saved, err := store.Models.Load(ctx, name, shown.Version)
+	m, err := store.Models.Inspect(ctx, name, shown.Version)
 	if err != nil {
 		return 0, err
 	}
-	record.Outcome.Model, record.Outcome.HeldBack = saved.Model, shown.HeldBack
-	source := saved.Source
+	record.Outcome.Model, record.Outcome.HeldBack = m, shown.HeldBack
+	source := shown.Source
 	if _, path, _ := strings.Cut(source, " "); filepath.IsAbs(path) { // The reader has no use for the writer's folders.
 		source = filepath.Base(path)
 	}
 	buffer := bufio.NewWriter(out)
 	err = report.Write(ctx, buffer, report.Version{
-		Name: name, Number: shown.Version, Current: shown.IsCurrent, Source: source, Created: saved.CreatedAt, Outcome: &record.Outcome,
+		Name: name, Number: shown.Version, Current: shown.IsCurrent, Source: source, Created: *shown.CreatedAt, Outcome: &record.Outcome,
 	})
 	if err = cmp.Or(err, buffer.Flush()); err != nil {
 		return 0, err

@@ -11,7 +11,6 @@ import (
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -28,7 +27,7 @@ var (
 	barColumn   = terminal.Column{Accent: true}
 )
 
-func printClusters(out *terminal.Printer, clusters []model.Cluster) {
+func printClusters(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	var total, largest int64
 	for _, c := range clusters {
 		total, largest = total+c.Size, max(largest, c.Size)

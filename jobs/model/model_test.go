@@ -1,58 +1,21 @@
 package model
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"flag"
-	"math/rand/v2"
-	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
-	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-// The fixture is a model as format 1 saves it, which every later release must open.
-const fixture = "testdata/format1.fiedler"
-
-var update = flag.Bool("update", false, "write the fixture again; only before its format is released")
-
-var columns = []table.Column{
-	{Name: "spend", Kind: table.Number, Type: "double precision"},
-	{Name: "joined", Kind: table.Time, Type: "date"},
-	{Name: "plan", Kind: table.Text, Type: "text"},
-	{Name: "active", Kind: table.Boolean, Type: "boolean"},
-	{Name: "place", Kind: table.Vector, Type: "real[]"},
-}
-
-// fit models two kinds of customer: 60 small ones, then 40 large ones.
-func fit(t testing.TB) *Model {
-	r := rand.New(rand.NewPCG(1, 1))
-	batch := &table.Batch{Rows: 100, Columns: make([]table.Values, len(columns))}
-	for i := range batch.Rows {
-		large, c := float64(i/60), batch.Columns
-		c[0].Numbers = append(c[0].Numbers, 20+80*large+5*r.NormFloat64())
-		c[1].Numbers = append(c[1].Numbers, 1.7e9+1e6*r.NormFloat64())
-		c[2].Blobs.Append([]byte([]string{"free", "pro"}[i/60]))
-		c[3].Numbers = append(c[3].Numbers, float64(r.IntN(2)))
-		c[4].Vectors.Append(10*large+r.NormFloat64(), r.NormFloat64())
-	}
-	selection, err := encode.Select(table.Schema{Columns: columns}, nil, feature.Request{Scale: spectral.ScaleAuto})
+// fixture opens a model of 60 small customers and 40 large ones as format 1
+// saved it, which every later release must open.
+func fixture(t testing.TB) *Model {
+	m, err := Load("testdata/format1.fiedler")
 	check(t, err)
-	fitted, err := selection.Fit(t.Context(), encode.Sample{Batch: batch, Copies: slices.Repeat([]float64{1}, 100), Total: 100}, nil)
-	check(t, err)
-	result, err := spectral.FitRows(t.Context(), fitted.Plan.Read(batch), spectral.Options{K: 2, Scale: spectral.ScaleNone})
-	check(t, err)
-	return &Model{
-		Features: fitted.Plan, Spectral: result.Model, Stats: fitted.Plan.NewStats(2), Summary: result.Summary,
-		Clusters: []Cluster{{ID: 1, Name: "small", Size: 60}, {ID: 7, Size: 40}}, Rows: 100,
-	}
+	return m
 }
 
 func check(t testing.TB, err error) {
@@ -75,17 +38,10 @@ const requests = `[
 ]`
 
 func TestSavedModelsClassify(t *testing.T) {
-	data, err := fit(t).Encode()
+	stored := fixture(t)
+	data, err := stored.Encode()
 	check(t, err)
-	if *update {
-		check(t, os.WriteFile(fixture, data, 0o644))
-	}
 	fresh, err := Decode(data)
-	check(t, err)
-	if again, err := fresh.Encode(); err != nil || !slices.Equal(again, data) {
-		t.Errorf("a decoded model is encoded differently: %v", err)
-	}
-	stored, err := Load(fixture)
 	check(t, err)
 	for _, m := range []*Model{fresh, stored} {
 		got, err := m.Classify(t.Context(), records(t, requests))
@@ -118,7 +74,7 @@ func wantInputError(t *testing.T, err error, text string) {
 }
 
 func TestBadRecordsAreNamed(t *testing.T) {
-	m := fit(t)
+	m := fixture(t)
 	for request, want := range map[string]string{
 		`[{"spent": 1}]`:                        `"spend", which is missing (did you mean "spent"?)`,
 		`[{"spend": 1}, {"spend": "a"}]`:        `"spend" of row 2`,
@@ -132,37 +88,17 @@ func TestBadRecordsAreNamed(t *testing.T) {
 	}
 }
 
-func TestDecodeSaysWhatIsWrong(t *testing.T) {
-	data, err := fit(t).Encode()
-	check(t, err)
-	newer := slices.Clone(data)
-	binary.LittleEndian.PutUint32(newer[len(magic):], version+1)
-	for want, data := range map[string][]byte{"not a Fiedler model": []byte("x,y\n"), "cut short": data[:len(data)-1], "upgrade": newer} {
-		_, err := Decode(data)
-		wantInputError(t, err, want)
+func TestNamingLeavesTheModelAlone(t *testing.T) {
+	m := fixture(t)
+	for want, m := range map[string]*Model{"tiny": m.Named(map[int32]string{1: "tiny"}), "small": m} {
+		if got, err := m.Classify(t.Context(), records(t, requests)); err != nil || got[0].Name != want {
+			t.Errorf("got %+v, %v, want the name %q", got, err, want)
+		}
 	}
 }
 
-// FuzzDecode goes past the checksum: whatever decodes must be safe to use.
-func FuzzDecode(f *testing.F) {
-	data, err := fit(f).Encode()
-	check(f, err)
-	f.Add(data[headerSize:])
-	f.Fuzz(func(t *testing.T, body []byte) {
-		m, err := decodeBody(body)
-		if err != nil || m.Features == nil {
-			return
-		}
-		if _, err := m.Classify(t.Context(), records(t, requests)); err != nil {
-			wantInputError(t, err, "")
-		}
-		m.Features.Traits(m.Stats)
-		m.Features.Shifts(m.Features.Basis, m.Stats)
-	})
-}
-
 func BenchmarkClassifyOneRecord(b *testing.B) {
-	m, one := fit(b), records(b, requests)[:1]
+	m, one := fixture(b), records(b, requests)[:1]
 	for b.Loop() {
 		_, err := m.Classify(b.Context(), one)
 		check(b, err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/pca"
 	"github.com/fiedlerdb/fiedler/internal/seq"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -33,7 +33,7 @@ type Figures struct {
 }
 
 // Make computes the figures of a model. Its cost does not depend on the size of the source.
-func Make(ctx context.Context, m *model.Model) (*Figures, error) {
+func Make(ctx context.Context, m *jobs.Model) (*Figures, error) {
 	clusters := make([]int, len(m.Sample.Cluster))
 	for i, id := range m.Sample.Cluster {
 		clusters[i] = int(id)
@@ -42,7 +42,7 @@ func Make(ctx context.Context, m *model.Model) (*Figures, error) {
 		return ofGraph(ctx, &m.Sample, clusters)
 	}
 	var f Figures
-	all := m.SampleRows()
+	all := &m.Sample
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		f.KMeans, err = compareKMeans(ctx, spectral.Sample{Rows: all, Copies: m.Sample.Copies}, clusters, m.Summary.Parameters)
@@ -71,7 +71,7 @@ func Make(ctx context.Context, m *model.Model) (*Figures, error) {
 	return &f, group.Wait()
 }
 
-func ofGraph(ctx context.Context, s *model.Sample, clusters []int) (*Figures, error) {
+func ofGraph(ctx context.Context, s *jobs.Sample, clusters []int) (*Figures, error) {
 	rows := patches(clusters, s.Edges, matrixRows)
 	matrix := orderedMatrix(rows, clusters, adjacency(len(rows), among(rows, s.Edges)))
 	rows = patches(clusters, s.Edges, networkRows)
@@ -100,7 +100,7 @@ func principalComponents(ctx context.Context, rows spectral.Rows) ([]pca.Compone
 }
 
 // startingPoints places the rows roughly, so that the network starts untangled.
-func startingPoints(s *model.Sample, components []pca.Component) []r2.Vec {
+func startingPoints(s *jobs.Sample, components []pca.Component) []r2.Vec {
 	points := make([]r2.Vec, len(s.Cluster))
 	for i, id := range s.Cluster {
 		if len(components) >= 2 {

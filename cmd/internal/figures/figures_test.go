@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r2"
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -22,8 +22,8 @@ func TestComponentsWithoutVarianceAreLeftOut(t *testing.T) {
 }
 
 // rings is the model of a graph of two rings, whose nodes come in random order.
-func rings(size int) *model.Model {
-	var m model.Model
+func rings(size int) *jobs.Model {
+	var m jobs.Model
 	m.Sample.Cluster = make([]int32, 2*size)
 	node := rand.New(rand.NewPCG(1, 1)).Perm(2 * size)
 	for i := range node {

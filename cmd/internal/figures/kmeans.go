@@ -1,12 +1,12 @@
 package figures
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/assignment"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -34,30 +34,20 @@ func compareKMeans(ctx context.Context, sample spectral.Sample, clusters []int, 
 	return &KMeans{Clusters: pair(result.Labels, clusters), Agreement: spectral.AdjustedRand(result.Labels, clusters)}, nil
 }
 
-// pair renames labels to clusters, one to one and the largest overlap first,
-// so that where the two agree they also have the same colour.
+// pair renames labels, which count from 1, to the clusters that they overlap
+// most, one to one, so that where the two agree they also have the same colour.
 func pair(labels, clusters []int) []int {
-	overlap := map[[2]int]int{}
-	for i, label := range labels {
-		overlap[[2]int{label, clusters[i]}]++
-	}
-	var pairs [][2]int
 	ids := slices.Sorted(maps.Keys(groups(clusters)))
-	for _, label := range slices.Sorted(maps.Keys(groups(labels))) {
-		for _, id := range ids {
-			pairs = append(pairs, [2]int{label, id})
-		}
+	overlap := make([][]float64, slices.Max(labels))
+	for i := range overlap {
+		overlap[i] = make([]float64, len(ids))
 	}
-	slices.SortStableFunc(pairs, func(a, b [2]int) int { return cmp.Compare(overlap[b], overlap[a]) })
-	name, taken := map[int]int{}, map[int]bool{}
-	for _, p := range pairs {
-		if name[p[0]] == 0 && !taken[p[1]] {
-			name[p[0]], taken[p[1]] = p[1], true
-		}
-	}
-	renamed := make([]int, len(labels))
 	for i, label := range labels {
-		renamed[i] = name[label]
+		overlap[label-1][slices.Index(ids, clusters[i])]++
+	}
+	paired, renamed := assignment.Best(overlap), make([]int, len(labels))
+	for i, label := range labels {
+		renamed[i] = ids[paired[label-1]]
 	}
 	return renamed
 }

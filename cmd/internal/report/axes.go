@@ -13,7 +13,7 @@ import (
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/pca"
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs"
 )
 
 // These bound the size of the page, whatever the source.
@@ -80,7 +80,7 @@ func (a *axis) text(row int) string {
 }
 
 // sourceAxes returns as many of the sample's columns as there is room for, in the source's order.
-func sourceAxes(m *model.Model) []*axis {
+func sourceAxes(m *jobs.Model) []*axis {
 	telling := map[string]int{}
 	for _, c := range m.Clusters {
 		for _, trait := range c.Profile.Traits[:min(len(c.Profile.Traits), traitCharts)] {
@@ -104,7 +104,7 @@ func sourceAxes(m *model.Model) []*axis {
 	return slices.DeleteFunc(all, func(a *axis) bool { return !kept[a] })
 }
 
-func columnAxis(column model.SampleColumn) *axis {
+func columnAxis(column jobs.SampleColumn) *axis {
 	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Type == feature.Date}
 	if column.Texts == nil {
 		a.Values = numbers{column.Numbers, 11} // Enough for a timestamp's seconds.
@@ -147,7 +147,7 @@ func spectralAxes(embedding [][]float32) (axes []*axis) {
 	return axes
 }
 
-func resultAxes(s *model.Sample, clusters []*profile) []*axis {
+func resultAxes(s *jobs.Sample, clusters []*profile) []*axis {
 	cluster := &axis{Name: "cluster", Group: "Result"}
 	place := map[int32]float64{}
 	for i, c := range clusters {
@@ -157,13 +157,13 @@ func resultAxes(s *model.Sample, clusters []*profile) []*axis {
 	return []*axis{cluster, {Name: "confidence", Group: "Result", Values: confidences(s)}}
 }
 
-func confidences(s *model.Sample) numbers {
+func confidences(s *jobs.Sample) numbers {
 	return convert(s.Confidence, func(c float32) float64 { return float64(c) }, 3)
 }
 
 // allAxes returns the axes, and the places of the three to start with: the
 // source's own columns if they show everything, else the best summary of them.
-func allAxes(m *model.Model, components []pca.Component, clusters []*profile) (axes []*axis, view []int) {
+func allAxes(m *jobs.Model, components []pca.Component, clusters []*profile) (axes []*axis, view []int) {
 	source, principal := sourceAxes(m), componentAxes(components)
 	embedding, result := spectralAxes(m.Sample.Embedding), resultAxes(&m.Sample, clusters)
 	axes = slices.Concat(source, principal, embedding, result)

@@ -13,7 +13,6 @@ import (
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
 // How much of a cluster its card shows.
@@ -77,7 +76,7 @@ func newProfiles(o *jobs.ClusterOutcome) []*profile {
 	return profiles
 }
 
-func (p *profile) addThumbnails(s *model.Sample, room int) {
+func (p *profile) addThumbnails(s *jobs.Sample, room int) {
 	for row, jpeg := range s.Thumbnails {
 		if len(jpeg) == 0 || s.Cluster[row] != p.ID {
 			continue
@@ -90,7 +89,7 @@ func (p *profile) addThumbnails(s *model.Sample, room int) {
 	}
 }
 
-func (p *profile) addSwatches(s *model.Sample, room int) {
+func (p *profile) addSwatches(s *jobs.Sample, room int) {
 	for _, column := range s.Columns {
 		if column.Type != feature.Color {
 			continue
@@ -115,7 +114,7 @@ func (p *profile) addSwatches(s *model.Sample, room int) {
 
 // chooseTraits charts the columns that set a cluster apart, where they are
 // amounts or categories.
-func (p *profile) chooseTraits(traits []model.Trait, axes []*axis) {
+func (p *profile) chooseTraits(traits []jobs.Trait, axes []*axis) {
 	for _, trait := range traits {
 		i := slices.IndexFunc(axes, func(a *axis) bool { return a.Source && a.Name == trait.Column })
 		chartable := trait.Type != feature.Color && trait.Type != feature.Text && trait.Type != feature.Set

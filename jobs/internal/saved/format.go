@@ -1,4 +1,4 @@
-package model
+package saved
 
 import (
 	"bytes"
@@ -7,17 +7,20 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
-	"os"
-	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // A saved model is the magic, the format's version and a CRC-32 of the body,
-// both in four little-endian bytes, and the body: a Model in CBOR, with its
+// both in four little-endian bytes, and the body: a [stored] in CBOR, with its
 // JSON names as keys. A field may be added within a version, since readers pass
 // over those that they do not know; any other change needs a new one.
 const (
@@ -25,6 +28,20 @@ const (
 	version    = 1
 	headerSize = len(magic) + 8
 )
+
+// stored is the body of a saved model. Its keys, and those of the types in it, never change.
+type stored struct {
+	Key      []table.Column   `json:"key"`
+	Features *encode.Plan     `json:"features"`
+	Spectral *spectral.Model  `json:"spectral"`
+	Stats    *encode.Stats    `json:"stats"`
+	Summary  spectral.Summary `json:"summary"`
+	Columns  []feature.Choice `json:"columns"`
+	Clusters []Cluster        `json:"clusters"`
+	Rows     int64            `json:"rows"`
+	Outliers int64            `json:"outliers"`
+	Sample   profile.Sample   `json:"sample"`
+}
 
 // The options are constant, so neither call can fail.
 var (
@@ -36,7 +53,7 @@ var (
 func (m *Model) Encode() ([]byte, error) {
 	buf := bytes.NewBufferString(magic)
 	buf.Write(make([]byte, headerSize-len(magic)))
-	if err := encoding.MarshalToBuffer(m, buf); err != nil {
+	if err := encoding.MarshalToBuffer((*stored)(m), buf); err != nil {
 		return nil, fmt.Errorf("encode the model: %w", err)
 	}
 	data := buf.Bytes()
@@ -46,33 +63,20 @@ func (m *Model) Encode() ([]byte, error) {
 }
 
 // Decode reads what Encode wrote, in this release or an earlier one. Its errors
-// are of type [*spectral.InputError].
+// are refusals.
 func Decode(data []byte) (*Model, error) {
 	if len(data) < headerSize || !bytes.HasPrefix(data, []byte(magic)) {
-		return nil, refuse(`this is not a Fiedler model: make one with "fiedler models export"`)
+		return nil, spec.Refuse("this is not a Fiedler model").Advise(`make one with "fiedler models export"`)
 	}
 	if got := binary.LittleEndian.Uint32(data[len(magic):]); got > version {
-		return nil, refuse("the model is in format %d, and this release reads up to format %d: upgrade Fiedler", got, version)
+		return nil, spec.Refuse("the model is in format %d, and this release reads up to format %d", got, version).Advise("upgrade Fiedler")
 	}
 	if binary.LittleEndian.Uint32(data[len(magic)+4:]) != crc32.ChecksumIEEE(data[headerSize:]) {
-		return nil, refuse("the model is damaged or cut short: export it again")
+		return nil, spec.Refuse("the model is damaged or cut short").Advise("export it again")
 	}
 	m, err := decodeBody(data[headerSize:])
 	if err != nil {
-		return nil, refuse("the model cannot be read: %v", err)
-	}
-	return m, nil
-}
-
-// Load reads a file written by "fiedler models export".
-func Load(path string) (*Model, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, spec.Refuse("the model cannot be read: %v", err)
 	}
 	return m, nil
 }
@@ -80,7 +84,7 @@ func Load(path string) (*Model, error) {
 func decodeBody(body []byte) (m *Model, err error) {
 	defer parallel.Recover(&err)
 	m = new(Model)
-	if err := decoding.Unmarshal(body, m); err != nil {
+	if err := decoding.Unmarshal(body, (*stored)(m)); err != nil {
 		return nil, err
 	}
 	if m.Features != nil {
@@ -91,23 +95,8 @@ func decodeBody(body []byte) (m *Model, err error) {
 			return nil, errors.New("its clusters are inconsistent")
 		}
 	}
-	if !m.validSample() {
+	if !m.Sample.Valid(m.Features) {
 		return nil, errors.New("its sample is inconsistent")
 	}
 	return m, nil
-}
-
-func (m *Model) validSample() bool {
-	s, n := &m.Sample, len(m.Sample.Keys)
-	_, width := m.SampleRows().Dims()
-	return len(s.Copies) == n && len(s.Cluster) == n && len(s.Confidence) == n && len(s.Outlier) == n && len(s.Embedding) == n &&
-		(len(s.Features) == n || m.Features == nil && len(s.Features) == 0) &&
-		(len(s.Thumbnails) == n || len(s.Thumbnails) == 0) &&
-		!slices.ContainsFunc(s.Features, func(row []float64) bool { return width > 0 && len(row) != width }) &&
-		!slices.ContainsFunc(s.Columns, func(c SampleColumn) bool { return len(c.Numbers) != n && (c.Numbers != nil || len(c.Texts) != n) }) &&
-		!slices.ContainsFunc(s.Edges, func(e spectral.Edge) bool { return min(e.From, e.To) < 0 || max(e.From, e.To) >= n })
-}
-
-func refuse(format string, args ...any) error {
-	return &spectral.InputError{Message: fmt.Sprintf(format, args...)}
 }

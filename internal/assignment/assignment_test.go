@@ -1,4 +1,4 @@
-package jobs
+package assignment
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAssignMatchesBruteForce(t *testing.T) {
+func TestBestMatchesBruteForce(t *testing.T) {
 	var best func(gain [][]float64, taken int) float64
 	best = func(gain [][]float64, taken int) float64 {
 		if len(gain) == 0 {
@@ -25,7 +25,7 @@ func TestAssignMatchesBruteForce(t *testing.T) {
 		cell := rapid.Map(rapid.IntRange(0, 9), func(n int) float64 { return float64(n) })
 		gain := rapid.SliceOfN(rapid.SliceOfN(cell, columns, columns), 1, 6).Draw(t, "gain")
 		sum, taken := 0.0, map[int]bool{}
-		for r, c := range assign(gain) {
+		for r, c := range Best(gain) {
 			if c >= 0 {
 				if taken[c] {
 					t.Fatalf("column %d is taken twice", c)

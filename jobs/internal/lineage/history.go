@@ -1,8 +1,7 @@
-package jobs
+package lineage
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,14 +10,52 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
-// history tells how the clusters of now came from those of the version before.
-func (m *matching) history(ctx context.Context, sink Sink, now *model.Model) (h *History, err error) {
+// History says how a version's clusters came from those of the version before.
+type History struct {
+	Events []Event `json:"events"`
+	Moves  []Move  `json:"moves"`
+	// Estimated says that the versions' keys do not name the same rows, so Moves
+	// compares the old model's classification of a sample with its new labels.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Event is one thing that happened to clusters between two versions.
+type Event struct {
+	Kind EventKind `json:"event"`
+	From []int32   `json:"from,omitempty"` // Ids in the version before.
+	To   []int32   `json:"to,omitempty"`   // Ids in the new version.
+	Text string    `json:"text"`           // "cluster 2 split into 2 and 6".
+}
+
+// EventKind is what happened to a cluster.
+type EventKind string
+
+// The kinds of event.
+const (
+	Continued EventKind = "continued"
+	Split     EventKind = "split"
+	Merged    EventKind = "merged"
+	Appeared  EventKind = "appeared"
+	Vanished  EventKind = "vanished"
+)
+
+// Move counts rows that went from one cluster to another between two versions.
+// From is 0 for rows that are new, and To is 0 for rows that left.
+type Move struct {
+	From int32 `json:"from"`
+	To   int32 `json:"to"`
+	Rows int64 `json:"rows"`
+}
+
+// History tells how the clusters of now came from those of the version before.
+// byKey counts every row's move, and is called only if the keys are real.
+func (m *Matching) History(now *saved.Model, byKey func() ([]Move, error)) (h *History, err error) {
 	h = &History{Events: m.events(now.Clusters), Estimated: !m.keyed}
 	if m.keyed {
-		h.Moves, err = sink.Moves(ctx)
+		h.Moves, err = byKey()
 	} else {
 		h.Moves = m.estimatedMoves(now.Clusters)
 	}
@@ -26,7 +63,7 @@ func (m *matching) history(ctx context.Context, sink Sink, now *model.Model) (h 
 	return h, err
 }
 
-func (m *matching) events(now []model.Cluster) (events []Event) {
+func (m *Matching) events(now []saved.Cluster) (events []Event) {
 	before := m.before.Clusters
 	// Each old cluster's parts and each new cluster's origins, as ids.
 	parts, origins := make([][]int32, len(before)), make([][]int32, len(now))
@@ -70,7 +107,7 @@ func (m *matching) events(now []model.Cluster) (events []Event) {
 			events = append(events, Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
 		case m.heir[cluster] >= 0 && len(parts[m.heir[cluster]]) == 1:
 			events = append(events, Event{Continued, from, to, fmt.Sprintf("cluster %d continued", to[0])})
-		case m.heir[cluster] < 0 && len(parts[labelsByID(before)[from[0]]-1]) == 1:
+		case m.heir[cluster] < 0 && len(parts[m.before.Labels()[from[0]]-1]) == 1:
 			// It has too little of its one origin to take the id, and nothing else came of that.
 			events = append(events, Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])},
 				Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
@@ -80,8 +117,8 @@ func (m *matching) events(now []model.Cluster) (events []Event) {
 	return events
 }
 
-// estimatedMoves scales the preview's flows up to the clusters' sizes.
-func (m *matching) estimatedMoves(now []model.Cluster) (moves []Move) {
+// estimatedMoves scales the sample's flows up to the clusters' sizes.
+func (m *Matching) estimatedMoves(now []saved.Cluster) (moves []Move) {
 	for cluster, from := range m.flows {
 		left := now[cluster].Size
 		for old, rows := range from {

@@ -1,17 +1,18 @@
-package jobs
+package lineage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
-// guard says why a refit looks like the result of a bad load. It is empty if it does not.
-func guard(before, now *model.Model) string {
+// Guard says why a refit looks like the result of a bad load. It is empty if it does not.
+func Guard(before, now *saved.Model) string {
 	var reasons []string
 	switch {
 	case 2*now.Rows < before.Rows:
@@ -22,7 +23,7 @@ func guard(before, now *model.Model) string {
 	if now.Features != nil {
 		reasons = append(reasons, emptiedColumns(before, now)...)
 	}
-	was, is := largestShare(before), largestShare(now)
+	was, is := slices.Max(before.Census().Shares()), slices.Max(now.Census().Shares())
 	switch k := len(now.Clusters); {
 	case k == 1 && len(before.Clusters) > 1 && was < 0.9, 2*k < len(before.Clusters):
 		reasons = append(reasons, fmt.Sprintf("the result collapsed from %d clusters to %d", len(before.Clusters), k))
@@ -34,7 +35,7 @@ func guard(before, now *model.Model) string {
 
 // emptiedColumns names the first few columns that turned mostly NULL, or that
 // weighed in full and now hold one value, as after a load that wrote defaults.
-func emptiedColumns(before, now *model.Model) (reasons []string) {
+func emptiedColumns(before, now *saved.Model) (reasons []string) {
 	const named = 3
 	places, err := now.Features.Locate(before.Features.Sources())
 	if err != nil {
@@ -53,12 +54,4 @@ func emptiedColumns(before, now *model.Model) (reasons []string) {
 		reasons = append(reasons[:named], "so did "+english.Plural(len(reasons)-named, "more column", ""))
 	}
 	return reasons
-}
-
-func largestShare(m *model.Model) float64 {
-	var largest int64
-	for _, c := range m.Clusters {
-		largest = max(largest, c.Size)
-	}
-	return float64(largest) / float64(max(1, m.Labelled()))
 }

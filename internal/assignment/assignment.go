@@ -1,13 +1,14 @@
-package jobs
+// Package assignment pairs two sets of things so that the pairs are worth the most.
+package assignment
 
 import "math"
 
-// assign pairs rows of gain with columns, each at most once, so that the sum of
+// Best pairs rows of gain with columns, each at most once, so that the sum of
 // the gains is largest. It returns each row's column, or -1.
 //
 // This is the Hungarian method in its shortest augmenting path form, which
 // takes O(n³) time. See Jonker and Volgenant, Computing 38, 1987.
-func assign(gain [][]float64) []int {
+func Best(gain [][]float64) []int {
 	rows, columns := len(gain), len(gain[0])
 	width := max(rows, columns) // Columns that are added to make room gain nothing.
 	cost := func(r, c int) float64 {

@@ -1,0 +1,54 @@
+package jobs
+
+import (
+	"context"
+
+	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+)
+
+// identify gives the new clusters their ids, and the names that go with them.
+func (c *clustering) identify(ctx context.Context, newPreview func() (*preview, error)) error {
+	var before *saved.Model
+	var rows lineage.Rows
+	if c.Current != nil {
+		v, err := newPreview()
+		if err != nil {
+			return err
+		}
+		before, rows.Labels, rows.Copies = c.Current.Model, v.Labels, v.copies
+		if rows.ByKey, rows.ByModel, err = c.oldLabels(ctx, v); err != nil {
+			return err
+		}
+	}
+	c.match = lineage.Match(before, c.model, rows, c.NextID)
+	return nil
+}
+
+// oldLabels looks the preview's rows up in the current version, and has its
+// model classify them. Label 0 is a row that it does not know. Either list is
+// nil when that way is closed.
+func (c *clustering) oldLabels(ctx context.Context, v *preview) (byKey, byModel []int, err error) {
+	before := c.Current.Model
+	if v.rows != nil {
+		a, _, err := before.ClassifyBatch(ctx, c.model.Features.Sources(), v.batch)
+		if err != nil && !IsRefusal(err) { // A refusal means that it needs other columns.
+			return nil, nil, err
+		}
+		byModel = a.Labels
+		for i, outlier := range a.Outlier {
+			if outlier {
+				byModel[i] = 0
+			}
+		}
+	}
+	if c.key.positional() && byModel != nil {
+		return nil, byModel, nil
+	}
+	ids, err := c.Sink.CurrentLabels(ctx, v.batch.Keys)
+	labels := before.Labels()
+	for _, id := range ids {
+		byKey = append(byKey, labels[id])
+	}
+	return byKey, byModel, err
+}
