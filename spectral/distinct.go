@@ -8,7 +8,8 @@ import (
 	"github.com/zeebo/xxh3"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/scale"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
 // unusable stands in for the hash of a row that holds a NaN or an infinity.
@@ -26,19 +27,6 @@ func hashRow(row []float64) uint64 {
 	return min(xxh3.Hash(bytes), unusable-1)
 }
 
-// eachRow calls visit with every row, on all cores.
-func eachRow(ctx context.Context, rows Rows, visit func(i int, row []float64)) error {
-	n, columns := rows.Dims()
-	return parallel.ForEach(ctx, n, max(16, 16384/(columns+1)), func() func(lo, hi int) {
-		buf := make([]float64, columns)
-		return func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				visit(i, rows.Row(i, buf))
-			}
-		}
-	})
-}
-
 // representatives are distinct, usable rows in order of hash, which makes all
 // that follows independent of the order in which they were given.
 type representatives struct {
@@ -52,7 +40,7 @@ type representatives struct {
 func pick(ctx context.Context, rows Rows, copies []float64, limit int) (representatives, error) {
 	n, _ := rows.Dims()
 	hashes := make([]uint64, n)
-	if err := eachRow(ctx, rows, func(i int, row []float64) { hashes[i] = hashRow(row) }); err != nil {
+	if err := space.EachRow(ctx, rows, func(i int, row []float64) { hashes[i] = hashRow(row) }); err != nil {
 		return representatives{}, err
 	}
 	// Hashes are uniform, so a first try can skip all but the lowest. It falls
@@ -137,9 +125,8 @@ func binned(rows Rows, row []int, copies []float64, k int) (fewer []int, counts 
 	for i, at := range row {
 		values[i] = rows.Row(at, buf)[0]
 	}
-	// The range of the distinct values, less any that lie far out.
-	all := newShape(values, nil, len(values)).clipped().values
-	least, width := all[0], (all[len(all)-1]-all[0])/float64(steps)
+	least, greatest := scale.Range(values)
+	width := (greatest - least) / float64(steps)
 	place := map[float64]int{}
 	for i, x := range values {
 		step := math.Floor((x - least) / width)

@@ -7,9 +7,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
+	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
 // Distances compares all pairs of a few usable rows as the model does, to draw them.
@@ -23,7 +24,7 @@ func (m *Model) Distances(ctx context.Context, rows Rows) (distances *mat.SymDen
 		return &mat.SymDense{}, nil
 	}
 	values := make([][]float64, n)
-	if err := eachRow(ctx, rows, func(i int, row []float64) { values[i] = slices.Clone(row) }); err != nil {
+	if err := space.EachRow(ctx, rows, func(i int, row []float64) { values[i] = slices.Clone(row) }); err != nil {
 		return nil, err
 	}
 	distances, metric := mat.NewSymDense(n, nil), m.metric()
@@ -46,24 +47,20 @@ func (m *Model) Links(ctx context.Context, rows Rows) (edges []Edge, err error) 
 	if err != nil || len(picked.row) == 0 {
 		return nil, err
 	}
-	p := m.Parameters
+	p := m.parameters
 	count := n
 	if p.Method == Auto || p.Method == KMeans {
 		count = fewNeighbors
 	}
-	s, err := newSpace(ctx, rows, picked.row, picked.copies, neighbors.Config{Metric: m.metric()}, count)
+	s, err := space.New(ctx, rows, picked.row, picked.copies, neighbors.Config{Metric: m.metric()}, count)
 	if err != nil {
 		return nil, err
 	}
 	var g *graph.Graph
 	if p.Method == Auto || p.Method == KMeans {
-		// A few rows stand for many, so they get fewer neighbours than the fit had.
-		recipe := affinity.Recipe{Neighbors: min(fewNeighbors, mostNeighbors(s.nodes()))}
-		var shared affinity.Joined
-		shared, err = affinity.Shared(ctx, s.lengths(), s.copies, recipe, nil)
-		g = shared.Graph
+		g, err = auto.Sketch(ctx, s)
 	} else {
-		g, err = p.kernel(s.copies).Graph(ctx, s.lists, s.copies)
+		g, err = p.textbook().Kernel(s).Graph(ctx, s.Lists, s.Copies)
 	}
 	if err != nil {
 		return nil, err
@@ -72,7 +69,7 @@ func (m *Model) Links(ctx context.Context, rows Rows) (edges []Edge, err error) 
 		targets, weights := g.Row(i)
 		for e, j := range targets {
 			if i < int(j) {
-				edges = append(edges, Edge{From: s.row[i], To: s.row[j], Weight: weights[e]})
+				edges = append(edges, Edge{From: s.Row[i], To: s.Row[j], Weight: weights[e]})
 			}
 		}
 	}

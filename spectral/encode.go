@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
@@ -16,13 +17,17 @@ import (
 const modelFormat = "fiedler spectral model 1\n"
 
 type modelHeader struct {
-	settings
-	Rows int `json:"rows"`
+	Parameters Parameters     `json:"parameters"`
+	Columns    int            `json:"columns"`
+	Scales     []scale.Column `json:"scales,omitempty"`
+	Voters     int            `json:"voters"`
+	Limits     []float64      `json:"limits"`
+	Rows       int            `json:"rows"`
 }
 
 // MarshalBinary encodes the model in a versioned format that does not depend on the machine.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	header, err := json.Marshal(modelHeader{m.settings, len(m.labels)})
+	header, err := json.Marshal(modelHeader{m.parameters, m.columns, m.scales, m.voters, m.limits, len(m.labels)})
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +62,11 @@ func decodeModel(data []byte, distance func(a, b []float64) float64) (*Model, er
 		return nil, errors.New("it is not a model, or a newer release wrote it")
 	}
 	line, data, _ := bytes.Cut(data, []byte("\n"))
-	var header modelHeader
-	if err := json.Unmarshal(line, &header); err != nil {
+	var h modelHeader
+	if err := json.Unmarshal(line, &h); err != nil {
 		return nil, err
 	}
-	n := header.Rows
+	n := h.Rows
 	if n < 1 || n > len(data)/12 {
 		return nil, errDamaged
 	}
@@ -70,7 +75,7 @@ func decodeModel(data []byte, distance func(a, b []float64) float64) (*Model, er
 		return nil, err
 	}
 	m := &Model{
-		settings: header.settings, distance: distance, index: index,
+		parameters: h.Parameters, columns: h.Columns, scales: h.Scales, voters: h.Voters, limits: h.Limits, distance: distance, index: index,
 		labels: make([]int32, n), confidence: make([]float32, n), remoteness: make([]float32, n),
 	}
 	arrays := bytes.NewReader(data[len(data)-12*n:])
@@ -86,9 +91,9 @@ func decodeModel(data []byte, distance func(a, b []float64) float64) (*Model, er
 }
 
 func (m *Model) consistent() bool {
-	return m.index.Len() == len(m.labels) && len(m.Limits) == m.K() && m.Voters >= 1 && m.Columns >= 0 &&
-		(m.Scales == nil || len(m.Scales) == m.Columns) &&
+	return m.index.Len() == len(m.labels) && len(m.limits) == m.K() && m.voters >= 1 && m.columns >= 0 &&
+		(m.scales == nil || len(m.scales) == m.columns) &&
 		slices.Min(m.labels) >= 0 && int(slices.Max(m.labels)) < m.K() &&
-		slices.Min(m.Limits) > 0 && slices.Min(m.remoteness) >= 0 &&
+		slices.Min(m.limits) > 0 && slices.Min(m.remoteness) >= 0 &&
 		slices.Min(m.confidence) >= 0 && slices.Max(m.confidence) <= 1
 }

@@ -10,7 +10,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/scale"
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
 // Fit clusters the rows of a matrix. Above [SampleSize] distinct rows it fits
@@ -65,7 +69,7 @@ type fit struct {
 	sample   Sample
 	metric   neighbors.Metric
 	picked   representatives
-	scales   []ColumnScale
+	scales   []scale.Column
 	progress *progress
 }
 
@@ -84,7 +88,7 @@ func newFit(ctx context.Context, s Sample, o Options, distance func(a, b []float
 	if len(f.picked.row) == 0 {
 		return nil, inputErrorf("every row holds a NaN or an infinity: fill those values in, or leave their columns out")
 	}
-	f.scales, err = scalesFor(ctx, chosenRows{s.Rows, f.picked.row}, inProportion(f.picked.copies, f.total()), o.Scaling())
+	f.scales, err = scalesFor(ctx, s.Rows, f.picked.row, inProportion(f.picked.copies, f.total()), o.Scaling())
 	return f, err
 }
 
@@ -130,7 +134,7 @@ func (f *fit) run(ctx context.Context, strays *Strays) (*Result, error) {
 	}
 	result.Parameters.Method, result.Parameters.Distance, result.Parameters.Seed = f.method(), Distance(f.metric.Name), f.Seed
 	m := result.Model
-	m.Parameters, m.Columns, m.Scales, m.distance = result.Parameters, columns, f.scales, f.metric.Func
+	m.parameters, m.columns, m.scales, m.distance = result.Parameters, columns, f.scales, f.metric.Func
 	result.keepEmbedded(n)
 	if f.method() != Auto && result.rows < total {
 		result.Notices = append(result.Notices, fmt.Sprintf(
@@ -188,18 +192,18 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 	if columns == 1 && f.method() == Auto && !f.Exact && f.metric.Func == nil && f.Distance != Hamming {
 		row, copies = binned(rows, row, copies, max(f.K, f.MaxK))
 	}
-	s, err := newSpace(ctx, rows, row, copies, config, f.neighborCount(len(row)))
+	s, err := space.New(ctx, rows, row, copies, config, auto.Neighbors(len(row), f.forAuto().Neighbors))
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := enoughRows(f.K, s.nodes(), "distinct rows"); err != nil {
+	if err := enoughRows(f.K, s.Nodes(), "distinct rows"); err != nil {
 		return nil, nil, err
 	}
 	var sol *solution
 	if f.method() == Auto {
-		sol, err = f.auto(ctx, s)
+		sol, err = f.byAuto(ctx, s)
 	} else {
-		sol, s, err = f.named(ctx, s)
+		sol, s, err = f.byTextbook(ctx, s)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -209,12 +213,12 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 		return nil, nil, err
 	}
 	for i, node := range result.Embedded {
-		result.Embedded[i] = s.row[node]
+		result.Embedded[i] = s.Row[node]
 	}
 	if result.Model, err = newModel(ctx, s, sol.Division); err != nil {
 		return nil, nil, err
 	}
-	return &fitted{*result, floats.Sum(s.copies)}, inIndexOrder(s, s.row), nil
+	return &fitted{*result, floats.Sum(s.Copies)}, seq.Pick(s.Row, s.Node), nil
 }
 
 func enoughRows(k, rows int, what string) error {

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -145,7 +146,7 @@ func TestScaling(t *testing.T) {
 			wantAgreement(t, p.truth, mustFit(t, p.matrix(), spectral.Options{K: 3}).Labels, 0.95)
 		})
 	}
-	scales, standardized := spectral.ChooseScales([][]float64{{1, 3, math.NaN()}, {5, 5, 5}}, []float64{3, 1, 1}, spectral.ScaleStandard)
+	scales, standardized := scale.Choose([][]float64{{1, 3, math.NaN()}, {5, 5, 5}}, []float64{3, 1, 1}, "standard")
 	if s := scales[0]; !standardized || math.Abs(s.Center-1.5)+math.Abs(s.Spread-math.Sqrt(0.75)) > 1e-12 || scales[1].Apply(5) != 0 {
 		t.Errorf("standard scales = %+v", scales)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
+	"github.com/fiedlerdb/fiedler/spectral/internal/textbook"
 )
 
 // Graph is a set of similarities between nodes.
@@ -35,21 +36,20 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	progress.begin("graph", 0.2)
 	signed, diagonal, notices := g.symmetric()
 	links := signed.Positive()
-	problem := &cut.Problem{Graph: links, Rows: slices.Repeat([]float64{1}, g.Nodes), Volume: links.Degrees(), Starts: 5, Seed: o.Seed, Progress: progress.reach}
-	laplacian := o.pose(problem, Symmetric)
+	how := o.forCut(Symmetric, progress)
+	problem := how.Pose(links, slices.Repeat([]float64{1}, g.Nodes), links.Degrees())
+	problem.Starts = textbook.Starts
 	progress.begin("eigenvectors", 1)
-	sol, err := o.divideAsGiven(ctx, problem, nil)
-	if err != nil {
+	sol := &solution{parameters: Parameters{Laplacian: Laplacian(how.Laplacian), Seed: o.Seed}, notices: notices}
+	if sol.Solution, err = textbook.Divide(ctx, problem, nil, how); err != nil {
 		return nil, err
 	}
-	sol.summary.Parameters = Parameters{Laplacian: laplacian, Seed: o.Seed}
-	sol.summary.Notices = notices
 	if result, err = sol.result(ctx); err != nil {
 		return nil, err
 	}
 	result.assignNodes(sol)
 	if g.Matrix {
-		count := min(g.Nodes, eigenvalueCount(sol.K))
+		count := min(g.Nodes, max(cut.LeastPairs, sol.K+1))
 		if result.MatrixEigenvalues, err = eigen.Largest(ctx, signed, diagonal, count, eigen.Options{Tolerance: problem.Tolerance / 100, Seed: o.Seed}); err != nil {
 			return nil, err
 		}
@@ -107,10 +107,10 @@ func (r *Result) assignNodes(sol *solution) {
 			continue
 		}
 		share := 1.0
-		targets, weights := sol.problem.Graph.Row(i)
+		targets, weights := sol.Problem.Graph.Row(i)
 		for e, j := range targets {
 			if sol.Labels[j] != label {
-				share -= weights[e] / sol.problem.Volume[i]
+				share -= weights[e] / sol.Problem.Volume[i]
 			}
 		}
 		r.set(i, label, float32(max(0, share)), 0)

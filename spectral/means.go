@@ -7,8 +7,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
 // byMeans runs KMeans. Its model is an index of the centres. Auto's graphs choose k.
@@ -16,23 +19,25 @@ func (f *fit) byMeans(ctx context.Context, rows Rows, row []int, copies []float6
 	result := &fitted{rows: floats.Sum(copies)}
 	k := f.K
 	if k == 0 {
-		s, err := newSpace(ctx, rows, row, copies, neighbors.Config{Metric: f.metric, Seed: f.Seed}, f.neighborCount(len(row)))
+		s, err := space.New(ctx, rows, row, copies, neighbors.Config{Metric: f.metric, Seed: f.Seed}, auto.Neighbors(len(row), 0))
 		if err != nil {
 			return nil, nil, err
 		}
-		g, err := f.newGraphs(ctx, s)
+		g, err := auto.NewGraphs(ctx, s, f.forAuto())
 		if err != nil {
 			return nil, nil, err
 		}
-		if k, result.Candidates, err = f.count(ctx, g); err != nil {
+		var ranking cut.Ranking
+		if k, ranking, err = g.ChooseK(ctx); err != nil {
 			return nil, nil, err
 		}
+		result.Candidates = candidates(ranking)
 	}
 	if err := enoughRows(k, len(row), "distinct rows"); err != nil {
 		return nil, nil, err
 	}
 	f.progress.begin("k-means", 0.75)
-	points, err := dense(ctx, embeddedRows{chosenRows{rows, row}, f.metric})
+	points, err := space.Dense(ctx, embeddedRows{neighbors.Choose(rows, row), f.metric})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,11 +48,11 @@ func (f *fit) byMeans(ctx context.Context, rows Rows, row []int, copies []float6
 	if err != nil {
 		return nil, nil, err
 	}
-	m := &Model{labels: bySize(found.Labels, copies, k), confidence: make([]float32, k), remoteness: make([]float32, k)}
+	m := &Model{labels: cut.BySize(found.Labels, copies, k), confidence: make([]float32, k), remoteness: make([]float32, k)}
 	if m.index, err = neighbors.Build(ctx, Matrix(found.Centers), neighbors.Config{Precise: true}); err != nil {
 		return nil, nil, err
 	}
-	m.Voters, m.Limits = min(k, 3), make([]float64, k)
+	m.voters, m.limits = min(k, 3), make([]float64, k)
 	for center, label := range m.labels {
 		var distances []float64
 		for i, c := range found.Labels {
@@ -58,7 +63,7 @@ func (f *fit) byMeans(ctx context.Context, rows Rows, row []int, copies []float6
 		if len(distances) == 0 {
 			return nil, nil, inputErrorf("%d clusters were asked for but distance %s cannot tell that many rows apart: ask for fewer", k, f.metric.Name)
 		}
-		m.confidence[center], m.Limits[label] = 1, max(outlierLimit(distances), rounding(found.Centers, center))
+		m.confidence[center], m.limits[label] = 1, max(space.OutlierLimit(distances), rounding(found.Centers, center))
 	}
 	result.K, result.Model, result.Eigenvalues = k, m, []float64{}
 	result.Parameters = Parameters{K: k, Representatives: len(row)}

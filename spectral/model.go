@@ -6,15 +6,20 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
 // Model classifies rows by a vote of the nearest rows that it was fitted on.
 // It is safe for concurrent use.
 type Model struct {
-	settings
-	distance func(a, b []float64) float64 // The caller's own, or nil.
-	index    *neighbors.Index
+	parameters Parameters
+	columns    int
+	scales     []scale.Column // Nil leaves the rows as they are.
+	voters     int
+	limits     []float64                    // By cluster: the distance beyond which a row is an outlier.
+	distance   func(a, b []float64) float64 // The caller's own, or nil.
+	index      *neighbors.Index
 
 	// For each indexed row:
 	labels     []int32 // From 0.
@@ -22,17 +27,8 @@ type Model struct {
 	remoteness []float32
 }
 
-// settings is the part of a model that does not grow with its rows.
-type settings struct {
-	Parameters Parameters    `json:"parameters"`
-	Columns    int           `json:"columns"`
-	Scales     []ColumnScale `json:"scales,omitempty"`
-	Voters     int           `json:"voters"`
-	Limits     []float64     `json:"limits"` // By cluster: the distance beyond which a row is an outlier.
-}
-
 // K is the number of clusters.
-func (m *Model) K() int { return m.Parameters.K }
+func (m *Model) K() int { return m.parameters.K }
 
 // Classify assigns each row of a matrix to a cluster.
 func (m *Model) Classify(ctx context.Context, data mat.Matrix) (Assignments, error) {
@@ -57,15 +53,15 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 	if err != nil {
 		return err
 	}
-	if m.Parameters.Method == KMeans {
+	if m.parameters.Method == KMeans {
 		rows = embeddedRows{rows, m.metric()}
 	}
 	if only != nil {
-		rows = chosenRows{rows, only}
+		rows = neighbors.Choose(rows, only)
 	}
 	n, _ := rows.Dims()
 	return parallel.ForEach(ctx, n, m.index.Grain(), func() func(lo, hi int) {
-		searcher := m.index.NewSearcher(m.Voters)
+		searcher := m.index.NewSearcher(m.voters)
 		return func(lo, hi int) {
 			lists := searcher.Search(rows, lo, hi)
 			for i := range hi - lo {
@@ -82,14 +78,14 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 
 // prepare checks the width of rows and scales them.
 func (m *Model) prepare(rows Rows) (Rows, error) {
-	if n, columns := rows.Dims(); n > 0 && columns != m.Columns && m.Parameters.Distance != Edit {
-		return nil, inputErrorf("the rows have %d columns but the model was fitted on %d: give the same columns in the same order", columns, m.Columns)
+	if n, columns := rows.Dims(); n > 0 && columns != m.columns && m.parameters.Distance != Edit {
+		return nil, inputErrorf("the rows have %d columns but the model was fitted on %d: give the same columns in the same order", columns, m.columns)
 	}
-	return scaled(rows, m.Scales), nil
+	return scaled(rows, m.scales), nil
 }
 
 func (m *Model) metric() neighbors.Metric {
-	return neighbors.Metric{Name: string(m.Parameters.Distance), Func: m.distance}
+	return neighbors.Metric{Name: string(m.parameters.Distance), Func: m.distance}
 }
 
 // assign sets a's row at from row i of the lists.
@@ -101,7 +97,7 @@ func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
 		m.recall(a, at, int(nearest))
 	default:
 		label, share := vote(m.labels, index, distance)
-		remoteness := distance[0] / m.Limits[label]
+		remoteness := distance[0] / m.limits[label]
 		a.set(at, label, share, max(narrow(remoteness), m.remoteness[nearest]))
 	}
 }

@@ -19,37 +19,27 @@ func newProgress(o Options) *progress {
 	return &progress{report: o.Progress}
 }
 
+// update makes a change and reports it.
+func (p *progress) update(change func()) {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		change()
+		p.report(p.stage, p.done)
+	}
+}
+
 // begin starts a stage that ends when that share of the call is done.
 func (p *progress) begin(stage string, until float64) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stage, p.done = stage, p.until
-	p.until = max(p.until, until)
-	p.span = p.until - p.done
-	p.report(p.stage, p.done)
+	p.update(func() { p.stage, p.done, p.until, p.span = stage, p.until, max(p.until, until), max(0, until-p.until) })
 }
 
 // reach reports that a share of the current stage is done, unless more already was.
 func (p *progress) reach(share float64) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.done = max(p.done, p.until-(1-min(1, share))*p.span)
-	p.report(p.stage, p.done)
+	p.update(func() { p.done = max(p.done, p.until-(1-min(1, share))*p.span) })
 }
 
 // advance counts a share of the current stage as done.
 func (p *progress) advance(share float64) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.done = min(p.until, p.done+share*p.span)
-	p.report(p.stage, p.done)
+	p.update(func() { p.done = min(p.until, p.done+share*p.span) })
 }

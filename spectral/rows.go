@@ -1,6 +1,14 @@
 package spectral
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/internal/scale"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
+)
 
 // Rows is a list of rows that are produced on demand, so that callers need not
 // hold them all as float64. Its methods are called from many goroutines.
@@ -59,15 +67,49 @@ func (m matrixRows) Row(i int, buf []float64) []float64 {
 	return mat.Row(buf[:columns], i, m.Matrix)
 }
 
-// chosenRows is some of the rows, in a given order.
-type chosenRows struct {
+// scalesFor chooses the scales for the rows listed in row. It returns nil to leave the rows alone.
+func scalesFor(ctx context.Context, rows Rows, row []int, copies []float64, how Scale) ([]scale.Column, error) {
+	_, width := rows.Dims()
+	n := len(row)
+	if how == ScaleNone {
+		return nil, nil
+	}
+	if how == ScaleAuto {
+		n = min(n, scale.Rows(width))
+	}
+	columns := make([][]float64, width)
+	for j := range columns {
+		columns[j] = make([]float64, n)
+	}
+	err := space.EachRow(ctx, neighbors.Choose(rows, row[:n]), func(i int, row []float64) {
+		for j, x := range row {
+			columns[j][i] = x
+		}
+	})
+	if scales, standardized := scale.Choose(columns, copies[:n], string(how)); standardized {
+		return scales, err
+	}
+	return nil, err
+}
+
+// scaled applies scales to rows. Nil scales change nothing.
+func scaled(rows Rows, scales []scale.Column) Rows {
+	if scales == nil {
+		return rows
+	}
+	return scaledRows{rows, scales}
+}
+
+type scaledRows struct {
 	Rows
-	index []int
+	scales []scale.Column
 }
 
-func (c chosenRows) Dims() (rows, columns int) {
-	_, columns = c.Rows.Dims()
-	return len(c.index), columns
+func (s scaledRows) Row(i int, buf []float64) []float64 {
+	row := s.Rows.Row(i, buf)
+	buf = buf[:len(row)]
+	for j, x := range row {
+		buf[j] = s.scales[j].Apply(x)
+	}
+	return buf
 }
-
-func (c chosenRows) Row(i int, buf []float64) []float64 { return c.Rows.Row(c.index[i], buf) }

@@ -1,6 +1,7 @@
 package spectral
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,27 +14,24 @@ import (
 )
 
 const (
-	leastEigenvalues = 10
-	weakContrast     = 1.25
-	plotColumns      = 8
+	weakContrast = 1.25
+	plotColumns  = 8
 )
 
 // solution is a divided graph, before it is described to the caller.
 type solution struct {
-	cut.Division
-	problem *cut.Problem // On all the nodes, and solved.
-	grade   cut.Grade
-	linked  bool    // Copies of a row are linked to each other with weight 1.
-	summary Summary // Has what only the method knows.
+	cut.Solution
+	linked     bool       // Copies of a row are linked to each other with weight 1.
+	parameters Parameters // Those that only the method knows.
+	notices    []string
 }
-
-func eigenvalueCount(k int) int { return max(leastEigenvalues, k+1) }
 
 // result describes the solution, and numbers its clusters by size.
 func (s *solution) result(ctx context.Context) (*Result, error) {
-	p := s.problem
-	bySize(s.Labels, p.Rows, s.K)
-	r := &Result{Summary: s.summary, Embedded: make([]int, len(s.Labels))}
+	p := s.Problem
+	cut.BySize(s.Labels, p.Rows, s.K)
+	r := &Result{Embedded: make([]int, len(s.Labels))}
+	r.Parameters, r.Notices, r.Candidates, r.Quality.Components = s.parameters, s.notices, candidates(s.Ranking), s.Components
 	r.K, r.Eigenvalues = s.K, s.eigenvalues()
 	r.Parameters.K, r.Parameters.Representatives, r.Parameters.Edges = s.K, len(s.Labels), s.edges()
 	r.Quality.NormalizedCut = p.Groups(s.Labels, s.K).NormalizedCut()
@@ -42,8 +40,8 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 		r.Quality.Eigengap = r.Eigenvalues[s.K] - r.Eigenvalues[s.K-1]
 	}
 	if s.K > 1 {
-		r.Quality.Separation = s.grade.Separation
-		r.Quality.Weak = s.grade.Contrast < weakContrast
+		r.Quality.Separation = s.Grade.Separation
+		r.Quality.Weak = s.Grade.Contrast < weakContrast
 	}
 	if r.Quality.Weak {
 		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: some boundary between them runs through "+
@@ -67,7 +65,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 // eigenvalues are those of the graph in which every copy of a row is a node.
 // To the solved ones it adds those of vectors that only tell copies apart.
 func (s *solution) eigenvalues() []float64 {
-	p, count := s.problem, max(eigenvalueCount(s.K), min(len(s.summary.Candidates), 2*s.K)+1)
+	p, count := s.Problem, max(cut.LeastPairs, s.K+1, min(len(s.Ranking), 2*s.K+1))
 	values := slices.Clone(p.Pairs.Values)
 	complete := len(values) == len(p.Rows)
 	if !complete {
@@ -94,7 +92,7 @@ func (s *solution) eigenvalues() []float64 {
 }
 
 func (s *solution) edges() int {
-	p := s.problem
+	p := s.Problem
 	if !s.linked {
 		return len(p.Graph.Target) / 2
 	}
@@ -109,27 +107,11 @@ func (s *solution) edges() int {
 	return int(ends / 2)
 }
 
-// sizesOf counts the rows under each label, from 0 to k-1.
-func sizesOf(labels []int32, copies []float64, k int) []float64 {
-	sizes := make([]float64, k)
-	for i, c := range labels {
-		sizes[c] += copies[i]
+// candidates lists a ranking, best first.
+func candidates(r cut.Ranking) (list []Candidate) {
+	for k := 1; k < len(r); k++ {
+		list = append(list, Candidate{K: k, Score: math.Exp(r[k])})
 	}
-	return sizes
-}
-
-// bySize renumbers labels, largest cluster first, and returns each old label's new one.
-func bySize(labels []int32, copies []float64, k int) []int32 {
-	sizes := sizesOf(labels, copies, k)
-	floats.Scale(-1, sizes)
-	order := make([]int, k)
-	floats.ArgsortStable(sizes, order)
-	number := make([]int32, k)
-	for rank, c := range order {
-		number[c] = int32(rank)
-	}
-	for i, c := range labels {
-		labels[i] = number[c]
-	}
-	return number
+	slices.SortStableFunc(list, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	return list
 }

@@ -91,7 +91,7 @@ func (s *Strays) Grouped(ctx context.Context, m *Model) (found bool, err error) 
 	defer parallel.Recover(&err)
 	s.grouped = nil
 	rows := s.picked()
-	if m.Parameters.Method == KMeans || !slices.ContainsFunc(rows, func(r stray) bool { return r.Remoteness >= groupRemoteness }) {
+	if m.parameters.Method == KMeans || !slices.ContainsFunc(rows, func(r stray) bool { return r.Remoteness >= groupRemoteness }) {
 		return false, nil
 	}
 	group, count, err := rows.link(ctx, m)
@@ -115,7 +115,7 @@ func (s *Strays) Grouped(ctx context.Context, m *Model) (found bool, err error) 
 
 // link groups strays that are nearer to each other than to the model's rows.
 func (rows strayRows) link(ctx context.Context, m *Model) (group []int32, count int, err error) {
-	index, err := neighbors.Build(ctx, scaled(rows, m.Scales), neighbors.Config{Metric: m.metric()})
+	index, err := neighbors.Build(ctx, scaled(rows, m.scales), neighbors.Config{Metric: m.metric()})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -123,7 +123,7 @@ func (rows strayRows) link(ctx context.Context, m *Model) (group []int32, count 
 	if err != nil {
 		return nil, 0, err
 	}
-	reach := func(i int32) float64 { return 0.7 * float64(rows[i].Remoteness) * m.Limits[rows[i].Label-1] }
+	reach := func(i int32) float64 { return 0.7 * float64(rows[i].Remoteness) * m.limits[rows[i].Label-1] }
 	var edges []graph.Edge
 	for at, j := range lists.Index {
 		if i := int32(at / lists.K); lists.Distance[at] < min(reach(i), reach(j)) {

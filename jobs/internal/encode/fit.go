@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -120,7 +121,7 @@ func (s *Selection) prepare(ctx context.Context, chosen []*candidate, distance s
 			return nil, refuse("column %q has more than %s different values, the limit for a category: exclude it, or group its values",
 				c.Source.Name, formatNumber(maxCategories))
 		}
-		c.Scale, c.Factor, c.Weight, c.Width = spectral.ColumnScale{Spread: 1}, 1, 1, c.plainWidth(distance)
+		c.Scale, c.Factor, c.Weight, c.Width = scale.Column{Spread: 1}, 1, 1, c.plainWidth(distance)
 		if width += c.Width; width > maxWidth {
 			return nil, refuse("with column %q a row has more than %s numbers, which is the limit: use fewer columns or shorter arrays",
 				c.Source.Name, formatNumber(maxWidth))

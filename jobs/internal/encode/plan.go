@@ -13,6 +13,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -49,12 +50,12 @@ type Column struct {
 	Length int          `json:"length"` // Of a vector. Zero for text under edit distance.
 	Format int          `json:"format"` // For an image, the version of its features.
 
-	Scale  spectral.ColumnScale `json:"scale"`
-	Blur   float64              `json:"blur"`   // The step of a rounded number whose values are spread over it; see blur.
-	Factor float64              `json:"factor"` // Multiplies the prepared values.
-	Width  int                  `json:"width"`  // How many there are; zero when the column has no weight of its own.
-	Weight float64              `json:"weight"`
-	Note   string               `json:"note"`
+	Scale  scale.Column `json:"scale"`
+	Blur   float64      `json:"blur"`   // The step of a rounded number whose values are spread over it; see blur.
+	Factor float64      `json:"factor"` // Multiplies the prepared values.
+	Width  int          `json:"width"`  // How many there are; zero when the column has no weight of its own.
+	Weight float64      `json:"weight"`
+	Note   string       `json:"note"`
 
 	// Of a number, or of each element of a vector, in the sample.
 	Mean      []float64 `json:"mean"`

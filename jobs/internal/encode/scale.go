@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -21,7 +22,7 @@ func (s *Selection) weigh(ctx context.Context, chosen []*candidate, sample *Samp
 	continuous, discrete := s.split(chosen, sample)
 	continuous, dates := s.splitDates(continuous, discrete, sample)
 	if s.request.Scale != spectral.ScaleNone {
-		unit := scale(continuous, sample, s.request.Scale)
+		unit := setScales(continuous, sample, s.request.Scale)
 		if len(discrete)+len(dates) > 0 {
 			w := weigher{request: s.request, sample: sample, all: chosen, unit: unit}
 			if classes, err = w.weigh(ctx, continuous, discrete, dates); err != nil {
@@ -40,9 +41,9 @@ func (s *Selection) weigh(ctx context.Context, chosen []*candidate, sample *Samp
 	return classes, nil
 }
 
-// scale sets the scales of numbers and the factors of vectors. It returns the
+// setScales sets the scales of numbers and the factors of vectors. It returns the
 // standard deviation of an ordinary column after that.
-func scale(columns []*candidate, sample *Sample, how spectral.Scale) (unit float64) {
+func setScales(columns []*candidate, sample *Sample, how spectral.Scale) (unit float64) {
 	var numbers, blocks []*candidate
 	var values [][]float64
 	for _, c := range columns {
@@ -53,7 +54,7 @@ func scale(columns []*candidate, sample *Sample, how spectral.Scale) (unit float
 		}
 	}
 	if len(numbers) > 0 {
-		scales, standardized := spectral.ChooseScales(values, sample.Copies, how)
+		scales, standardized := scale.Choose(values, sample.Copies, string(how))
 		for i, c := range numbers {
 			switch c.Scale = scales[i]; {
 			case c.Scale.Knee != 0:

@@ -82,7 +82,7 @@ func (s *Selection) splitDates(continuous, discrete []*candidate, sample *Sample
 	if len(dates) == 0 || len(sample.draws) < enoughRows {
 		return continuous, nil
 	}
-	if scale(others, sample, spectral.ScaleAuto); !newSpace(others, sample).grouped {
+	if setScales(others, sample, spectral.ScaleAuto); !newSpace(others, sample).grouped {
 		return continuous, nil
 	}
 	return others, dates

@@ -7,29 +7,27 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// LeastGroup is the fewest rows that are a group, and not just outliers, among very many others.
-const LeastGroup = 20
-
-const (
-	handful         = 8 // Rows that give way to any boundary which is not chance.
-	speckRounds     = 3
-	iterations      = 50 // Of k-means.
-	roughIterations = 5
-)
-
 // Division puts every node in one of K clusters.
 type Division struct {
 	K      int
 	Labels []int32
-	// Loose marks the nodes of specks: groups that stand apart but are too small
-	// to be worth a cluster. They have joined their nearest. It may be nil.
+	// Loose marks the nodes of fragments, which have joined their nearest cluster. It may be nil.
 	Loose []bool
-	// Vectors is how many eigenvectors the division drew on: K, and one for each speck.
+	// Vectors is how many eigenvectors the division drew on: K, and one for each fragment.
 	Vectors int
 }
 
-// Divide finds k clusters. A speck takes a whole eigenvector, and so would
-// force two real clusters together: specks give way whenever the rest of the
+// Solution is a divided graph.
+type Solution struct {
+	Division
+	Problem    *Problem // On all the nodes, and solved.
+	Grade      Grade
+	Ranking    Ranking // Nil when k was given.
+	Components int     // Of the graph, before any were joined.
+}
+
+// Divide finds k clusters. A fragment takes a whole eigenvector, and so would
+// force two real clusters together: fragments give way whenever the rest of the
 // graph has k clusters of its own.
 func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 	labels, err := p.split(ctx, k, iterations)
@@ -38,24 +36,24 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 	}
 	best := Division{K: k, Labels: labels, Vectors: k}
 	groups := p.Groups(labels, k)
-	specks := groups.below(p.SpeckRows(k))
-	if len(specks) == 0 {
+	fragments := groups.below(p.FragmentRows(k))
+	if len(fragments) == 0 || !fragmentsYield.On() {
 		return best, nil
 	}
-	bar := p.speckBar(groups, labels, specks)
-	for count, round := k, 0; k+len(specks) > count && k+len(specks) < p.Graph.Nodes() && round < speckRounds; round++ {
-		count = k + len(specks)
-		if err := p.reserve(ctx, count+1, len(specks)); err != nil {
+	bar := p.fragmentBar(groups, labels, fragments)
+	for count, round := k, 0; k+len(fragments) > count && k+len(fragments) < p.Graph.Nodes() && round < fragmentRounds; round++ {
+		count = k + len(fragments)
+		if err := p.reserve(ctx, count+1, len(fragments)); err != nil {
 			return Division{}, err
 		}
 		if labels, err = p.split(ctx, count, iterations); err != nil {
 			return Division{}, err
 		}
 		groups = p.Groups(labels, count)
-		if specks = groups.below(p.SpeckRows(k)); len(specks) < count-k {
+		if fragments = groups.below(p.FragmentRows(k)); len(fragments) < count-k {
 			break
 		}
-		d := groups.dissolve(labels, specks[:count-k])
+		d := groups.dissolve(labels, fragments[:count-k])
 		if p.Grade(d).Margin < bar {
 			break
 		}
@@ -65,7 +63,7 @@ func (p *Problem) Divide(ctx context.Context, k int) (Division, error) {
 }
 
 // reserve makes sure of count pairs. If it must solve, it finds spare ones
-// too, since more eigenvectors tend to bring more specks.
+// too, since more eigenvectors tend to bring more fragments.
 func (p *Problem) reserve(ctx context.Context, count, spare int) error {
 	if len(p.Pairs.Values) >= count {
 		return nil
@@ -73,16 +71,16 @@ func (p *Problem) reserve(ctx context.Context, count, spare int) error {
 	return p.Solve(ctx, count+spare+2)
 }
 
-// speckBar is the margin that the clusters must have which take the specks' places.
-func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
-	largest := g.Rows[specks[len(specks)-1]]
-	rest := g.dissolve(labels, specks)
+// fragmentBar is the margin that the clusters must have which take the fragments' places.
+func (p *Problem) fragmentBar(g *Groups, labels []int32, fragments []int) float64 {
+	largest := g.Rows[fragments[len(fragments)-1]]
+	rest := g.dissolve(labels, fragments)
 	if rest.K > 1 {
 		if margin := p.Grade(rest).Margin; margin >= Sharp {
 			if largest <= handful {
 				return 0
 			}
-			return p.Bar(margin) // The rest is clearly that many clusters, and hardly more.
+			return p.bar(margin) // The rest is clearly that many clusters, and hardly more.
 		}
 		return math.Inf(-1)
 	}
@@ -92,12 +90,12 @@ func (p *Problem) speckBar(g *Groups, labels []int32, specks []int) float64 {
 	return 0
 }
 
-// SpeckRows is the size below which one of k clusters is a speck: a tenth of their average.
-func (p *Problem) SpeckRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / 10 }
+// FragmentRows is the size below which one of k clusters is a fragment.
+func (p *Problem) FragmentRows(k int) float64 { return floats.Sum(p.Rows) / float64(k) / fragmentRatio }
 
-// HasSpeck reports whether a speck is one of the clusters.
-func (p *Problem) HasSpeck(d Division) bool {
-	return len(p.Groups(d.Labels, d.K).below(p.SpeckRows(d.K))) > 0
+// HasFragment reports whether a fragment is one of the clusters.
+func (p *Problem) HasFragment(d Division) bool {
+	return len(p.Groups(d.Labels, d.K).below(p.FragmentRows(d.K))) > 0
 }
 
 // below lists the groups with fewer rows than least, smallest first.
@@ -112,24 +110,24 @@ func (g *Groups) below(least float64) []int {
 	return order[:count]
 }
 
-// dissolve merges the specks away.
-func (g *Groups) dissolve(labels []int32, specks []int) Division {
-	isSpeck := make([]bool, len(g.Rows))
-	for _, c := range specks {
-		isSpeck[c] = true
+// dissolve merges the fragments away.
+func (g *Groups) dissolve(labels []int32, fragments []int) Division {
+	isFragment := make([]bool, len(g.Rows))
+	for _, c := range fragments {
+		isFragment[c] = true
 		g.absorb(c)
 	}
 	loose := make([]bool, len(labels))
 	for i, c := range labels {
-		loose[i] = isSpeck[c]
+		loose[i] = isFragment[c]
 	}
-	return Division{K: len(g.Rows) - len(specks), Labels: relabel(labels, g.into), Loose: loose, Vectors: len(g.Rows)}
+	return Division{K: len(g.Rows) - len(fragments), Labels: relabel(labels, g.into), Loose: loose, Vectors: len(g.Rows)}
 }
 
 // Merge finds as many clusters as d has in another way: it cuts the graph into
 // as many pieces as it has eigenvectors for, then merges the leakiest piece away
 // until enough are gone. That keeps a long cluster whole beside small ones that
-// touch. If specks gave way in d, they do here too.
+// touch. If fragments gave way in d, they do here too.
 func (p *Problem) Merge(ctx context.Context, d Division) (Division, error) {
 	pieces, labels, err := p.pieces(ctx)
 	if err != nil || pieces <= d.K {
@@ -138,7 +136,7 @@ func (p *Problem) Merge(ctx context.Context, d Division) (Division, error) {
 	groups := p.Groups(labels, pieces)
 	for ; pieces > d.K; pieces-- {
 		leakiest, _ := groups.worst(func(c int) float64 {
-			if d.Loose != nil && groups.Rows[c] < p.SpeckRows(d.K) {
+			if d.Loose != nil && groups.Rows[c] < p.FragmentRows(d.K) {
 				return 1
 			}
 			return groups.Leak(c)

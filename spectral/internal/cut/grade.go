@@ -9,12 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Sharp is the margin from which boundaries are beyond doubt.
-const Sharp = 2
-
-// Thin is the most dimensions that curves and sheets seem to fill.
-const Thin = 3.5
-
 // Grade says how real the least real of some clusters is.
 type Grade struct {
 	// Separation is how many times less the leakiest cluster leaks than it would
@@ -32,14 +26,17 @@ type Grade struct {
 	Margin float64
 }
 
-// Bar is the margin that clusters must have when others of the same graph have
+// bar is the margin that clusters must have when others of the same graph have
 // best: beside a sharp boundary, a slight one is more likely a flaw.
 // That holds most for thin shapes, which chance gaps part most easily.
-func (p *Problem) Bar(best float64) float64 {
-	if p.Dimension > Thin {
-		return 0.2 * max(0, best)
+func (p *Problem) bar(best float64) float64 {
+	switch {
+	case !raisingBar.On():
+		return 0
+	case p.Dimension > Thin:
+		return barFull * max(0, best)
 	}
-	return 0.3 * max(0, best)
+	return barThin * max(0, best)
 }
 
 // Grade grades a division.
@@ -50,10 +47,10 @@ func (p *Problem) Grade(d Division) Grade {
 
 // grade also returns the group with the least margin.
 func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
-	const most, tiny = 1000, 1e-9
+	const tiny = 1e-9
 	width := p.width(vectors)
-	faint := 1.8 + 4.4/max(2, p.Dimension) // A cut finds more chance gaps in fewer dimensions.
-	separation := func(leak float64) float64 { return max(tiny, width/(leak+width/most+tiny)) }
+	even := evenBase + evenSlope/max(2, p.Dimension) // A cut finds more chance gaps in fewer dimensions.
+	separation := func(leak float64) float64 { return max(tiny, width/(leak+width/mostSeparation+tiny)) }
 	neighborhood := min(30, max(2, 0.85*float64(len(p.Graph.Target))/float64(p.Graph.Nodes())))
 	least := g.leastRows()
 	weakest, shortfall := g.worst(func(c int) float64 {
@@ -61,21 +58,21 @@ func (p *Problem) grade(g *Groups, vectors int) (grade Grade, weakest int) {
 			return 10
 		}
 		across := g.Rows[c] * width / neighborhood
-		chance := min(math.Log(faint)+0.35/math.Sqrt(across), math.Log(0.6*most))
+		chance := min(math.Log(even)+chanceGap/math.Sqrt(across), math.Log(0.6*mostSeparation))
 		return chance - math.Log(separation(g.Leak(c)))
 	})
 	_, leak := g.worst(g.Leak)
-	return Grade{Separation: separation(leak), Contrast: separation(leak) / faint, Margin: -shortfall}, weakest
+	return Grade{Separation: separation(leak), Contrast: separation(leak) / even, Margin: -shortfall}, weakest
 }
 
 // leastRows is the size below which a group is only some outliers, however far apart.
-func (g *Groups) leastRows() float64 { return min(LeastGroup, floats.Sum(g.Rows)/50) }
+func (g *Groups) leastRows() float64 { return min(LeastGroup, floats.Sum(g.Rows)/groupsInAll) }
 
 // Level is one number of clusters that a graph could be divided into.
 type Level struct {
 	Grade
 	Division func() Division
-	Jump     bool // The eigenvalues rise here more than at any larger k, and by a fifth at least.
+	Jump     bool // The eigenvalues rise here more than at any larger k.
 }
 
 // Levels grades k clusters, at index k, for each k from 2 up to what the pairs
@@ -124,7 +121,7 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 		if grade := p.Grade(d); grade.Margin > levels[k].Margin {
 			levels[k] = Level{Grade: grade, Division: func() Division { return d }}
 		}
-		levels[k].Jump = k > last && p.rise(k) > 1.2
+		levels[k].Jump = k > last && p.rise(k) > jumpRatio
 		last = max(last, k)
 	}
 	return levels, nil
@@ -137,9 +134,9 @@ func (p *Problem) rise(k int) float64 {
 // jumps lists the few k below limit after which the eigenvalues rise most.
 func (p *Problem) jumps(limit int) []int {
 	var ks []int
-	for k := 2; k < limit; k++ {
+	for k := 2; k < limit && splittingJumps.On(); k++ {
 		ks = append(ks, k)
 	}
 	slices.SortStableFunc(ks, func(a, b int) int { return cmp.Compare(p.rise(b), p.rise(a)) })
-	return ks[:min(len(ks), 4)]
+	return ks[:min(len(ks), jumps)]
 }

@@ -111,3 +111,28 @@ func (g *Groups) Cost() float64 {
 	}
 	return 2 * math.Log(sum/float64(len(g.Rows)))
 }
+
+// Sizes counts the rows under each label, from 0 to k-1.
+func Sizes(labels []int32, copies []float64, k int) []float64 {
+	sizes := make([]float64, k)
+	for i, c := range labels {
+		sizes[c] += copies[i]
+	}
+	return sizes
+}
+
+// BySize renumbers labels, largest cluster first, and returns each old label's new one.
+func BySize(labels []int32, copies []float64, k int) []int32 {
+	sizes := Sizes(labels, copies, k)
+	floats.Scale(-1, sizes)
+	order := make([]int, k)
+	floats.ArgsortStable(sizes, order)
+	number := make([]int32, k)
+	for rank, c := range order {
+		number[c] = int32(rank)
+	}
+	for i, c := range labels {
+		labels[i] = number[c]
+	}
+	return number
+}

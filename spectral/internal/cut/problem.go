@@ -34,6 +34,24 @@ type Problem struct {
 	Pairs *eigen.Pairs // Set by Solve.
 }
 
+// Options are those of a fit that bear on dividing a graph.
+type Options struct {
+	K, MaxK   int    // K is 0 if it is to be chosen.
+	PreviousK int    // What an earlier fit chose, or 0.
+	Laplacian string // One of the values of spectral.Laplacian.
+	Exact     bool
+	Seed      uint64
+	Progress  func(done float64)
+}
+
+// Pose poses the options' eigenproblem on a graph.
+func (o Options) Pose(g *graph.Graph, rows, volume []float64) *Problem {
+	return &Problem{
+		Graph: g, Rows: rows, Volume: volume, Seed: o.Seed, Progress: o.Progress,
+		Unnormalized: o.Laplacian == "unnormalized", UnitRows: o.Laplacian == "symmetric",
+	}
+}
+
 // Solve finds at least count eigenpairs, or as many as there are nodes.
 func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 	count = min(count, p.Graph.Nodes())

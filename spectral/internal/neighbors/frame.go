@@ -159,15 +159,17 @@ func project(point, components []float32, squares float64) {
 	point[len(components)] = float32(min(math.Sqrt(max(0, rest)), edge))
 }
 
-// chosen is some of the rows.
-type chosen struct {
+// Choose presents the rows at some places, in that order.
+func Choose[P int | int32](rows Rows, places []P) Rows { return chosen[P]{rows, places} }
+
+type chosen[P int | int32] struct {
 	Rows
-	ids []int32
+	ids []P
 }
 
-func (c chosen) Dims() (rows, columns int) {
+func (c chosen[P]) Dims() (rows, columns int) {
 	_, columns = c.Rows.Dims()
 	return len(c.ids), columns
 }
 
-func (c chosen) Row(i int, buf []float64) []float64 { return c.Rows.Row(int(c.ids[i]), buf) }
+func (c chosen[P]) Row(i int, buf []float64) []float64 { return c.Rows.Row(int(c.ids[i]), buf) }

@@ -101,6 +101,15 @@ func (m Metric) spherical() bool {
 	return m.Func == nil && (m.Name == cosine || m.Name == correlation || m.Name == haversine)
 }
 
+// Squared reports whether the metric is half the square of a straight line, and so does not add up along one.
+func (m Metric) Squared() bool { return m.spherical() && m.Name != haversine }
+
+// Norm returns p if the metric is the p-norm of the difference between two rows.
+func (m Metric) Norm() (p float64, ok bool) {
+	p, ok = map[string]float64{manhattan: 1, euclidean: 2, chebyshev: math.Inf(1)}[m.Name]
+	return p, ok && m.Func == nil
+}
+
 // Columns is the length of what Embed returns for a row of that many columns.
 func (m Metric) Columns(columns int) int {
 	if m.spherical() {

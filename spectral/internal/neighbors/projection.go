@@ -32,7 +32,7 @@ func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
 	width := len(f.center)
 	ids := spaced(f.rows, max(1024, min(4096, 1<<23/width)))
 	r.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	sample, err := f.placeAll(ctx, chosen{rows, ids})
+	sample, err := f.placeAll(ctx, Choose(rows, ids))
 	if err != nil {
 		return err
 	}

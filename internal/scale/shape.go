@@ -1,4 +1,4 @@
-package spectral
+package scale
 
 import (
 	"math"
@@ -39,12 +39,12 @@ func (s shape) quantile(p float64) float64 {
 	return stat.Quantile(p, stat.Empirical, s.values, s.weights)
 }
 
-func (s shape) standard() ColumnScale {
+func (s shape) standard() Column {
 	center, spread := s.moments()
 	if spread == 0 {
 		spread = 1
 	}
-	return ColumnScale{Center: center, Spread: spread}
+	return Column{Center: center, Spread: spread}
 }
 
 // moments gives the mean and standard deviation, even of values whose squares overflow.
@@ -95,9 +95,13 @@ func (s shape) step() float64 {
 	median := s.quantile(0.5)
 	var usual, total float64
 	for i, x := range s.values {
-		total += copiesAt(s.weights, i)
+		weight := 1.0
+		if s.weights != nil {
+			weight = s.weights[i]
+		}
+		total += weight
 		if x == median {
-			usual += copiesAt(s.weights, i)
+			usual += weight
 		}
 	}
 	if share := usual / total; share > 0.5 && share < 1 {
@@ -108,9 +112,9 @@ func (s shape) step() float64 {
 
 // robust standardises by step, so that neither a stray value nor a nearly
 // constant column makes outliers of ordinary rows.
-func (s shape) robust(knee float64) ColumnScale {
+func (s shape) robust(knee float64) Column {
 	if knee != 0 {
-		s = s.mapped(ColumnScale{Knee: knee, Spread: 1}.Apply)
+		s = s.mapped(Column{Knee: knee, Spread: 1}.Apply)
 	}
 	scale := s.clipped().standard()
 	scale.Knee = knee

@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
 // An outlier is a row much further from its neighbours than the rows of its
@@ -18,31 +20,31 @@ const (
 )
 
 // newModel makes a classifier of the labelled nodes of a space.
-func newModel(ctx context.Context, s *space, d cut.Division) (*Model, error) {
-	_, columns := s.rows.Dims()
-	m := &Model{index: s.index, labels: inIndexOrder(s, d.Labels)}
-	m.Voters = 8
-	if columns > 0 && columns <= 3 && s.config.Metric.Func == nil {
-		m.Voters = 5 // In few dimensions the nearest rows have nearly all the say.
+func newModel(ctx context.Context, s *space.Space, d cut.Division) (*Model, error) {
+	_, columns := s.Rows.Dims()
+	m := &Model{index: s.Index, labels: seq.Pick(d.Labels, s.Node)}
+	m.voters = 8
+	if columns > 0 && columns <= 3 && s.Config.Metric.Func == nil {
+		m.voters = 5 // In few dimensions the nearest rows have nearly all the say.
 	}
 	members := make([][]int, d.K)
-	confidence, remoteness := make([]float32, s.nodes()), make([]float32, s.nodes())
+	confidence, remoteness := make([]float32, s.Nodes()), make([]float32, s.Nodes())
 	for node, c := range d.Labels {
 		members[c] = append(members[c], node)
-		confidence[node] = ownSupport(s, d.Labels, node, m.Voters)
+		confidence[node] = ownSupport(s, d.Labels, node, m.voters)
 	}
 	for _, nodes := range members {
 		measure(s, nodes, manyNeighbors, remoteness)
-		m.Limits = append(m.Limits, measure(s, nodes, fewNeighbors, remoteness))
+		m.limits = append(m.limits, measure(s, nodes, fewNeighbors, remoteness))
 	}
-	err := measureSpecks(ctx, s, d, m.Limits, remoteness)
-	m.confidence, m.remoteness = inIndexOrder(s, confidence), inIndexOrder(s, remoteness)
+	err := measureFragments(ctx, s, d, m.limits, remoteness)
+	m.confidence, m.remoteness = seq.Pick(confidence, s.Node), seq.Pick(remoteness, s.Node)
 	return m, err
 }
 
-// measureSpecks makes outliers of the specks that are far from the cluster they
+// measureFragments makes outliers of the fragments that are far from the cluster they
 // joined, however near their rows are to each other.
-func measureSpecks(ctx context.Context, s *space, d cut.Division, limits []float64, remoteness []float32) error {
+func measureFragments(ctx context.Context, s *space.Space, d cut.Division, limits []float64, remoteness []float32) error {
 	anchor := slices.Index(d.Loose, false)
 	if anchor < 0 || !slices.Contains(d.Loose, true) {
 		return nil
@@ -52,12 +54,12 @@ func measureSpecks(ctx context.Context, s *space, d cut.Division, limits []float
 		if !loose {
 			edges = append(edges, graph.Edge{From: int32(node), To: int32(anchor), Weight: 1})
 		}
-		for at := node * s.lists.K; loose && at < (node+1)*s.lists.K && s.lists.Distance[at] <= limits[d.Labels[node]]; at++ {
-			edges = append(edges, graph.Edge{From: int32(node), To: s.lists.Index[at], Weight: 1})
+		for at := node * s.Lists.K; loose && at < (node+1)*s.Lists.K && s.Lists.Distance[at] <= limits[d.Labels[node]]; at++ {
+			edges = append(edges, graph.Edge{From: int32(node), To: s.Lists.Index[at], Weight: 1})
 		}
 	}
-	part, count := graph.FromEdges(s.nodes(), edges).Components()
-	links, err := s.bridges(ctx, part, count)
+	part, count := graph.FromEdges(s.Nodes(), edges).Components()
+	links, err := s.Bridges(ctx, part, count)
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,7 @@ func measureSpecks(ctx context.Context, s *space, d cut.Division, limits []float
 		}
 	}
 	for node, p := range part {
-		remoteness[node] = max(remoteness[node], narrow(gap[p]/s.length(limits[d.Labels[node]])))
+		remoteness[node] = max(remoteness[node], narrow(gap[p]/s.Length(limits[d.Labels[node]])))
 	}
 	return nil
 }
@@ -84,12 +86,12 @@ func narrow(x float64) float32 { return float32(min(x, math.MaxFloat32)) }
 
 // ownSupport is the vote for a node's own label. Each of its copies votes as
 // strongly as its nearest neighbour.
-func ownSupport(s *space, labels []int32, node, voters int) float32 {
-	k := min(voters, s.lists.K)
+func ownSupport(s *space.Space, labels []int32, node, voters int) float32 {
+	k := min(voters, s.Lists.K)
 	if k == 0 {
 		return 1
 	}
-	index, distance := s.lists.Index[node*s.lists.K:][:k], s.lists.Distance[node*s.lists.K:][:k]
+	index, distance := s.Lists.Index[node*s.Lists.K:][:k], s.Lists.Distance[node*s.Lists.K:][:k]
 	share := support(labels, index, distance, labels[node])
 	if share == 1 {
 		return 1
@@ -98,42 +100,31 @@ func ownSupport(s *space, labels []int32, node, voters int) float32 {
 	for _, d := range distance {
 		others += distance[0] / d * (distance[0] / d)
 	}
-	return float32((share*others + s.copies[node]) / (others + s.copies[node]))
+	return float32((share*others + s.Copies[node]) / (others + s.Copies[node]))
 }
 
 // measure finds the limit on the distance to the count-th neighbour in one
 // cluster, and raises the remoteness of its nodes to match.
-func measure(s *space, nodes []int, count int, remoteness []float32) (limit float64) {
-	lists := s.lists
+func measure(s *space.Space, nodes []int, count int, remoteness []float32) (limit float64) {
+	lists := s.Lists
 	if lists.K == 0 {
 		return math.SmallestNonzeroFloat64 // All rows are equal, so any other is an outlier.
 	}
 	if len(nodes) == 1 {
-		return max(lists.Distance[nodes[0]*lists.K]/2, math.SmallestNonzeroFloat64)
+		return max(s.Reach(nodes[0], 1)/2, math.SmallestNonzeroFloat64)
 	}
 	count = max(1, min(count, lists.K, len(nodes)/4))
 	var reaches []float64
 	for i := 0; i < len(nodes); i += 1 + len(nodes)/4096 {
-		reaches = append(reaches, lists.Distance[nodes[i]*lists.K+count-1])
+		reaches = append(reaches, s.Reach(nodes[i], count))
 	}
-	limit = outlierLimit(reaches)
+	limit = space.OutlierLimit(reaches)
 	for _, node := range nodes {
-		reach, rows := 0.0, s.copies[node]-1
+		reach, rows := 0.0, s.Copies[node]-1
 		for at := node * lists.K; rows < float64(count); at++ {
-			reach, rows = lists.Distance[at], rows+s.copies[lists.Index[at]]
+			reach, rows = lists.Distance[at], rows+s.Copies[lists.Index[at]]
 		}
 		remoteness[node] = max(remoteness[node], narrow(reach/limit))
 	}
 	return limit
-}
-
-// outlierLimit is as far beyond the 99th percentile as that is beyond the
-// median, which suits the long tail of few dimensions and the short one of
-// many. It sorts its argument.
-func outlierLimit(distances []float64) float64 {
-	slices.Sort(distances)
-	quantile := func(p float64) float64 { return distances[int(p*float64(len(distances)-1))] }
-	top := min(quantile(0.99), 3*quantile(0.9)) // Outliers may be more than one in a hundred.
-	margin := 1.15 + 3/float64(len(distances))  // A few rows say little about the next.
-	return min(max(2*top-quantile(0.5), margin*top, math.SmallestNonzeroFloat64), math.MaxFloat64)
 }

@@ -1,8 +1,9 @@
-package spectral
+package textbook
 
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,6 +11,9 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
+
+// Starts is how many runs of k-means the literature adds.
+const Starts = 5
 
 // leastPart is the share of the largest component's rows that another needs to
 // count as a cluster when k is chosen.
@@ -21,19 +25,19 @@ const (
 	largeGraph = 30_000  // The nodes from which only Options.Exact asks for more than the clusters need.
 )
 
-// divideAsGiven divides a graph that may fall into any number of components.
+// Divide divides a graph that may fall into any number of components.
 // The largest take part in the eigenproblem. The rest are loose: they join the
 // nearest cluster that bridge finds or, if it is nil, the largest.
-func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger) (*solution, error) {
+func Divide(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger, o cut.Options) (sol cut.Solution, err error) {
 	if whole.Graph.Nodes() > largeGraph && !o.Exact {
-		whole.Tolerance, whole.Starts = roughTolerance, 0
+		whole.Tolerance, whole.Starts = cut.RoughTolerance, 0
 	} else if len(whole.Graph.Target) > 2*smallGraph {
-		whole.Tolerance, whole.Starts = max(whole.Tolerance, exactTolerance), min(whole.Starts, 1)
+		whole.Tolerance, whole.Starts = max(whole.Tolerance, cut.FineTolerance), min(whole.Starts, 1)
 	}
 	component, components := whole.Graph.Components()
-	bySize(component, whole.Rows, components)
-	sizes := sizesOf(component, whole.Rows, components)
-	kept := min(components, cmp.Or(o.K, o.maxK()))
+	cut.BySize(component, whole.Rows, components)
+	sizes := cut.Sizes(component, whole.Rows, components)
+	kept := min(components, cmp.Or(o.K, o.MaxK))
 	for o.K == 0 && sizes[kept-1] < leastPart*sizes[0] {
 		kept--
 	}
@@ -48,38 +52,36 @@ func (o Options) divideAsGiven(ctx context.Context, whole *cut.Problem, bridge a
 		core = whole.On(nodes)
 	}
 
-	sol := &solution{problem: whole}
-	sol.summary.Quality.Components = components
+	sol = cut.Solution{Problem: whole, Components: components}
 	k := o.K
 	if k == 0 {
 		// Separation is defined on the normalised Laplacian.
-		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: max(1e-2, core.Tolerance), Seed: o.Seed}
-		r, _, err := rankLevels(ctx, judge, o.maxK())
-		if err != nil {
-			return nil, err
+		judge := &cut.Problem{Graph: core.Graph, Rows: core.Rows, Volume: core.Volume, UnitRows: true, Tolerance: max(searchTolerance, core.Tolerance), Seed: o.Seed}
+		if sol.Ranking, _, err = judge.Rank(ctx, o.MaxK); err != nil {
+			return sol, err
 		}
 		if !core.Unnormalized && core.Tolerance == judge.Tolerance {
 			core.Pairs = judge.Pairs
 		}
-		if r.best() == 1 && bridge == nil {
-			findGap(judge.Pairs.Values, r)
+		if sol.Ranking.Best() == 1 && bridge == nil {
+			findGap(judge.Pairs.Values, sol.Ranking)
 		}
-		k, sol.summary.Candidates = r.choose(o.Previous)
+		k = sol.Ranking.Choose(o.PreviousK)
 	}
-	if err := cmp.Or(whole.Solve(ctx, eigenvalueCount(k)), core.Solve(ctx, k+1)); err != nil {
-		return nil, err
+	if err := cmp.Or(whole.Solve(ctx, max(cut.LeastPairs, k+1)), core.Solve(ctx, k+1)); err != nil {
+		return sol, err
 	}
 	d, err := core.Divide(ctx, k)
 	if err != nil {
-		return nil, err
+		return sol, err
 	}
-	sol.grade = core.Grade(d)
+	sol.Grade = core.Grade(d)
 
 	// Loose components get numbers from k up, until they are attached.
 	sol.Division = cut.Division{K: k, Labels: make([]int32, len(component)), Loose: make([]bool, len(component))}
-	speck := whole.SpeckRows(k)
+	fragment := whole.FragmentRows(k)
 	for i, c := range component {
-		sol.Labels[i], sol.Loose[i] = int32(k)+c, bridge == nil || sizes[c] < speck
+		sol.Labels[i], sol.Loose[i] = int32(k)+c, bridge == nil || sizes[c] < fragment
 	}
 	for i, node := range nodes {
 		sol.Loose[node] = d.Loose != nil && d.Loose[i]
@@ -121,11 +123,27 @@ func attach(ctx context.Context, labels []int32, k int, copies []float64, bridge
 			}
 		}
 	}
-	largest := int32(floats.MaxIdx(sizesOf(labels, copies, len(groups))[:k]))
+	largest := int32(floats.MaxIdx(cut.Sizes(labels, copies, len(groups))[:k]))
 	for i, c := range labels {
 		if labels[i] = find(c); int(labels[i]) >= k {
 			labels[i] = largest
 		}
 	}
 	return nil
+}
+
+// findGap is for a given graph that shows no neck. Communities that are well
+// mixed with each other still leave a lone, large gap in its eigenvalues.
+func findGap(values []float64, r cut.Ranking) {
+	best, gap, next := 0, 0.1, 0.0
+	for k := 2; k < min(len(values), len(r)); k++ {
+		if g := values[k] - values[k-1]; g > gap {
+			best, gap, next = k, g, 0
+		} else {
+			next = max(next, g)
+		}
+	}
+	if best > 0 && gap > 2*next && values[best-1] < 0.75 {
+		r.Prefer(best, math.Log(gap/max(2*next, 0.1)))
+	}
 }

@@ -1,0 +1,72 @@
+package auto
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
+	"github.com/fiedlerdb/fiedler/spectral/internal/mixture"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
+)
+
+// redraw redraws the boundaries of clusters that touch, if they are Gaussian,
+// and reports whether it did.
+func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (bool, error) {
+	judge := g.wide
+	before := judge.Groups(d.Labels, d.K).NormalizedCut()
+	if before < touchingCut || !redrawing.On() {
+		return false, nil
+	}
+	m, err := g.mixtures()
+	if m == nil {
+		return false, err
+	}
+	fit, err := m.fit(ctx, seq.Pick(d.Labels, m.nodes), d.K, boundaryMisfit)
+	doubtful := judge.Grade(*d).Margin < doubtfulMargin
+	if err == nil && doubtful && g.Nodes() >= resolved*d.K && restarting.On() {
+		fit, err = m.restart(ctx, fit, d.K, judge.Seed)
+	}
+	if fit == nil || err != nil {
+		return false, err
+	}
+	redrawn := cut.Division{K: d.K, Labels: m.spread(g.Space, fit.Labels)}
+	if !doubtful && judge.Groups(redrawn.Labels, d.K).NormalizedCut() > dearerCut*before {
+		return false, nil // The graph found a real gap, which the mixture would cross.
+	}
+	if judge.HasFragment(redrawn) && !judge.HasFragment(*d) {
+		return false, nil // A Gaussian has gone off to some outliers.
+	}
+	d.Labels = redrawn.Labels
+	return true, nil
+}
+
+// spread labels every node: one that was left out follows its nearest neighbour that was not.
+func (m *mixtures) spread(s *space.Space, fitted []int32) []int32 {
+	labels := slices.Repeat([]int32{-1}, s.Nodes())
+	for i, node := range m.nodes {
+		labels[node] = fitted[i]
+	}
+	for node, label := range labels {
+		for at := node * s.Lists.K; label < 0 && at < (node+1)*s.Lists.K; at++ {
+			label = labels[s.Lists.Index[at]]
+		}
+		labels[node] = max(label, 0)
+	}
+	return labels
+}
+
+// restart fits from k-means instead, and returns the better fit. Where Gaussians
+// overlap too much to leave a dip, a graph may join two and halve a third.
+func (m *mixtures) restart(ctx context.Context, fit *mixture.Fit, k int, seed uint64) (*mixture.Fit, error) {
+	means, err := kmeans.Cluster(ctx, m.points, m.copies, k, kmeans.Options{Starts: 2, MaxIterations: 20, Seed: seed})
+	if err != nil {
+		return nil, err
+	}
+	other, err := m.fit(ctx, means.Labels, k, boundaryMisfit)
+	if other.Criterion() > fit.Criterion()+restartGain {
+		return other, err
+	}
+	return fit, err
+}

@@ -1,0 +1,84 @@
+package auto
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
+	"github.com/fiedlerdb/fiedler/spectral/internal/space"
+)
+
+// candidate is one of the graphs.
+type candidate struct {
+	*cut.Problem
+	recipe     affinity.Recipe
+	components int
+}
+
+// Graphs are the wide and the fine graph on one space. Other methods use them to choose k.
+type Graphs struct {
+	*space.Space
+	options   Options
+	dimension float64 // That the rows fill.
+	wide      *candidate
+	fine      *candidate                // Nil until NeedFine is called.
+	mixtures  func() (*mixtures, error) // Prepared on first use.
+}
+
+// Neighbors is how many neighbours the graphs need for each of that many nodes, given Options.Neighbors.
+func Neighbors(nodes, asked int) int {
+	switch {
+	case asked > 0:
+		return max(asked, fineRecipe.Neighbors)
+	case nodes > hugeGraph:
+		return wideRecipe.Neighbors / 2
+	}
+	return wideRecipe.Neighbors
+}
+
+// mostNeighbors keeps neighbourhoods to a quarter of the nodes, or half of a
+// handful. Larger ones would all be alike.
+func mostNeighbors(nodes int) int { return max(nodes/4, min((nodes-1)/2, 6), 2) }
+
+// NewGraphs builds the wide graph.
+func NewGraphs(ctx context.Context, s *space.Space, o Options) (g *Graphs, err error) {
+	o.Stage("graph", 0.35)
+	g = &Graphs{Space: s, options: o, dimension: affinity.Dimension(s.Lengths())}
+	g.mixtures = sync.OnceValues(func() (*mixtures, error) { return newMixtures(ctx, s) })
+	g.wide, err = g.build(ctx, wideRecipe)
+	return g, err
+}
+
+// NeedFine builds the fine graph, once.
+func (g *Graphs) NeedFine(ctx context.Context) (err error) {
+	if g.fine == nil {
+		g.fine, err = g.build(ctx, fineRecipe)
+	}
+	return err
+}
+
+func (g *Graphs) build(ctx context.Context, recipe affinity.Recipe) (*candidate, error) {
+	recipe.Neighbors = min(cmp.Or(g.options.Neighbors, recipe.Neighbors), mostNeighbors(g.Nodes()), g.Lists.K)
+	joined, err := affinity.Shared(ctx, g.Lengths(), g.Copies, recipe, g.Bridges)
+	p := g.options.Pose(joined.Graph, g.Copies, joined.Volume)
+	p.Dimension, p.Tolerance = g.dimension, cut.RoughTolerance
+	if g.options.Exact || g.Nodes() <= tinyGraph {
+		p.Tolerance = cut.FineTolerance
+	}
+	return &candidate{p, recipe, joined.Components}, err
+}
+
+// Cost is the mean of what a division costs on both graphs, which must be built.
+func (g *Graphs) Cost(d cut.Division) float64 {
+	return (g.wide.Groups(d.Labels, d.K).Cost() + g.fine.Groups(d.Labels, d.K).Cost()) / 2
+}
+
+// Sketch builds a graph to draw. Its few rows stand for many, so they get few neighbours.
+func Sketch(ctx context.Context, s *space.Space) (*graph.Graph, error) {
+	recipe := affinity.Recipe{Neighbors: min(fineNeighbors, mostNeighbors(s.Nodes()))}
+	joined, err := affinity.Shared(ctx, s.Lengths(), s.Copies, recipe, nil)
+	return joined.Graph, err
+}

@@ -1,0 +1,64 @@
+package auto
+
+import (
+	"github.com/fiedlerdb/fiedler/internal/ablation"
+	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
+)
+
+// The optional steps.
+var (
+	countByMixture = ablation.New("auto: a mixture weighs in on k")
+	countStrands   = ablation.New("auto: strands count as clusters")
+	fineChallenge  = ablation.New("auto: the fine graph challenges")
+	mergePieces    = ablation.New("auto: finer pieces are merged back")
+	redrawing      = ablation.New("auto: a mixture redraws boundaries")
+	restarting     = ablation.New("auto: a mixture starts from k-means too")
+)
+
+// No one graph suits all data. The wide one is steady in noise, and the fine one follows thin curves.
+var (
+	wideRecipe = affinity.Recipe{Neighbors: 30, Falloff: 4}
+	fineRecipe = affinity.Recipe{Neighbors: fineNeighbors, Falloff: 8}
+)
+
+// The graphs.
+const (
+	fineNeighbors = 8
+	hugeGraph     = 200_000 // Nodes. A boundary then has so many links across it that half the neighbours are as steady.
+	tinyGraph     = 500     // Nodes, which cost nothing to solve well.
+	resolved      = 100     // The rows that a cluster needs for the wide graph not to blur it.
+)
+
+// Choosing k. Margins and separations are those of cut.Grade.
+const (
+	chanceRows       = 60  // n rows fall apart by chance, so a certain level has a margin of cut.Sharp + chanceRows/n.
+	mostRivals       = 3   // The levels above the graph's own that get a mixture.
+	evenJumps        = 12  // An even body's eigenvalues jump too, but only up to this k.
+	criterionMargin  = 10  // The margin that a gain of 1 in Schwarz's criterion, per row, is worth, up to cut.Sharp.
+	strandSeparation = 400 // What strands have on the fine graph: almost no link between them.
+	strandContact    = 2   // The links that each strand must lose in the wide graph, in rows' worth.
+)
+
+// Choosing among cuts. Costs are those of cut.Groups.
+const (
+	fineMargin      = 0.5  // What the fine graph's clusters need, unless they are small.
+	mergeChargeThin = 0.3  // Merging aims straight at the cost, and so must win by this much,
+	mergeChargeFull = 0.7  // or this in many dimensions, where it finds some clump to cut off.
+	refitDiscount   = 0.15 // What the previous fit's graph is let off.
+)
+
+// Mixtures. A misfit is how far the log-likelihood, per row, is below the best that any density could have.
+const (
+	addingMisfit   = 0.05  // With which a mixture may add clusters,
+	secondedMisfit = 0.125 // add ones that the graph nearly chose too,
+	boundaryMisfit = 0.1   // redraw boundaries,
+	removingMisfit = 0.3   // and take clusters away.
+
+	leastMixtureRows = 10    // Beyond the number of columns.
+	farReach         = 2     // In outlier limits: a node beyond it would draw a Gaussian away.
+	chanceExcess     = 100   // The likelihood of n rows beats the best by 1 + chanceExcess/n only by collapsing on a repeated value.
+	touchingCut      = 1e-4  // The normalised cut below which there is no boundary to redraw.
+	doubtfulMargin   = 1     // Below it, the graph's cut binds no mixture.
+	dearerCut        = 4     // Otherwise a mixture's cut may be this many times the graph's.
+	restartGain      = 0.002 // In the criterion, by which a start from k-means must win.
+)
