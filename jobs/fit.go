@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -60,7 +60,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	if err := c.setKey(k); err != nil {
 		return nil, err
 	}
-	selection, err := encode.Select(c.Source.Schema(), k.names(), request(c.Options))
+	selection, err := columns.Select(c.Source.Schema(), k.names(), c.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -92,15 +92,8 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	return p, nil
 }
 
-func request(o ClusterOptions) feature.Request {
-	return feature.Request{
-		Columns: o.Columns, Exclude: o.Exclude, Types: o.Types, Weights: o.Weights,
-		Distance: o.Distance, Scale: o.Scaling(), K: o.K, MaxK: o.MaxK,
-	}
-}
-
 // earlierColumns returns the columns that a refit keeps, or nil if they are to be chosen.
-func (c *clustering) earlierColumns(selection *encode.Selection) (*encode.Earlier, error) {
+func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earlier, error) {
 	if !c.refit {
 		return nil, nil
 	}
@@ -108,7 +101,7 @@ func (c *clustering) earlierColumns(selection *encode.Selection) (*encode.Earlie
 	_, err := current.Features.Locate(selection.Sources)
 	switch {
 	case err == nil:
-		return &encode.Earlier{Plan: current.Features, Choices: current.Columns}, nil
+		return &columns.Earlier{Plan: current.Features, Choices: current.Columns, Keep: current.Features.Suits}, nil
 	case c.Options.Force:
 		return nil, nil
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
@@ -74,7 +73,7 @@ func (l *labelling) run(ctx context.Context, sink Sink, rows int64, seconds *Sec
 func (l *labelling) secondsPerRow() float64 {
 	plan := l.model.Features
 	for _, c := range plan.Columns {
-		if c.Type == feature.Image || c.Type == feature.Text {
+		if c.Traits().Slow {
 			return 200e-6
 		}
 	}

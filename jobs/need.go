@@ -6,7 +6,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -42,7 +42,7 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	default:
 	}
 	sources := schema.Columns
-	if selection, err := encode.Select(schema, schema.PrimaryKey, request(options)); err == nil {
+	if selection, err := columns.Select(schema, schema.PrimaryKey, options); err == nil {
 		sources = selection.Sources
 	}
 	size := expectedBytes(schema, sources)

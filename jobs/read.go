@@ -76,7 +76,7 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		// the heap grow to twice as much again during the fit.
 		runtime.GC()
 	}
-	return encode.Sample{Batch: batch, Copies: copies, Total: r.total}, nil
+	return encode.NewSample(batch, copies, r.total), nil
 }
 
 var errNoRows = Refuse("the source has no rows: load it, and run the job again")

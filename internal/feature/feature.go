@@ -1,6 +1,6 @@
-// Package feature is the vocabulary of feature columns: their types, what a job
-// asks of them, what became of each, and what a column's name says about it. It
-// reads no values, so clients and commands can share it with jobs.
+// Package feature is the vocabulary of feature columns: their types, what became
+// of each, and what a column's name says about it. It reads no values, so clients
+// and commands can share it with jobs.
 package feature
 
 import "github.com/fiedlerdb/fiedler/jobs/spec"

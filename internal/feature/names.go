@@ -10,6 +10,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // What a column's name says about it.
@@ -115,7 +116,8 @@ func Find(schema table.Schema, option, name string) (table.Column, error) {
 		return c, nil
 	}
 	names := slices.DeleteFunc(table.Names(schema.Columns), func(n string) bool { return n == table.RowNumber })
-	return table.Column{}, refuse("column %q, named in %s, does not exist%s: the source has %s", name, option, suggest.Hint(name, names), List(names))
+	return table.Column{}, spec.Refuse("column %q, named in %s, does not exist%s", name, option, suggest.Hint(name, names)).
+		Advise("the source has %s", List(names))
 }
 
 // List joins the first few items.

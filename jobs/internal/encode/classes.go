@@ -1,22 +1,14 @@
 package encode
 
 import (
-	"context"
-	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
-const (
-	maxClasses = 24
-	classSeeds = 4 // Rows from which a new class is tried.
-)
+// MaxClasses is the most classes that a plan can have.
+const MaxClasses = 24
 
 // Classes is a latent class model: groups within which related discrete columns
 // are independent. A row is encoded by its likeliest class, so rows that differ
@@ -34,21 +26,21 @@ type Classes struct {
 }
 
 func (c *Classes) valid(columns []Column) bool {
-	if len(c.Prior) == 0 || len(c.Prior) > maxClasses || len(c.Likelihood) != len(c.Columns) {
+	if len(c.Prior) == 0 || len(c.Prior) > MaxClasses || len(c.Likelihood) != len(c.Columns) {
 		return false
 	}
 	for m, j := range c.Columns {
-		if j < 0 || j >= len(columns) || !columns[j].scalar() && columns[j].Type != feature.Category ||
-			len(c.Likelihood[m]) != columns[j].bins()*len(c.Prior) {
+		if j < 0 || j >= len(columns) || columns[j].Form() != Quantity && columns[j].Form() != Category ||
+			len(c.Likelihood[m]) != columns[j].Bins()*len(c.Prior) {
 			return false
 		}
 	}
 	return true
 }
 
-// score fills dst with each class's log joint probability of a row, given the
+// Score fills dst with each class's log joint probability of a row, given the
 // row's level in each column. It reports whether any level is known.
-func (c *Classes) score(dst []float64, level func(m int) int) (known bool) {
+func (c *Classes) Score(dst []float64, level func(m int) int) (known bool) {
 	copy(dst, c.Prior)
 	for m, likelihood := range c.Likelihood {
 		if l := level(m); l >= 0 {
@@ -62,9 +54,9 @@ func (c *Classes) score(dst []float64, level func(m int) int) (known bool) {
 }
 
 func (c *Classes) scoreRow(dst []float64, r *Rows, i int) bool {
-	return c.score(dst, func(m int) int {
+	return c.Score(dst, func(m int) int {
 		j := c.Columns[m]
-		return r.plan.Columns[j].bin(r.cells[j].numbers[i])
+		return r.Plan.Columns[j].Bin(r.Cells[j].Numbers[i])
 	})
 }
 
@@ -80,15 +72,15 @@ func (c *Classes) encode(r *Rows, i int, dst []float64) {
 
 // certainty is the probability of row i's likeliest class.
 func (c *Classes) certainty(r *Rows, i int) float64 {
-	var buf [maxClasses]float64
+	var buf [MaxClasses]float64
 	scores := buf[:len(c.Prior)]
 	c.scoreRow(scores, r, i)
-	normalize(scores)
+	Normalize(scores)
 	return slices.Max(scores)
 }
 
-// normalize turns log joint probabilities into posterior ones, and returns the log of their sum.
-func normalize(scores []float64) float64 {
+// Normalize turns log joint probabilities into posterior ones, and returns the log of their sum.
+func Normalize(scores []float64) float64 {
 	top, sum := slices.Max(scores), 0.0
 	for i, x := range scores {
 		if scores[i] = 0; x-top > -30 {
@@ -100,186 +92,4 @@ func normalize(scores []float64) float64 {
 		scores[i] /= sum
 	}
 	return top + math.Log(sum)
-}
-
-// patterns is the distinct combinations of levels among the drawn rows.
-type patterns struct {
-	columns []coded
-	levels  [][]int16
-	counts  []float64
-	of      []int // Each drawn row's pattern.
-}
-
-func newPatterns(columns []coded) *patterns {
-	p := &patterns{columns: columns}
-	places := map[string]int{}
-	for i := range columns[0].values {
-		levels := make([]int16, len(columns))
-		for m, c := range columns {
-			levels[m] = c.values[i]
-		}
-		name := fmt.Sprint(levels)
-		place, ok := places[name]
-		if !ok {
-			place, places[name] = len(p.levels), len(p.levels)
-			p.levels, p.counts = append(p.levels, levels), append(p.counts, 0)
-		}
-		p.counts[place]++
-		p.of = append(p.of, place)
-	}
-	return p
-}
-
-// mixture is a latent class model on its way through expectation-maximisation.
-type mixture struct {
-	Classes
-	posterior     [][]float64 // By pattern, then class.
-	logLikelihood float64
-}
-
-// findClasses adds classes for as long as the Bayesian information criterion
-// improves, and keeps the number that is best once overlap between classes is
-// charged for (Biernacki's ICL). It returns nil if that is one.
-func findClasses(ctx context.Context, columns []coded, most int) (*Classes, coded, error) {
-	p := newPatterns(columns)
-	rng := rand.New(rand.NewPCG(0, 0))
-	perClass := 1.0
-	for _, c := range columns {
-		perClass += float64(c.levels - 1)
-	}
-	penalty := perClass * math.Log(float64(len(p.of))) / 2
-
-	current := &mixture{posterior: make([][]float64, len(p.levels))}
-	for i := range current.posterior {
-		current.posterior[i] = []float64{1}
-	}
-	current.iterate(p, 1)
-	best, bestScore := current, current.logLikelihood-penalty
-	for k := 2; k <= most; k++ {
-		var next *mixture
-		for range classSeeds {
-			if err := ctx.Err(); err != nil {
-				return nil, coded{}, err
-			}
-			trial := current.split(p, rng)
-			if trial.iterate(p, 4); next == nil || trial.logLikelihood > next.logLikelihood {
-				next = trial
-			}
-		}
-		if next.iterate(p, 40); next.logLikelihood-current.logLikelihood < penalty {
-			break
-		}
-		current = next
-		score := current.logLikelihood - float64(k)*penalty
-		for i, posterior := range current.posterior {
-			score -= p.counts[i] * stat.Entropy(posterior)
-		}
-		if score > bestScore {
-			best, bestScore = current, score
-		}
-	}
-	if len(best.Prior) == 1 {
-		return nil, coded{}, nil
-	}
-	assigned := coded{values: make([]int16, len(p.of)), levels: len(best.Prior)}
-	for i, place := range p.of {
-		assigned.values[i] = int16(floats.MaxIdx(best.posterior[place]))
-	}
-	return &best.Classes, assigned, nil
-}
-
-// split starts one more class from the rows that are like a seed row, which is
-// the worst explained of a few random ones.
-func (m *mixture) split(p *patterns, rng *rand.Rand) *mixture {
-	k := len(m.Prior)
-	scores := make([]float64, k)
-	var seed []int16
-	worst := math.Inf(-1)
-	for range 3 {
-		place := p.of[rng.IntN(len(p.of))]
-		m.score(scores, func(c int) int { return int(p.levels[place][c]) })
-		if surprise := math.Log(p.counts[place]) - normalize(scores); seed == nil || surprise > worst {
-			seed, worst = p.levels[place], surprise
-		}
-	}
-	likeness := make([]float64, len(p.levels))
-	for i, levels := range p.levels {
-		for c, level := range levels {
-			if level == seed[c] {
-				likeness[i]++
-			}
-		}
-	}
-	// The new class starts with about an equal share of the rows.
-	drawn := make([]float64, len(p.of))
-	for i, place := range p.of {
-		drawn[i] = likeness[place]
-	}
-	slices.Sort(drawn)
-	cut := min(drawn[len(drawn)*k/(k+1)]+0.5, float64(len(seed)))
-	next := &mixture{posterior: make([][]float64, len(p.levels))}
-	for i, posterior := range m.posterior {
-		share := 0.01
-		if likeness[i] >= cut {
-			share = 0.99
-		}
-		next.posterior[i] = make([]float64, k+1)
-		floats.ScaleTo(next.posterior[i][:k], 1-share, posterior)
-		next.posterior[i][k] = share
-	}
-	return next
-}
-
-// iterate takes up to so many steps of expectation-maximisation.
-func (m *mixture) iterate(p *patterns, steps int) {
-	for step := range steps {
-		m.maximize(p)
-		before := m.logLikelihood
-		m.logLikelihood = 0
-		for i, levels := range p.levels {
-			m.score(m.posterior[i], func(c int) int { return int(levels[c]) })
-			m.logLikelihood += p.counts[i] * normalize(m.posterior[i])
-		}
-		if step > 0 && m.logLikelihood-before < 0.1 {
-			return
-		}
-	}
-}
-
-func (m *mixture) maximize(p *patterns) {
-	const smoothing = 0.5 // Rows added to every count, so that nothing is impossible.
-	k := len(m.posterior[0])
-	m.Prior, m.Likelihood = make([]float64, k), make([][]float64, len(p.columns))
-	for c, column := range p.columns {
-		m.Likelihood[c] = make([]float64, column.levels*k)
-	}
-	for i, levels := range p.levels {
-		for class, share := range m.posterior[i] {
-			if share < 1e-6 {
-				continue
-			}
-			rows := share * p.counts[i]
-			m.Prior[class] += rows
-			for c, level := range levels {
-				if level >= 0 {
-					m.Likelihood[c][int(level)*k+class] += rows
-				}
-			}
-		}
-	}
-	logShares := func(counts []float64, stride int) {
-		sum := 0.0
-		for i := 0; i < len(counts); i += stride {
-			sum += counts[i] + smoothing
-		}
-		for i := 0; i < len(counts); i += stride {
-			counts[i] = math.Log((counts[i] + smoothing) / sum)
-		}
-	}
-	logShares(m.Prior, 1)
-	for _, counts := range m.Likelihood {
-		for class := range k {
-			logShares(counts[class:], k)
-		}
-	}
 }

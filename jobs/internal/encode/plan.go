@@ -1,31 +1,28 @@
-// Package encode turns a source's columns into the numbers that are clustered.
+// Package encode gives a source's values their meaning, and turns them into the
+// numbers that are clustered. Each type has one encoder, in a file of its own.
 //
-// [Select] chooses columns by their names and types. [Selection.Fit] looks at a
-// sample of their values and gives a [Plan], and [Plan.Read] presents any batch
-// as rows for package spectral: the same way in a fit and in a classification.
-// [Stats] sums up the rows for profiles and for drift.
+// [Survey] fits a column to a sample, [NewPlan] puts columns together, and
+// [Plan.Read] presents any batch as rows for package spectral: the same way in a
+// fit and in a classification, whether the rows come from a table or a program.
 package encode
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
-	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/dustin/go-humanize"
+
 	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // Limits.
 const (
-	maxWidth      = 20_000 // Numbers in a prepared row.
+	MaxWidth      = 20_000 // Numbers in a prepared row.
 	maxCategories = 10_000 // Distinct values of a category in the sample.
-	maxLevels     = 256    // Of those, the commonest that are told apart.
-	maxMembers    = 1024   // Members of sets that have a place of their own.
-	spareMembers  = 64     // Places that all rarer members share.
 	largest       = 1e100  // The size of a number: squared distances must not overflow.
 	maxCell       = 4096   // Bytes in a category's value or in a text.
 )
@@ -42,27 +39,41 @@ type Plan struct {
 	Basis  *Stats      `json:"basis"` // Of the sample that the plan was made from.
 }
 
-// Column is one feature column.
-type Column struct {
-	Source table.Column `json:"source"`
-	Type   feature.Type `json:"type"`
-	Levels []string     `json:"levels"` // Of a category or a set, commonest first.
-	Length int          `json:"length"` // Of a vector. Zero for text under edit distance.
-	Format int          `json:"format"` // For an image, the version of its features.
+// Weigher sets the scales, factors and weights of columns, which start at 1, and
+// may lower their widths. It returns the classes that some of them define, if any.
+type Weigher func(columns []*Draft) (*Classes, error)
 
-	Scale  scale.Column `json:"scale"`
-	Blur   float64      `json:"blur"`   // The step of a rounded number whose values are spread over it; see blur.
-	Factor float64      `json:"factor"` // Multiplies the prepared values.
-	Width  int          `json:"width"`  // How many there are; zero when the column has no weight of its own.
-	Weight float64      `json:"weight"`
-	Note   string       `json:"note"`
-
-	// Of a number, or of each element of a vector, in the sample.
-	Mean      []float64 `json:"mean"`
-	Deviation []float64 `json:"deviation"`
-	Edges     []float64 `json:"edges"` // Cut a number's range into bins.
-
-	codes map[string]int
+// NewPlan prepares columns of a sample. It leaves the drafts as they are.
+func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh Weigher) (*Plan, error) {
+	columns, batch, width := make([]*Draft, len(drafts)), &table.Batch{Rows: sample.Batch.Rows}, 0
+	for j, d := range drafts {
+		if d.Form() == Category && len(d.Counts) > maxCategories {
+			return nil, spec.Refuse("column %q has more than %s different values, the limit for a category", d.Source.Name, humanize.Comma(maxCategories)).
+				Advise("exclude it, or group its values")
+		}
+		c := *d
+		c.Scale, c.Factor, c.Weight, c.Width = scale.Column{Spread: 1}, 1, 1, c.kind.width(&c.Column, distance)
+		if width += c.Width; width > MaxWidth {
+			return nil, spec.Refuse("with column %q a row has more than %s numbers, which is the limit", c.Source.Name, humanize.Comma(MaxWidth)).
+				Advise("use fewer columns or shorter arrays")
+		}
+		columns[j], batch.Columns = &c, append(batch.Columns, *c.Values)
+	}
+	classes, err := weigh(columns)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Distance: distance, Classes: classes}
+	for _, c := range columns {
+		plan.Columns = append(plan.Columns, c.Column)
+	}
+	rows := plan.Read(batch)
+	if sample.share(func(i int) bool { return rows.Reason(i) == "" }) == 0 {
+		return nil, spec.Refuse("no row can be used (in one of them, %s)", rows.Reason(0)).Advise("mend the values, or exclude the column")
+	}
+	plan.Donors = rows.donors()
+	plan.Basis = rows.sampleStats(sample)
+	return plan, nil
 }
 
 // Sources lists the source columns that the plan reads, in its order.
@@ -98,8 +109,8 @@ func (p *Plan) Locate(columns []table.Column) ([]int, error) {
 		}
 		got := columns[places[i]]
 		if got.Kind != want.Kind && (!got.Kind.Numeric() || !want.Kind.Numeric()) {
-			return nil, refuse("column %q is %s, but it was %s when the model was fitted: cast it back, or fit the model again",
-				want.Name, got.Type, want.Type)
+			return nil, spec.Refuse("column %q is %s, but it was %s when the model was fitted", want.Name, got.Type, want.Type).
+				Advise("cast it back, or fit the model again")
 		}
 	}
 	return places, nil
@@ -109,8 +120,8 @@ func (p *Plan) Locate(columns []table.Column) ([]int, error) {
 func (p *Plan) Missing(column string, names []string) error {
 	needed := table.Names(p.Sources())
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(needed, name) })
-	return refuse("the model needs column %q, which is missing%s: add it, with NULL where it is not known, or fit the model without it",
-		column, suggest.Hint(column, others))
+	return spec.Refuse("the model needs column %q, which is missing%s", column, suggest.Hint(column, others)).
+		Advise("add it, with NULL where it is not known, or fit the model without it")
 }
 
 // Restore checks a plan that was decoded and makes it ready for use.
@@ -118,87 +129,23 @@ func (p *Plan) Restore() error {
 	width := 0
 	for i := range p.Columns {
 		c := &p.Columns[i]
-		if c.Type == feature.Image && c.Format != picture.FeatureVersion {
-			return fmt.Errorf("its images are described in version %d, which needs a newer release", c.Format)
+		c.kind = types[c.Type]
+		if c.kind == nil || !slices.Contains(c.kind.Kinds, c.Source.Kind) || min(c.Width, c.Length) < 0 || max(c.Width, c.Length) > MaxWidth ||
+			(p.Distance == spectral.Edit) != (c.kind.Distance == spectral.Edit && c.Length == 0) {
+			return consistent(c, false)
 		}
-		if !c.valid(p.Distance) {
-			return fmt.Errorf("column %q is inconsistent", c.Source.Name)
+		if err := c.kind.restore(c); err != nil {
+			return err
 		}
-		c.indexLevels()
 		width += c.Width
 	}
 	edit := p.Distance == spectral.Edit
 	switch {
-	case len(p.Columns) == 0, width > maxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
+	case len(p.Columns) == 0, width > MaxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
 		p.Distance == spectral.Haversine && p.Width() != 2, !edit && len(p.Donors) == 0,
 		slices.ContainsFunc(p.Donors, func(d []float64) bool { return len(d) != p.Width() }),
 		p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
 		return errors.New("its columns are inconsistent")
 	}
 	return nil
-}
-
-func (c *Column) valid(distance spectral.Distance) bool {
-	if !slices.Contains(typesOf[c.Source.Kind], c.Type) || c.Width < 0 || c.Width > maxWidth || c.Length < 0 || c.Length > maxWidth ||
-		(distance == spectral.Edit) != (c.Type == feature.Text && c.Length == 0) {
-		return false
-	}
-	switch {
-	case c.scalar():
-		return c.Width <= 1 && len(c.Mean) == 1 && len(c.Deviation) == 1
-	case c.Type == feature.Category:
-		return true
-	case c.Type == feature.Set:
-		return c.Width == len(c.Levels)+spareMembers
-	default:
-		return c.Width == c.Length && len(c.Mean) == c.Length && len(c.Deviation) == c.Length && (c.Type != feature.Color || c.Length == 3)
-	}
-}
-
-func (c *Column) indexLevels() {
-	c.codes = make(map[string]int, len(c.Levels))
-	for i, level := range c.Levels {
-		c.codes[level] = i
-	}
-}
-
-// Constant reports whether the column had at most one value in the sample.
-func (c *Column) Constant() bool {
-	switch {
-	case c.scalar(), c.Type == feature.Category:
-		return c.bins() < 2
-	default:
-		return len(c.Deviation) > 0 && slices.Max(c.Deviation) == 0
-	}
-}
-
-// scalar reports whether the column is one number.
-func (c *Column) scalar() bool { return c.Type == feature.Number || c.Type == feature.Date }
-
-// bins is the number of values that bin returns.
-func (c *Column) bins() int {
-	if c.scalar() {
-		return len(c.Edges) + 1
-	}
-	return len(c.Levels)
-}
-
-// bin returns the bin of a number or the level of a category, given its cell.
-// It is negative when the value is missing or unknown.
-func (c *Column) bin(cell float64) int {
-	switch {
-	case cell != cell:
-		return -1
-	case c.Type == feature.Category:
-		return int(cell)
-	}
-	bin := 0
-	for _, edge := range c.Edges {
-		step := 0
-		if cell > edge { // In this form it compiles without a branch.
-			step = 1
-		}
-		bin += step
-	}
-	return bin
 }

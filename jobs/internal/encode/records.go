@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/literal"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // Batch turns rows given by column name, as JSON or a Go program has them, into
@@ -27,7 +29,7 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 			value, ok := record[source.Name]
 			found, v.Null[i] = found || ok, value == nil
 			if want := appendValue(v, source, value); want != "" {
-				return nil, refuse("column %q of row %d is %.40s: give %s, or null", source.Name, i+1, fmt.Sprintf("%#v", value), want)
+				return nil, spec.Refuse("column %q of row %d is %.40s", source.Name, i+1, fmt.Sprintf("%#v", value)).Advise("give %s, or null", want)
 			}
 		}
 		if !found && len(records) > 0 {
@@ -85,7 +87,7 @@ func toScalar(source table.Column, value any) (x float64, ok bool, want string) 
 		return x, ok && (x == 0 || x == 1), "true or false"
 	default:
 		if x, ok = toNumber(value); isText { // Many encoders write a numeric as a string.
-			x, ok = parseNumber(text)
+			x, ok = literal.Number(text)
 		}
 		if source.Type == "real" {
 			x = float64(float32(x))
@@ -99,7 +101,7 @@ func toNumber(value any) (float64, bool) {
 	case float64:
 		return x, true
 	case json.Number:
-		return parseNumber(string(x))
+		return literal.Number(string(x))
 	case bool:
 		if x {
 			return 1, true

@@ -15,26 +15,27 @@ type Sample struct {
 	Batch  *table.Batch // With the selection's columns, after [DecodeImages].
 	Copies []float64    // How often each row occurs.
 	Total  int64        // Rows in the whole source.
-
-	weight float64 // The sum of Copies.
-	draws  []int   // Rows in proportion to their copies, so that statistics need no weights.
+	Weight float64      // The sum of Copies.
+	Draws  []int        // Rows in proportion to their copies, so that statistics need no weights.
 }
 
-func (s *Sample) draw() {
-	s.weight = floats.Sum(s.Copies)
-	step := max(1, s.weight/maxDraws)
+// NewSample draws from a batch of distinct rows, given how often each occurs.
+func NewSample(batch *table.Batch, copies []float64, total int64) Sample {
+	s := Sample{Batch: batch, Copies: copies, Total: total, Weight: floats.Sum(copies)}
+	step := max(1, s.Weight/maxDraws)
 	next, passed := step/2, 0.0
-	for i, copies := range s.Copies {
-		for passed += copies; next < passed; next += step {
-			s.draws = append(s.draws, i)
+	for i, n := range copies {
+		for passed += n; next < passed; next += step {
+			s.Draws = append(s.Draws, i)
 		}
 	}
+	return s
 }
 
-// drawn returns the values of the drawn rows.
-func (s *Sample) drawn(values []float64) []float64 {
-	out := make([]float64, len(s.draws))
-	for j, i := range s.draws {
+// Drawn returns the values of the drawn rows.
+func (s *Sample) Drawn(values []float64) []float64 {
+	out := make([]float64, len(s.Draws))
+	for j, i := range s.Draws {
 		out[j] = values[i]
 	}
 	return out
@@ -48,5 +49,5 @@ func (s *Sample) share(match func(i int) bool) float64 {
 			sum += copies
 		}
 	}
-	return sum / s.weight
+	return sum / s.Weight
 }

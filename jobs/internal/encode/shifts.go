@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/fiedlerdb/fiedler/internal/feature"
 )
 
 // Shift says how far a column's values have moved from those that were fitted.
@@ -26,7 +24,7 @@ func (p *Plan) Shifts(before, now *Stats) []Shift {
 		c := &p.Columns[j]
 		shift := c.shift(&before.Columns[j], &now.Columns[j])
 		was, is := before.NullShare(j), now.NullShare(j)
-		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, formatShare(is), formatShare(was))}
+		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, FormatShare(is), FormatShare(was))}
 		nulls.Change, nulls.Chance = Variation([]float64{was, 1 - was}, []float64{is, 1 - is}, before.Rows, now.Rows)
 		if nulls.Change > 0 && !(shift.Change-shift.Chance > nulls.Change-nulls.Chance) {
 			shift = nulls
@@ -47,19 +45,19 @@ func (c *Column) shift(before, now *ColumnStats) (s Shift) {
 	}
 	name := c.Source.Name
 	switch {
-	case c.scalar():
+	case c.Form() == Quantity:
 		shares := func(bins []float64, rows float64) []float64 { return floats.ScaleTo(slices.Clone(bins), 1/rows, bins) }
 		s.Change, s.Chance = Variation(shares(before.Bins, m), shares(now.Bins, n), m, n)
-		s.Text = fmt.Sprintf("%s %s against %s", name, c.format(is[0], 0), c.format(was[0], 0))
-	case c.Type == feature.Category || c.Type == feature.Set:
+		s.Text = fmt.Sprintf("%s %s against %s", name, c.Format(is[0], 0), c.Format(was[0], 0))
+	case c.Form() == Category || c.Form() == Members:
 		levels := c.Levels
-		if c.Type == feature.Category {
+		if c.Form() == Category {
 			was, is = append(was, max(0, 1-floats.Sum(was))), append(is, max(0, 1-floats.Sum(is)))
 			levels = append(slices.Clone(levels), "with new values")
 		}
 		gains := floats.SubTo(make([]float64, len(is)), is, was)
 		top := floats.MaxIdx(gains)
-		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], formatShare(is[top]), formatShare(was[top]))
+		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], FormatShare(is[top]), FormatShare(was[top]))
 		floats.Scale(1/max(1, floats.Sum(was)), was)
 		floats.Scale(1/max(1, floats.Sum(is)), is)
 		s.Change, s.Chance = Variation(was, is, m, n)
@@ -86,4 +84,22 @@ func Variation(before, now []float64, m, n float64) (change, chance float64) {
 		chance += math.Sqrt(max(0, share*(1-share))/(2*math.Pi)) * noise // The mean of |difference| / 2.
 	}
 	return floats.Distance(before, now, 1) / 2, min(1, chance+1.5*noise)
+}
+
+// Suits reports whether a sample is so like the plan's own that preparing it
+// anew could only make near-equal choices flip.
+func (p *Plan) Suits(rows *Rows, sample *Sample) bool {
+	const tolerance = 0.05
+	now := rows.sampleStats(sample)
+	if ratio := now.Rows / p.Basis.Rows; ratio > 2 || ratio < 0.5 {
+		return false
+	}
+	for j := range p.Columns {
+		if math.Abs(now.NullShare(j)-p.Basis.NullShare(j)) > tolerance ||
+			p.Columns[j].Form() == Category && now.unknownShare(j) > p.Basis.unknownShare(j) {
+			return false
+		}
+	}
+	shifts := p.Shifts(p.Basis, now)
+	return len(shifts) == 0 || shifts[0].Change < tolerance
 }

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -25,24 +24,12 @@ type ColumnStats struct {
 	Sums []float64 `json:"sums"`
 }
 
-// measures is how many sums a cluster has for the column.
-func (c *Column) measures() int {
-	switch c.Type {
-	case feature.Category, feature.Set:
-		return len(c.Levels)
-	case feature.Text, feature.Image:
-		return 0
-	default:
-		return len(c.Mean)
-	}
-}
-
 // NewStats returns empty sums for k clusters.
 func (p *Plan) NewStats(k int) *Stats {
 	s := &Stats{Columns: make([]ColumnStats, len(p.Columns))}
 	for j := range p.Columns {
 		c := &p.Columns[j]
-		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.measures())}
+		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.Measures())}
 	}
 	return s
 }
@@ -53,7 +40,7 @@ func (p *Plan) Fits(s *Stats, k int) bool {
 		return false
 	}
 	for j, in := range s.Columns {
-		if c := &p.Columns[j]; len(in.Bins) != len(c.Edges)+1 || len(in.Counts) != k || len(in.Sums) != k*c.measures() {
+		if c := &p.Columns[j]; len(in.Bins) != len(c.Edges)+1 || len(in.Counts) != k || len(in.Sums) != k*c.Measures() {
 			return false
 		}
 	}
@@ -62,58 +49,58 @@ func (p *Plan) Fits(s *Stats, k int) bool {
 
 // Add counts the rows of a whole batch, given their labels from 1.
 func (s *Stats) Add(r *Rows, labels []int) {
-	s.Rows += float64(r.count)
+	s.Rows += float64(r.Count)
 	for j := range s.Columns {
-		s.Columns[j].add(&r.plan.Columns[j], &r.cells[j], labels, nil)
+		s.Columns[j].add(&r.Plan.Columns[j], &r.Cells[j], labels, nil)
 	}
 }
 
 // sampleStats counts a sample's rows as one cluster.
 func (r *Rows) sampleStats(sample *Sample) *Stats {
-	labels := make([]int, r.count)
+	labels := make([]int, r.Count)
 	for i := range labels {
 		if r.Reason(i) == "" {
 			labels[i] = 1
 		}
 	}
-	s := r.plan.NewStats(1)
-	s.Rows = sample.weight
+	s := r.Plan.NewStats(1)
+	s.Rows = sample.Weight
 	for j := range s.Columns {
-		s.Columns[j].add(&r.plan.Columns[j], &r.cells[j], labels, sample.Copies)
+		s.Columns[j].add(&r.Plan.Columns[j], &r.Cells[j], labels, sample.Copies)
 	}
 	return s
 }
 
-func (s *ColumnStats) add(c *Column, in *cells, labels []int, copies []float64) {
-	measures, scalar := c.measures(), c.scalar()
+func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) {
+	measures, scalar := c.Measures(), c.Form() == Quantity
 	for i, label := range labels {
 		weight := 1.0
 		if copies != nil {
 			weight = copies[i]
 		}
-		if in.source.IsNull(i) {
+		if in.Source.IsNull(i) {
 			s.Nulls += weight
 		}
-		if label == 0 || !in.has(i) {
+		if label == 0 || !in.Has(i) {
 			continue
 		}
 		s.Counts[label-1] += weight
 		switch sums := s.Sums[(label-1)*measures:][:measures]; {
 		case scalar:
-			sums[0] += weight * (in.numbers[i] - c.Mean[0])
-			s.Bins[c.bin(in.numbers[i])] += weight
+			sums[0] += weight * (in.Numbers[i] - c.Mean[0])
+			s.Bins[c.Bin(in.Numbers[i])] += weight
 		case measures == 0:
-		case in.vectors != nil:
-			c.addVector(sums, in.vectors, i, weight)
-		case in.numbers[i] != unknown:
-			sums[int(in.numbers[i])] += weight
+		case in.Vectors != nil:
+			c.addVector(sums, in.Vectors, i, weight)
+		case in.Numbers[i] != Unknown:
+			sums[int(in.Numbers[i])] += weight
 		}
 	}
 }
 
 func (c *Column) addVector(sums []float64, v *table.Vectors, i int, weight float64) {
 	switch lo, hi := v.Span(i); {
-	case c.Type == feature.Set:
+	case c.Form() == Members:
 		for _, place := range v.Wide[lo:hi] {
 			if int(place) < len(sums) {
 				sums[int(place)] += weight
@@ -159,12 +146,12 @@ func (s *Stats) unknownShare(j int) float64 {
 // means returns the mean of each measure in the clusters from lo to hi, and how
 // many rows there have a value.
 func (s *ColumnStats) means(c *Column, lo, hi int) (means []float64, rows float64) {
-	means, rows = make([]float64, c.measures()), floats.Sum(s.Counts[lo:hi])
+	means, rows = make([]float64, c.Measures()), floats.Sum(s.Counts[lo:hi])
 	for cluster := lo; cluster < hi; cluster++ {
 		floats.Add(means, s.Sums[cluster*len(means):][:len(means)])
 	}
 	for m := range means {
-		if means[m] /= max(1, rows); c.Type != feature.Category && c.Type != feature.Set {
+		if means[m] /= max(1, rows); len(c.Mean) > 0 {
 			means[m] += c.Mean[m]
 		}
 	}

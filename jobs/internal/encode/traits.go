@@ -10,12 +10,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/literal"
 )
 
 const (
 	leastEffect = 0.25 // In standard deviations: a smaller difference sets nothing apart.
 	maxTraits   = 12
-	shortArray  = 32 // The elements of a longer array mean little one by one.
 )
 
 // Trait is one way in which a cluster differs from the source as a whole.
@@ -57,16 +57,16 @@ func (c *Column) traits(means, overall []float64, least float64) []Trait {
 	var found []Trait
 	name := c.Source.Name
 	switch {
-	case c.Type == feature.Category || c.Type == feature.Set:
+	case c.Form() == Category || c.Form() == Members:
 		found = c.levelTraits(means, overall)
-	case c.Type == feature.Color:
-		color := formatColor(means)
+	case c.Name(means) != "":
+		color := c.Name(means)
 		effect := floats.Distance(means, overall, 2) / floats.Norm(c.Deviation, 2)
 		found = []Trait{{Column: name, Text: name + " around " + color, Value: color, Mean: means[0], Overall: overall[0], Effect: effect}}
-	case len(means) <= shortArray:
+	case len(means) <= ShortArray:
 		for m := range means {
-			t := Trait{Column: c.elementName(m), Mean: means[m], Overall: overall[m], Effect: (means[m] - overall[m]) / c.Deviation[m]}
-			t.Text = fmt.Sprintf("%s %s against %s", t.Column, c.format(t.Mean, m), c.format(t.Overall, m))
+			t := Trait{Column: c.ElementName(m), Mean: means[m], Overall: overall[m], Effect: (means[m] - overall[m]) / c.Deviation[m]}
+			t.Text = fmt.Sprintf("%s %s against %s", t.Column, c.Format(t.Mean, m), c.Format(t.Overall, m))
 			found = append(found, t)
 		}
 	}
@@ -81,7 +81,7 @@ func (c *Column) traits(means, overall []float64, least float64) []Trait {
 
 // significant drops the last digits, which depend on the order in which rows were summed.
 func significant(x float64, digits int) float64 {
-	x, _ = parseNumber(strconv.FormatFloat(x, 'g', digits, 64))
+	x, _ = literal.Number(strconv.FormatFloat(x, 'g', digits, 64))
 	return x
 }
 
@@ -98,12 +98,12 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		} else if share > 0.5 {
 			how = "mostly"
 		}
-		if c.Type == feature.Set {
+		if c.Form() == Members {
 			how += " has"
 		}
 		text := fmt.Sprintf("%s %s %.60s", c.Source.Name, how, c.Levels[m])
 		if share <= 0.5 {
-			text += fmt.Sprintf(" (%s against %s)", formatShare(share), formatShare(overall[m]))
+			text += fmt.Sprintf(" (%s against %s)", FormatShare(share), FormatShare(overall[m]))
 		}
 		found = append(found, Trait{
 			Column: c.Source.Name, Text: text, Value: c.Levels[m], Mean: share, Overall: overall[m],
@@ -111,15 +111,8 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Trait) int { return cmp.Compare(b.Mean-b.Overall, a.Mean-a.Overall) })
-	if c.Type == feature.Set {
+	if c.Form() == Members {
 		return found[:min(3, len(found))]
 	}
 	return found[:min(1, len(found))]
-}
-
-func (c *Column) elementName(m int) string {
-	if c.scalar() {
-		return c.Source.Name
-	}
-	return fmt.Sprintf("%s[%d]", c.Source.Name, m+1)
 }

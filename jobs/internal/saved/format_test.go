@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-var columns = []table.Column{
+var sources = []table.Column{
 	{Name: "spend", Kind: table.Number, Type: "double precision"},
 	{Name: "joined", Kind: table.Time, Type: "date"},
 	{Name: "plan", Kind: table.Text, Type: "text"},
@@ -25,7 +25,7 @@ var columns = []table.Column{
 // fit models two kinds of customer: 60 small ones, then 40 large ones.
 func fit(t testing.TB) *Model {
 	r := rand.New(rand.NewPCG(1, 1))
-	batch := &table.Batch{Rows: 100, Columns: make([]table.Values, len(columns))}
+	batch := &table.Batch{Rows: 100, Columns: make([]table.Values, len(sources))}
 	for i := range batch.Rows {
 		large, c := float64(i/60), batch.Columns
 		c[0].Numbers = append(c[0].Numbers, 20+80*large+5*r.NormFloat64())
@@ -34,9 +34,9 @@ func fit(t testing.TB) *Model {
 		c[3].Numbers = append(c[3].Numbers, float64(r.IntN(2)))
 		c[4].Vectors.Append(10*large+r.NormFloat64(), r.NormFloat64())
 	}
-	selection, err := encode.Select(table.Schema{Columns: columns}, nil, feature.Request{Scale: spectral.ScaleAuto})
+	selection, err := columns.Select(table.Schema{Columns: sources}, nil, spec.ClusterOptions{})
 	check(t, err)
-	fitted, err := selection.Fit(t.Context(), encode.Sample{Batch: batch, Copies: slices.Repeat([]float64{1}, 100), Total: 100}, nil)
+	fitted, err := selection.Fit(t.Context(), encode.NewSample(batch, slices.Repeat([]float64{1}, 100), 100), nil)
 	check(t, err)
 	result, err := spectral.FitRows(t.Context(), fitted.Plan.Read(batch), spectral.Options{K: 2, Scale: spectral.ScaleNone})
 	check(t, err)

@@ -1,4 +1,4 @@
-package encode
+package columns
 
 import (
 	"math"
@@ -6,8 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -18,7 +19,7 @@ type generated struct {
 	value func(i int) float64
 }
 
-func fitPlan(t *testing.T, request feature.Request, columns ...generated) *Plan {
+func fitPlan(t *testing.T, request spec.ClusterOptions, columns ...generated) *encode.Plan {
 	t.Helper()
 	const rows = 1200
 	var schema table.Schema
@@ -33,12 +34,11 @@ func fitPlan(t *testing.T, request feature.Request, columns ...generated) *Plan 
 			}
 		}
 	}
-	request.Scale = spectral.ScaleAuto
 	selection, err := Select(schema, nil, request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	fitted, err := selection.Fit(t.Context(), Sample{Batch: batch, Copies: slices.Repeat([]float64{1}, rows), Total: rows}, nil)
+	fitted, err := selection.Fit(t.Context(), encode.NewSample(batch, slices.Repeat([]float64{1}, rows), rows), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestWeightFollowsTheEvidence(t *testing.T) {
 		"date with a weight":     {grouped, table.Time, random(1e8), map[string]float64{"c": 2}, 2},
 	} {
 		r = rand.New(rand.NewPCG(1, 1))
-		got := fitPlan(t, feature.Request{Weights: tc.weights}, tc.beside, generated{"c", tc.kind, tc.value}).Columns[1].Weight
+		got := fitPlan(t, spec.ClusterOptions{Weights: tc.weights}, tc.beside, generated{"c", tc.kind, tc.value}).Columns[1].Weight
 		if got != tc.want && (tc.want != some || got <= 0 || got >= 1) {
 			t.Errorf("%s: weight %v, want %v", name, got, tc.want)
 		}
@@ -83,7 +83,7 @@ func TestWeightFollowsTheEvidence(t *testing.T) {
 func TestMissingValueIsBorrowedFromALikeRow(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	side := func(i int) float64 { return float64(i%2*100) + r.NormFloat64() }
-	plan := fitPlan(t, feature.Request{}, generated{"x", table.Number, side}, generated{"y", table.Number, side})
+	plan := fitPlan(t, spec.ClusterOptions{}, generated{"x", table.Number, side}, generated{"y", table.Number, side})
 	batch, err := plan.Batch([]map[string]any{{"x": 100, "y": nil}, {"x": nil, "y": nil}, {"x": math.Inf(1), "y": 0}})
 	if err != nil {
 		t.Fatal(err)

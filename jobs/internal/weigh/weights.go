@@ -1,4 +1,4 @@
-package encode
+package weigh
 
 import (
 	"cmp"
@@ -7,8 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -33,23 +34,23 @@ const (
 // goes along with the other columns gets a step too short to slice the graph,
 // and one that is related to nothing gets none.
 type weigher struct {
-	request feature.Request
-	sample  *Sample
-	all     []*candidate
+	request spec.ClusterOptions
+	sample  *encode.Sample
+	all     []*encode.Draft
 	unit    float64 // The standard deviation of an ordinary column.
 
 	space *space
 	full  float64 // A step that always separates.
 }
 
-func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*candidate) (*Classes, error) {
+func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*encode.Draft) (*encode.Classes, error) {
 	w.space = newSpace(continuous, w.sample)
 	w.full = 2 * max(w.unit, w.space.reach)
 	for _, c := range dates {
-		closeness := w.space.association(c.coded(w.sample))
+		closeness := w.space.association(binned(c, w.sample))
 		w.grade(c, closeness*closeness)
 	}
-	discrete = slices.DeleteFunc(discrete, func(c *candidate) bool {
+	discrete = slices.DeleteFunc(discrete, func(c *encode.Draft) bool {
 		_, given := w.request.Weights[c.Source.Name]
 		if given {
 			c.Factor = w.full
@@ -58,7 +59,7 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*cand
 	})
 	codes := make([]coded, len(discrete))
 	for i, c := range discrete {
-		codes[i] = c.coded(w.sample)
+		codes[i] = binned(c, w.sample)
 	}
 	withPeers, withSpace := make([]float64, len(discrete)), make([]float64, len(discrete))
 	err := parallel.For(ctx, len(discrete), 1, func(i, _ int) {
@@ -71,7 +72,7 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*cand
 		return nil, err
 	}
 
-	var related []*candidate
+	var related []*encode.Draft
 	var relatedCodes []coded
 	for i, c := range discrete {
 		if withPeers[i] > 0 {
@@ -89,13 +90,13 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*cand
 		switch {
 		case classes != nil && withPeers[i] > 0:
 			w.joinClasses(c, classes)
-		case w.space.empty() && classes == nil, alone && len(w.sample.draws) >= enoughRows:
+		case w.space.empty() && classes == nil, alone && len(w.sample.Draws) >= enoughRows:
 			w.step(c, w.full, "")
 		case alone:
 			w.step(c, w.space.reach, "too few rows to judge it")
 		case classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
 			w.step(c, w.full, "")
-		case withSpace[i] > 0 && len(c.steps) > 2:
+		case withSpace[i] > 0 && len(c.Steps) > 2:
 			w.grade(c, withSpace[i])
 		case withSpace[i] > 0:
 			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, follows)
@@ -108,11 +109,11 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*cand
 
 // classes finds the groups that related columns define together, unless the
 // continuous columns have a better claim.
-func (w *weigher) classes(ctx context.Context, related []*candidate, codes []coded) (*Classes, error) {
+func (w *weigher) classes(ctx context.Context, related []*encode.Draft, codes []coded) (*encode.Classes, error) {
 	if len(related) < 2 || w.space.grouped && !corroborated(codes) {
 		return nil, nil
 	}
-	classes, assigned, err := findClasses(ctx, codes, min(maxClasses, cmp.Or(w.request.K, w.request.MaxK, maxClasses)))
+	classes, assigned, err := findClasses(ctx, codes, min(encode.MaxClasses, cmp.Or(w.request.K, w.request.MaxK, encode.MaxClasses)))
 	if err != nil || classes == nil || w.space.grouped && w.space.association(assigned) >= strongAssociation {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func (w *weigher) classes(ctx context.Context, related []*candidate, codes []cod
 	return classes, nil
 }
 
-func (w *weigher) joinClasses(c *candidate, classes *Classes) {
+func (w *weigher) joinClasses(c *encode.Draft, classes *encode.Classes) {
 	residual := 0.0
 	if w.space.empty() && w.request.K > len(classes.Prior) {
 		residual = residualShare * w.full / math.Sqrt(float64(len(classes.Columns)))
@@ -133,22 +134,22 @@ func (w *weigher) joinClasses(c *candidate, classes *Classes) {
 }
 
 // grade gives a quantity that weight. One of few values becomes as good as continuous.
-func (w *weigher) grade(c *candidate, weight float64) {
+func (w *weigher) grade(c *encode.Draft, weight float64) {
 	if weight == 0 {
 		c.Width, c.Weight, c.Note = 0, 0, unrelated
 		return
 	}
 	c.Scale.Center, c.Scale.Spread = c.Mean[0], cmp.Or(c.Deviation[0], 1)
-	c.Factor, c.Blur = weight*w.unit, usualGap(c.steps)
+	c.Factor, c.Blur = weight*w.unit, encode.UsualGap(c.Steps)
 	c.Weight, c.Note = math.Ceil(100*weight)/100, follows
 }
 
 // step puts two neighbouring values of a column that far apart.
-func (w *weigher) step(c *candidate, step float64, note string) {
+func (w *weigher) step(c *encode.Draft, step float64, note string) {
 	c.Factor, c.Weight, c.Note = step, math.Ceil(100*(step/w.full))/100, note
-	if c.scalar() {
-		last := len(c.steps) - 1
-		c.Scale.Center, c.Scale.Spread = c.steps[0], (c.steps[last]-c.steps[0])/float64(last)
+	if c.Form() == encode.Quantity {
+		last := len(c.Steps) - 1
+		c.Scale.Center, c.Scale.Spread = c.Steps[0], (c.Steps[last]-c.Steps[0])/float64(last)
 	}
 	if step == 0 {
 		c.Width = 0

@@ -1,38 +1,30 @@
-package encode
+// Package columns chooses a source's feature columns. [Select] goes by their
+// names and types, and [Selection.Fit] by a sample of their values.
+package columns
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/spectral"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
-
-// typesOf lists the types that each kind of column can be read as, the usual one first.
-var typesOf = map[table.Kind][]feature.Type{
-	table.Integer: {feature.Number, feature.Category},
-	table.Number:  {feature.Number, feature.Category},
-	table.Boolean: {feature.Category, feature.Number},
-	table.Time:    {feature.Date, feature.Number, feature.Category},
-	table.Text:    {feature.Category, feature.Number, feature.Date, feature.Color, feature.Array, feature.Embedding, feature.Text, feature.Set},
-	table.Vector:  {feature.Array, feature.Embedding, feature.Set},
-	table.Bytes:   {feature.Image},
-}
 
 // Selection is the columns that may become features, before their values are seen.
 type Selection struct {
 	Sources []table.Column // The columns to read.
 
-	request feature.Request
+	request spec.ClusterOptions
 	schema  table.Schema
 	skipped map[string]string // Why, by name.
 }
 
 // Select chooses the columns to read from the schema and the request.
-func Select(schema table.Schema, key []string, r feature.Request) (*Selection, error) {
+func Select(schema table.Schema, key []string, r spec.ClusterOptions) (*Selection, error) {
 	if err := check(r, schema); err != nil {
 		return nil, err
 	}
@@ -51,8 +43,12 @@ func Select(schema table.Schema, key []string, r feature.Request) (*Selection, e
 			s.Sources = append(s.Sources, c)
 		}
 	}
-	if lone := only(s.Sources, func(c table.Column) bool { return s.typeOf(c) == feature.Embedding }); lone >= 0 {
-		s.Sources = slices.DeleteFunc(s.Sources, s.besides(s.Sources[lone], "embedding"))
+	// What stands beside a lone embedding is not even read.
+	lone := only(s.Sources, func(c table.Column) bool {
+		return askedType(r, c.Name) == feature.Embedding || askedType(r, c.Name) == "" && encode.IsEmbedding(c, r.Distance)
+	})
+	if lone >= 0 {
+		s.Sources = slices.DeleteFunc(s.Sources, s.besides(s.Sources[lone], feature.Embedding))
 	}
 	if len(s.Sources) == 0 {
 		return nil, s.nothingToUse()
@@ -61,21 +57,23 @@ func Select(schema table.Schema, key []string, r feature.Request) (*Selection, e
 }
 
 // check refuses names that the source lacks and types that its columns cannot have.
-func check(r feature.Request, schema table.Schema) error {
+func check(r spec.ClusterOptions, schema table.Schema) error {
 	for _, option := range []struct {
 		name    string
 		columns []string
-	}{{"columns", r.Columns}, {"exclude", r.Exclude}, {"types or weights", r.Described()}} {
+	}{{"columns", r.Columns}, {"exclude", r.Exclude}, {"types or weights", slices.Concat(slices.Sorted(maps.Keys(r.Types)), slices.Sorted(maps.Keys(r.Weights)))}} {
 		for _, name := range option.columns {
 			c, err := feature.Find(schema, option.name, name)
 			if err != nil {
 				return err
 			}
 			if c.Kind == table.Other && option.name != "exclude" {
-				return refuse("column %q is %s, which cannot be a feature: cast it to a number, text or an array in a view or a query", name, c.Type)
+				return spec.Refuse("column %q is %s, which cannot be a feature", name, c.Type).
+					Advise("cast it to a number, text or an array in a view or a query")
 			}
-			if typed, ok := r.Types[name]; ok && !slices.Contains(typesOf[c.Kind], typeNamed(typed)) {
-				return refuse("column %q is %s, which cannot be read as %s: its type can be one of %v", name, c.Type, typed, typesOf[c.Kind])
+			if typed, ok := r.Types[name]; ok && !slices.Contains(encode.TypesOf(c.Kind), askedType(r, name)) {
+				return spec.Refuse("column %q is %s, which cannot be read as %s", name, c.Type, typed).
+					Advise("its type can be one of %v", encode.TypesOf(c.Kind))
 			}
 		}
 	}
@@ -106,25 +104,8 @@ func (s *Selection) named(c table.Column) bool {
 	return typed || weighed || slices.Contains(s.request.Columns, c.Name)
 }
 
-// typeOf is a column's type as far as the request and the schema tell. It is
-// empty when the values decide.
-func (s *Selection) typeOf(c table.Column) feature.Type {
-	if typed, ok := s.request.Types[c.Name]; ok {
-		return typeNamed(typed)
-	}
-	switch {
-	case c.Kind == table.Text && (!c.Enum || s.request.Distance == spectral.Edit):
-		return ""
-	case c.Kind == table.Vector && s.request.Distance == spectral.Jaccard:
-		return ""
-	case c.Kind == table.Vector && (!strings.HasSuffix(c.Type, "]") || feature.Mentions(c.Name, feature.EmbeddingWords)):
-		return feature.Embedding // What is not an array is one of pgvector's types.
-	}
-	return typesOf[c.Kind][0]
-}
-
 // besides returns a test that skips every column but lone and those that are named.
-func (s *Selection) besides(lone table.Column, what string) func(table.Column) bool {
+func (s *Selection) besides(lone table.Column, what feature.Type) func(table.Column) bool {
 	return func(c table.Column) bool {
 		if c.Name == lone.Name || s.named(c) {
 			return false
@@ -135,8 +116,8 @@ func (s *Selection) besides(lone table.Column, what string) func(table.Column) b
 }
 
 // choices reports on every column of the source.
-func (s *Selection) choices(p *Plan) []feature.Choice {
-	used := map[string]*Column{}
+func (s *Selection) choices(p *encode.Plan) []feature.Choice {
+	used := map[string]*encode.Column{}
 	for i := range p.Columns {
 		used[p.Columns[i].Source.Name] = &p.Columns[i]
 	}
@@ -153,10 +134,10 @@ func (s *Selection) choices(p *Plan) []feature.Choice {
 
 func (s *Selection) nothingToUse() error {
 	var reasons []string
-	for _, c := range s.choices(&Plan{}) {
+	for _, c := range s.choices(&encode.Plan{}) {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Name, c.Why))
 	}
-	return refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", feature.List(reasons))
+	return spec.Refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", feature.List(reasons))
 }
 
 // only returns the place of the one item that matches, or -1 if none or several do.
@@ -168,11 +149,8 @@ func only[T any](items []T, match func(T) bool) int {
 	return i
 }
 
-func typeNamed(word string) feature.Type {
-	t, _ := feature.TypeNamed(word)
+// askedType returns the type that the option types gives a column, if any.
+func askedType(o spec.ClusterOptions, column string) feature.Type {
+	t, _ := feature.TypeNamed(o.Types[column])
 	return t
-}
-
-func refuse(format string, args ...any) error {
-	return &spectral.InputError{Message: fmt.Sprintf(format, args...)}
 }

@@ -2,11 +2,60 @@ package encode
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
+
+func init() {
+	register(feature.Image, image{}, Traits{Form: Opaque, Kinds: []table.Kind{table.Bytes}, Alone: true, Slow: true})
+}
+
+// image is the colours and shapes of a picture, as [DecodeImages] leaves them.
+type image struct{ array }
+
+func (image) claims(*Draft, *Sample, spectral.Distance) bool { return true }
+
+func (image) fit(d *Draft, _ *Sample, _ spectral.Distance) {
+	d.Length, d.Version = picture.Width, picture.FeatureVersion
+}
+
+func (image) objection(d *Draft, _ *Sample, _ spectral.Distance) (why string, lastResort bool) {
+	if d.Present < 0.5 {
+		return "mostly not images", d.Present > 0
+	}
+	return "", false
+}
+
+func (e image) restore(c *Column) error {
+	if c.Version != picture.FeatureVersion {
+		return fmt.Errorf("its images are described in version %d, which needs a newer release", c.Version)
+	}
+	return e.array.restore(c)
+}
+
+func (e image) read(c *Column, v *table.Values, rows int, reject rejecter) Cells {
+	return e.array.read(c, v, rows, func(i int, problem string) {
+		if v.Vectors.Len(i) == 0 {
+			problem = "cannot be read: " + string(v.Blobs.At(i))
+		}
+		reject(i, problem)
+	})
+}
+
+// Thumbnail returns the thumbnail of row i's first image, if it has one.
+func (r *Rows) Thumbnail(i int) []byte {
+	for j := range r.Cells {
+		if in := &r.Cells[j]; r.Plan.Columns[j].Source.Kind == table.Bytes && in.Has(r.Place(i)) {
+			return in.Source.Blobs.At(r.Place(i))
+		}
+	}
+	return nil
+}
 
 // Look says how much of an image [DecodeImages] keeps.
 type Look int

@@ -1,8 +1,10 @@
-package encode
+package weigh
 
 import (
 	"math"
 	"slices"
+
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
 // leastAssociation is the weakest association that counts, however sure it is.
@@ -22,9 +24,9 @@ func code(cells []float64, levels int, bin func(float64) int) coded {
 	return c
 }
 
-// coded puts the drawn rows of a number or a category in its bins.
-func (c *candidate) coded(s *Sample) coded {
-	return code(s.drawn(c.cells.numbers), c.bins(), c.bin)
+// binned puts the drawn rows of a number or a category in its bins.
+func binned(c *encode.Draft, s *encode.Sample) coded {
+	return code(s.Drawn(c.Cells.Numbers), c.Bins(), c.Bin)
 }
 
 // association is Cramér's V between two variables, from 0 to 1, less what

@@ -1,4 +1,4 @@
-package encode
+package weigh
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/pca"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
 const (
@@ -30,22 +30,22 @@ type space struct {
 
 func (s *space) empty() bool { return len(s.axes) == 0 }
 
-func newSpace(columns []*candidate, sample *Sample) *space {
+func newSpace(columns []*encode.Draft, sample *encode.Sample) *space {
 	s := &space{}
 	if len(columns) == 0 {
 		return s
 	}
 	points := sketch(columns, sample)
 	add := func(axis []float64) {
-		sorted := present(slices.Clone(axis))
+		sorted := encode.Present(slices.Clone(axis))
 		slices.Sort(sorted)
-		bins := Column{Type: feature.Number, Edges: quantiles(sorted, axisBins)}
-		s.axes = append(s.axes, code(axis, bins.bins(), bins.bin))
+		edges := encode.Quantiles(sorted, axisBins)
+		s.axes = append(s.axes, code(axis, len(edges)+1, func(x float64) int { return encode.BinOf(x, edges) }))
 		s.grouped = s.grouped || hasValley(sorted)
 	}
 	whole := make([]bool, len(points))
 	for i, point := range points {
-		whole[i] = finite(point)
+		whole[i] = !floats.HasNaN(point)
 	}
 	for j := range points[0] {
 		axis := make([]float64, len(points))
@@ -55,7 +55,7 @@ func newSpace(columns []*candidate, sample *Sample) *space {
 		add(axis)
 		s.dependent = s.dependent || slices.ContainsFunc(s.axes[:j], func(other coded) bool { return association(other, s.axes[j]) > 0 })
 	}
-	fillWithMeans(points)
+	encode.FillWithMeans(points)
 	if width := len(points[0]); width > 1 {
 		// So few columns are solved at once, with nothing to cancel.
 		components, _ := pca.Leading(context.Background(), mat.NewDense(len(points), width, slices.Concat(points...)), principalAxes)
@@ -81,19 +81,16 @@ func (s *space) association(c coded) (strongest float64) {
 }
 
 // sketch returns the drawn rows as prepared, in at most maxAxes dimensions.
-func sketch(columns []*candidate, sample *Sample) [][]float64 {
-	rows := &Rows{plan: &Plan{}}
-	for _, c := range columns {
-		rows.plan.Columns, rows.cells = append(rows.plan.Columns, c.Column), append(rows.cells, c.cells)
-	}
-	width := rows.plan.Width()
+func sketch(columns []*encode.Draft, sample *encode.Sample) [][]float64 {
+	rows := encode.Preview(columns)
+	width := rows.Plan.Width()
 	signs, rng := make([]float64, width), rand.New(rand.NewPCG(0, 0))
 	for j := range signs {
 		signs[j] = float64(2*rng.IntN(2) - 1)
 	}
-	points, buf := make([][]float64, len(sample.draws)), make([]float64, width)
-	for d, i := range sample.draws {
-		rows.encode(i, buf)
+	points, buf := make([][]float64, len(sample.Draws)), make([]float64, width)
+	for d, i := range sample.Draws {
+		rows.Encode(i, buf)
 		points[d] = make([]float64, min(width, maxAxes))
 		for j, x := range buf {
 			points[d][j%maxAxes] += signs[j] * x
@@ -112,7 +109,7 @@ func hasValley(sorted []float64) bool {
 	}
 	// Rounded values are spread over the gap between them, or a bin that
 	// catches fewer of them than the next would pass for a valley.
-	gap := usualGap(sorted)
+	gap := encode.UsualGap(sorted)
 	lo, span := sorted[0], sorted[len(sorted)-1]+gap-sorted[0]
 	if span == 0 || math.IsInf(span, 0) {
 		return false

@@ -1,0 +1,27 @@
+package encode
+
+import (
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+func init() {
+	register(feature.Embedding, embedding{}, Traits{Form: Vector, Kinds: []table.Kind{table.Text, table.Vector}, Distance: spectral.Cosine})
+}
+
+// embedding is an array whose direction is what counts.
+type embedding struct{ array }
+
+func (embedding) claims(d *Draft, _ *Sample, distance spectral.Distance) bool {
+	return IsEmbedding(d.Source, distance)
+}
+
+// IsEmbedding reports whether the schema alone shows a column to be an
+// embedding, so that the columns beside it need not be read.
+func IsEmbedding(c table.Column, distance spectral.Distance) bool {
+	pgvector := !strings.HasSuffix(c.Type, "]")
+	return c.Kind == table.Vector && distance != spectral.Jaccard && (pgvector || feature.Mentions(c.Name, feature.EmbeddingWords))
+}

@@ -1,0 +1,116 @@
+package encode
+
+import (
+	"math"
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/literal"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+func init() {
+	register(feature.Number, number{}, Traits{Form: Quantity, Kinds: []table.Kind{table.Integer, table.Number, table.Boolean, table.Time, table.Text}})
+}
+
+// number is a quantity.
+type number struct{ plain }
+
+func (number) claims(d *Draft, _ *Sample, _ spectral.Distance) bool { return d.Source.Kind.Numeric() }
+
+func (number) restore(c *Column) error {
+	return consistent(c, c.Width <= 1 && len(c.Mean) == 1 && len(c.Deviation) == 1)
+}
+
+func (number) read(c *Column, v *table.Values, rows int, reject rejecter) Cells {
+	return readNumbers(c, v, rows, reject, literal.Number, "is not a number")
+}
+
+func (number) width(*Column, spectral.Distance) int { return 1 }
+
+func (number) encode(r *Rows, i, j int, dst []float64) {
+	c, x := &r.Plan.Columns[j], r.Cells[j].Numbers[i]
+	if c.Blur > 0 {
+		x += c.Blur * r.offset(i, j)
+	}
+	dst[0] = c.Scale.Apply(x) * c.Factor
+}
+
+// readNumbers takes a column's numbers or parses its texts, which have the problem if that fails.
+func readNumbers(c *Column, v *table.Values, rows int, reject rejecter, parse func(string) (float64, bool), problem string) Cells {
+	if c.Source.Kind != table.Text && v.Null == nil && moderate(v.Numbers) {
+		return Cells{Numbers: v.Numbers}
+	}
+	numbers := make([]float64, rows)
+	for i := range numbers {
+		numbers[i] = math.NaN()
+		if v.IsNull(i) {
+			continue
+		}
+		var x float64
+		ok := true
+		if c.Source.Kind == table.Text {
+			text := strings.TrimSpace(string(v.Blobs.At(i)))
+			if text == "" {
+				continue
+			}
+			x, ok = parse(text)
+		} else {
+			x = v.Numbers[i]
+		}
+		switch {
+		case !ok:
+			reject(i, problem)
+		case math.IsNaN(x):
+			reject(i, "is NaN")
+		case math.IsInf(x, 0):
+			reject(i, "is Infinity")
+		case math.Abs(x) > largest:
+			reject(i, "is too large to compare")
+		default:
+			numbers[i] = x
+		}
+	}
+	return Cells{Numbers: numbers}
+}
+
+// moderate reports whether every value is a number no larger than largest.
+func moderate(values []float64) bool {
+	for _, x := range values {
+		if !(math.Abs(x) <= largest) {
+			return false
+		}
+	}
+	return true
+}
+
+// offset is where in its step the value of row i in column j goes, from -½ to ½.
+// It depends only on the row's numbers, so equal rows stay equal.
+func (r *Rows) offset(i, j int) float64 {
+	const golden = 0x9e3779b97f4a7c15
+	h := uint64(j+1) * golden
+	for c := range r.Cells {
+		if in := &r.Cells[c]; r.Plan.Columns[c].Width > 0 && in.Has(i) {
+			h = (h ^ uint64(math.Float32bits(in.first(i)))) * golden
+			h ^= h >> 29
+		}
+	}
+	return float64((h*golden)>>11)/(1<<53) - 0.5
+}
+
+// first is the number in row i, or the first of them. As a float32 it is the
+// same whether it came as a real or as a double.
+func (c *Cells) first(i int) float32 {
+	if c.Vectors == nil {
+		return float32(c.Numbers[i])
+	}
+	switch lo, hi := c.Vectors.Span(i); {
+	case lo == hi || len(c.Vectors.MissingIn(i)) > 0:
+		return 0
+	case len(c.Vectors.Wide) > 0:
+		return float32(c.Vectors.Wide[lo])
+	default:
+		return c.Vectors.Narrow[lo]
+	}
+}

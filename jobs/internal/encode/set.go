@@ -1,0 +1,129 @@
+package encode
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+func init() {
+	register(feature.Set, set{}, Traits{Form: Members, Kinds: []table.Kind{table.Text, table.Vector}, Distance: spectral.Jaccard})
+}
+
+const (
+	maxMembers   = 1024 // Members that have a place of their own.
+	spareMembers = 64   // Places that all rarer members share.
+)
+
+// set is words or numbers that a row has or lacks.
+type set struct{ plain }
+
+func (set) claims(d *Draft, s *Sample, distance spectral.Distance) bool {
+	v := d.Values
+	switch {
+	case d.Source.Kind == table.Text && strings.HasSuffix(d.Source.Type, "[]"):
+		return distance != spectral.Edit && !d.Source.Enum
+	case distance != spectral.Jaccard || d.Source.Enum:
+		return false
+	case d.Source.Kind == table.Text:
+		return d.share(s, func(i int) bool { return len(members(v, i)) > 1 }) > 0.5
+	}
+	// A list of ids repeats none; a vector of counts or flags is mostly zeros.
+	buf := make([]float64, d.usualLength(s, v.Vectors.Len))
+	counts := d.share(s, func(i int) bool {
+		return v.Vectors.Len(i) == len(buf) && slices.ContainsFunc(v.Vectors.Copy(buf, i), func(x float64) bool { return x == 0 || x != math.Trunc(x) })
+	})
+	return counts <= nearlyAll && (slices.ContainsFunc(v.Vectors.Wide, aboveOne[float64]) || slices.ContainsFunc(v.Vectors.Narrow, aboveOne[float32]))
+}
+
+func aboveOne[T float32 | float64](x T) bool { return x > 1 }
+
+func (set) fit(d *Draft, s *Sample, _ spectral.Distance) {
+	d.findLevels(s, maxMembers, func(i int, copies float64) {
+		for _, name := range members(d.Values, i) {
+			d.Counts[name] += copies
+		}
+	})
+}
+
+func (set) objection(d *Draft, _ *Sample, distance spectral.Distance) (why string, lastResort bool) {
+	if d.Present == 0 || distance == spectral.Jaccard {
+		return "", false
+	}
+	return "a set: name it, or use distance jaccard", true
+}
+
+func (e set) restore(c *Column) error {
+	c.indexLevels()
+	return consistent(c, c.Width == e.width(c, "") && len(c.Mean) == 0)
+}
+
+func (set) read(c *Column, v *table.Values, rows int, _ rejecter) Cells {
+	sets := &table.Vectors{}
+	var places []float64
+	for i := range rows {
+		places = places[:0]
+		for _, name := range members(v, i) {
+			place, ok := c.codes[name]
+			if !ok {
+				place = len(c.Levels) + int(xxh3.HashString(name)%spareMembers)
+			}
+			places = append(places, float64(place))
+		}
+		slices.Sort(places)
+		sets.Append(slices.Compact(places)...)
+	}
+	return Cells{Vectors: sets, absent: v.Null}
+}
+
+func (set) width(c *Column, _ spectral.Distance) int { return len(c.Levels) + spareMembers }
+
+func (set) encode(r *Rows, i, j int, dst []float64) {
+	in := &r.Cells[j]
+	if !in.Has(i) {
+		fill(dst, math.NaN())
+		return
+	}
+	clear(dst)
+	lo, hi := in.Vectors.Span(i)
+	for _, place := range in.Vectors.Wide[lo:hi] {
+		dst[int(place)] = r.Plan.Columns[j].Factor
+	}
+}
+
+const memberSeparators = ",;|"
+
+// members lists the set in row i: an array's numbers, the items of a list such
+// as "a, b" or "{a,b}", or else a text's words.
+func members(v *table.Values, i int) []string {
+	if len(v.Vectors.Ends) > 0 {
+		names := make([]string, 0, v.Vectors.Len(i))
+		for _, x := range v.Vectors.Copy(make([]float64, cap(names)), i) {
+			if !math.IsNaN(x) {
+				names = append(names, strconv.FormatFloat(x, 'f', -1, 64))
+			}
+		}
+		return names
+	}
+	text := string(v.Blobs.At(i))
+	inner := strings.Trim(text, "{}[]")
+	separates := func(r rune) bool { return strings.ContainsRune(memberSeparators, r) }
+	if inner == text && !strings.ContainsAny(text, memberSeparators) {
+		separates = unicode.IsSpace
+	}
+	var names []string
+	for field := range strings.FieldsFuncSeq(inner, separates) {
+		if name := strings.Trim(field, `"' `); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
