@@ -34,10 +34,18 @@ func (r *replay) Scan(ctx context.Context, scan jobs.Scan, yield func(*table.Bat
 	return nil
 }
 
-func (r *replay) Label(ctx context.Context, _ []table.Column, _ jobs.Task, local jobs.Part) ([][]byte, error) {
-	tally, err := local(ctx, r, r)
-	return [][]byte{tally}, err
+func (r *replay) Next(ctx context.Context) (jobs.Part, error) {
+	if r.tallies != nil {
+		return nil, nil
+	}
+	return r, ctx.Err()
 }
+
+func (r *replay) Commit(ctx context.Context, tally []byte) error {
+	return part{sink: &r.sink}.Commit(ctx, tally)
+}
+
+func (*replay) Close() {}
 
 func (*replay) Write(context.Context, *jobs.Labels) error { return nil }
 

@@ -15,6 +15,7 @@ import (
 type ClassifyJob struct {
 	Source  Source
 	Sink    Sink
+	Helpers Helpers // Nil means none.
 	Options ClassifyOptions
 	Model   *saved.Model
 	// Incremental says that the result already holds a classification by this
@@ -46,7 +47,7 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 		Scan:   Scan{Key: k.names(), Columns: table.Names(keyed.Features.Sources()), Ordered: true, Known: job.Incremental},
 		Hashes: true, model: &keyed, progress: progress.labelling(0, schema.Rows),
 	}
-	t, err := l.run(ctx, job.Sink, schema.Rows, &out.Seconds)
+	t, err := l.run(ctx, job.Sink, job.Helpers, schema.Rows, &out.Seconds)
 	if err != nil {
 		return nil, err
 	}

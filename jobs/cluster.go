@@ -25,6 +25,7 @@ const (
 type ClusterJob struct {
 	Source   Source
 	Sink     Sink
+	Helpers  Helpers // Nil means none.
 	Options  ClusterOptions
 	Current  *Version // Nil for a model's first version.
 	NextID   int32    // The lowest cluster id that the model has never used. Zero means 1.

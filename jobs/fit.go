@@ -145,6 +145,6 @@ func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *tally)
 		}
 	}
 	stop()
-	t, err := l.run(ctx, c.Sink, p.Total-int64(floats.Sum(p.Copies)), &c.seconds)
+	t, err := l.run(ctx, c.Sink, c.Helpers, p.Total-int64(floats.Sum(p.Copies)), &c.seconds)
 	return result, t, err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
-	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/seq"
@@ -62,21 +61,21 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 
 	defer stopwatch(&c.seconds.Write)()
 	c.Progress(stageLabel, fitDone)
-	parts, err := c.Sink.Label(ctx, c.key.columns, Task{}, func(ctx context.Context, _ Source, w Writer) ([]byte, error) {
+	if err := c.Sink.Begin(ctx, c.key.columns, false); err != nil {
+		return nil, nil, err
+	}
+	t, err := labelParts(ctx, c.Sink, func(ctx context.Context, whole Part) error {
+		defer whole.Close()
 		all := resultRows(c.model, g.keys, result.Assignments, nil)
 		for nodes := range slices.Chunk(seq.UpTo[int](g.Nodes), nodesAtOnce) {
-			if err := w.Write(ctx, all.take(nodes)); err != nil {
-				return nil, err
+			if err := whole.Write(ctx, all.take(nodes)); err != nil {
+				return err
 			}
 		}
 		t := newTally(result.K)
 		t.count(result.Assignments, nil)
-		return cbor.Marshal(t)
+		return t.commit(ctx, whole)
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := mergeTallies(parts)
 	return t, v, err
 }
 
@@ -134,8 +133,8 @@ func (g *givenGraph) preview(result *spectral.Result) *preview {
 	if g.Nodes > previewNodes {
 		order = g.patches(order)
 	}
-	shuffled := spectral.Assignments{Labels: pick(result.Labels, order), Outlier: make([]bool, g.Nodes)}
-	chosen := pick(order, choosePreview(shuffled, previewNodes, make([]int, result.K)))
+	shuffled := spectral.Assignments{Labels: seq.Pick(result.Labels, order), Outlier: make([]bool, g.Nodes)}
+	chosen := seq.Pick(order, choosePreview(shuffled, previewNodes, make([]int, result.K)))
 	v := newPreview(result, chosen)
 	v.key, v.copies = g.spelled, slices.Repeat([]float64{1}, len(chosen))
 	v.batch = (&table.Batch{Keys: g.keys}).Take(chosen)

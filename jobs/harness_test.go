@@ -226,11 +226,14 @@ type label struct {
 	hash       int64
 }
 
-// sink is a [jobs.Sink] in memory.
+// sink is a [jobs.Sink] in memory, and its [jobs.Helpers].
 type sink struct {
 	source           *source
-	parts            int // Above 1, the work is split, and all parts but the first go through RunPart.
+	parts            int // Above 1, the work is split, and all parts but the first go through LabelPart.
 	current, written map[string]label
+	left             []*source
+	task             []byte
+	tallies          [][]byte
 }
 
 func (k *sink) Write(_ context.Context, l *jobs.Labels) error {
@@ -247,28 +250,46 @@ func (k *sink) Write(_ context.Context, l *jobs.Labels) error {
 	return nil
 }
 
-func (k *sink) Label(ctx context.Context, _ []table.Column, task jobs.Task, local jobs.Part) (tallies [][]byte, err error) {
-	k.written = map[string]label{}
-	if k.parts < 2 {
-		tally, err := local(ctx, k.source, k)
-		return [][]byte{tally}, err
-	}
-	payload, err := task.Payload()
-	if err != nil {
-		return nil, err
-	}
+func (k *sink) Begin(context.Context, []table.Column, bool) error {
+	k.written, k.tallies, k.left, k.task = map[string]label{}, nil, []*source{k.source}, nil
+	return nil
+}
+
+func (k *sink) Split(context.Context, []string, float64) (bool, error) { return k.parts > 1, nil }
+
+func (k *sink) Offer(_ context.Context, task []byte) error {
+	k.left, k.task = nil, task
 	for rows := range slices.Chunk(k.source.rows, len(k.source.rows)/k.parts+1) {
-		tally, err := local(ctx, &source{schema: k.source.schema, rows: rows, known: k.source.known}, k)
-		if err != nil {
+		k.left = append(k.left, &source{schema: k.source.schema, rows: rows, known: k.source.known})
+	}
+	return nil
+}
+
+func (k *sink) Next(ctx context.Context) (jobs.Part, error) {
+	if k.tallies == nil {
+		return part{k.left[0], k}, nil
+	}
+	for _, rows := range k.left[1:] {
+		if err := jobs.LabelPart(ctx, k.task, part{rows, k}); err != nil {
 			return nil, err
 		}
-		tallies = append(tallies, tally)
-		local = func(ctx context.Context, s jobs.Source, w jobs.Writer) ([]byte, error) {
-			return jobs.RunPart(ctx, payload, s, w)
-		}
 	}
-	return tallies, nil
+	return nil, nil
 }
+
+func (k *sink) Finish(context.Context) ([][]byte, error) { return k.tallies, nil }
+
+type part struct {
+	*source
+	*sink
+}
+
+func (p part) Commit(_ context.Context, tally []byte) error {
+	p.tallies = append(p.tallies, tally)
+	return nil
+}
+
+func (part) Close() {}
 
 func (k *sink) CurrentLabels(_ context.Context, keys table.Blobs) ([]int32, error) {
 	ids := make([]int32, len(keys.Ends))
@@ -305,7 +326,7 @@ func run(ctx context.Context, k *sink, options string, current *version) (*versi
 	if err != nil {
 		return nil, err
 	}
-	job := jobs.ClusterJob{Source: k.source, Sink: k, Options: o}
+	job := jobs.ClusterJob{Source: k.source, Sink: k, Helpers: k, Options: o}
 	if current != nil {
 		job.Current, job.NextID, k.current = &jobs.Version{Model: current.Model, Options: current.options}, current.NextID, current.labels
 	}
@@ -329,7 +350,7 @@ func refit(t testing.TB, s *source, options string, current *version) *version {
 func classify(t testing.TB, v *version, s *source) (*jobs.ClassifyOutcome, map[string]label) {
 	t.Helper()
 	k := &sink{source: s}
-	out, err := jobs.Classify(t.Context(), jobs.ClassifyJob{Source: s, Sink: k, Model: v.Model, Incremental: s.known != nil})
+	out, err := jobs.Classify(t.Context(), jobs.ClassifyJob{Source: s, Sink: k, Helpers: k, Model: v.Model, Incremental: s.known != nil})
 	check(t, err)
 	return out, k.written
 }

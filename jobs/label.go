@@ -8,6 +8,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
@@ -39,33 +40,57 @@ type fitted struct {
 	spectral.Assignments
 }
 
-// RunPart does a [Task]'s work, given its payload, on one key range of the
-// source. It returns the part's tally.
-func RunPart(ctx context.Context, payload []byte, source Source, writer Writer) (tally []byte, err error) {
+// LabelPart does a task that [Helpers] were offered, on one part, and commits that.
+func LabelPart(ctx context.Context, task []byte, part Part) (err error) {
 	defer parallel.Recover(&err)
 	var l labelling
-	if err := decoding.Unmarshal(payload, &l); err != nil {
-		return nil, fmt.Errorf("read the part's task: %w", err)
+	if err := decoding.Unmarshal(task, &l); err != nil {
+		return fmt.Errorf("read the part's task: %w", err)
 	}
 	if l.model, err = saved.Decode(l.Model); err != nil {
-		return nil, err
+		return err
 	}
-	return l.part(ctx, source, writer)
+	return l.labelPart(ctx, part)
 }
 
-// run has the sink label the source, of which so many rows need classifying, and
-// adds the time that it took to seconds.
-func (l *labelling) run(ctx context.Context, sink Sink, rows int64, seconds *Seconds) (*tally, error) {
+// run labels the source, of which so many rows need classifying, and adds the
+// time that it took to seconds.
+func (l *labelling) run(ctx context.Context, sink Sink, helpers Helpers, rows int64, seconds *Seconds) (*tally, error) {
 	start := time.Now()
-	task := Task{Scan: l.Scan, Incremental: l.Scan.Known, Payload: l.payload, Seconds: float64(rows) * l.secondsPerRow()}
-	parts, err := sink.Label(ctx, l.model.Key, task, l.part)
-	if err != nil {
+	if err := sink.Begin(ctx, l.model.Key, l.Scan.Known); err != nil {
 		return nil, err
 	}
+	if helpers != nil {
+		if err := l.share(ctx, helpers, rows); err != nil {
+			return nil, err
+		}
+	}
+	t, err := labelParts(ctx, sink, l.labelPart)
 	seconds.Read += l.reading.Seconds()
 	seconds.Fit += l.computing.Seconds()
 	seconds.Write += max(0, time.Since(start)-l.reading-l.computing).Seconds()
-	return mergeTallies(parts)
+	return t, err
+}
+
+// labelParts labels each part that falls to this worker, and adds up the tallies of all.
+func labelParts(ctx context.Context, sink Sink, label func(context.Context, Part) error) (*tally, error) {
+	for {
+		part, err := sink.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if part == nil {
+			break
+		}
+		if err := label(ctx, part); err != nil {
+			return nil, err
+		}
+	}
+	tallies, err := sink.Finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return mergeTallies(tallies)
 }
 
 // secondsPerRow is a rough cost of classifying: a tree finds neighbours in few
@@ -80,19 +105,27 @@ func (l *labelling) secondsPerRow() float64 {
 	return min(30e-6, 0.4e-6*float64(plan.Width()))
 }
 
-func (l *labelling) payload() ([]byte, error) {
+// share offers parts of the work to helpers, if that pays.
+func (l *labelling) share(ctx context.Context, helpers Helpers, rows int64) error {
+	if split, err := helpers.Split(ctx, l.Scan.Key, float64(rows)*l.secondsPerRow()); !split {
+		return err
+	}
 	l.kept = nil // Each part reads its own range.
 	lean := *l.model
 	lean.Sample = profile.Sample{}
 	encoded, err := lean.Encode()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return cbor.Marshal(labelling{Model: encoded, Scan: l.Scan, Hashes: l.Hashes, Strays: l.Strays})
+	task, err := cbor.Marshal(labelling{Model: encoded, Scan: l.Scan, Hashes: l.Hashes, Strays: l.Strays})
+	if err != nil {
+		return err
+	}
+	return helpers.Offer(ctx, task)
 }
 
-// part is the [Part] of this work.
-func (l *labelling) part(ctx context.Context, source Source, writer Writer) ([]byte, error) {
+func (l *labelling) labelPart(ctx context.Context, part Part) error {
+	defer part.Close()
 	t := newTally(len(l.model.Clusters))
 	t.Stats = l.model.Features.NewStats(len(t.Sizes))
 	if l.Strays {
@@ -105,7 +138,7 @@ func (l *labelling) part(ctx context.Context, source Source, writer Writer) ([]b
 		labels, err := l.label(ctx, b, t)
 		l.computing += time.Since(start)
 		if err == nil && len(labels.Cluster) > 0 {
-			err = writer.Write(ctx, labels)
+			err = part.Write(ctx, labels)
 		}
 		if idle = time.Now(); l.progress != nil {
 			l.progress(b.Rows)
@@ -115,13 +148,13 @@ func (l *labelling) part(ctx context.Context, source Source, writer Writer) ([]b
 	if l.kept != nil {
 		for _, b := range l.kept {
 			if err := each(b); err != nil {
-				return nil, err
+				return err
 			}
 		}
-	} else if err := source.Scan(ctx, l.Scan, each); err != nil {
-		return nil, err
+	} else if err := part.Scan(ctx, l.Scan, each); err != nil {
+		return err
 	}
-	return cbor.Marshal(t)
+	return t.commit(ctx, part)
 }
 
 // label classifies a batch, counts it, and returns the rows to write.
@@ -221,23 +254,11 @@ func resultRows(m *saved.Model, keys table.Blobs, a spectral.Assignments, reason
 
 func (l *Labels) take(rows []int) *Labels {
 	out := &Labels{
-		Cluster: pick(l.Cluster, rows), Confidence: pick(l.Confidence, rows), Outlier: pick(l.Outlier, rows),
-		Reason: pick(l.Reason, rows), Hash: pick(l.Hash, rows),
+		Cluster: seq.Pick(l.Cluster, rows), Confidence: seq.Pick(l.Confidence, rows), Outlier: seq.Pick(l.Outlier, rows),
+		Reason: seq.Pick(l.Reason, rows), Hash: seq.Pick(l.Hash, rows),
 	}
 	for _, i := range rows {
 		out.Keys.Append(l.Keys.At(i))
-	}
-	return out
-}
-
-// pick returns the items at some places of a list, or nil if there is no list.
-func pick[T any](items []T, places []int) []T {
-	if items == nil {
-		return nil
-	}
-	out := make([]T, len(places))
-	for i, place := range places {
-		out[i] = items[place]
 	}
 	return out
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
@@ -47,7 +48,7 @@ func (c *clustering) preview(ctx context.Context, p *prepared, result *spectral.
 		refs[i] = table.Ref{Batch: p.Batch, Row: row}
 	}
 	v := newPreview(result, chosen)
-	v.key, v.copies = c.key.names(), pick(p.Copies, chosen)
+	v.key, v.copies = c.key.names(), seq.Pick(p.Copies, chosen)
 
 	if far != nil && far.Rows > 0 {
 		a, err := c.model.ClassifyRows(ctx, plan.Read(far))
@@ -94,7 +95,7 @@ func choosePreview(a spectral.Assignments, limit int, sizes []int) (chosen []int
 // newPreview holds what a fit says about some of its rows.
 func newPreview(result *spectral.Result, chosen []int) *preview {
 	v := &preview{embedding: make([][]float32, len(chosen))}
-	v.Labels, v.Confidence, v.Outlier = pick(result.Labels, chosen), pick(result.Confidence, chosen), pick(result.Outlier, chosen)
+	v.Labels, v.Confidence, v.Outlier = seq.Pick(result.Labels, chosen), seq.Pick(result.Confidence, chosen), seq.Pick(result.Outlier, chosen)
 	places := make([]int32, len(result.Labels))
 	for i, row := range chosen {
 		places[row] = int32(i + 1)

@@ -16,39 +16,43 @@ type Labels struct {
 	Hash       []int64  // Of the feature values; only in a classification.
 }
 
-// Writer stores result rows where no reader sees them until they are published.
-type Writer interface {
-	// Write may return before the rows are stored, and keeps the batch.
-	Write(ctx context.Context, labels *Labels) error
-}
-
-// Task is the work of labelling rows, encoded so that another worker can do a
-// part of it with [RunPart].
-type Task struct {
-	Scan Scan
-	// Incremental says that only new and changed rows are written: the others
-	// keep their classification, and those no longer in the source are forgotten.
-	Incremental bool
-	Payload     func() ([]byte, error) // Called before any part runs, and only if the work is split. Nil forbids splitting.
-	// Seconds estimates the computing, on one core, for all the rows: splitting
-	// pays only when it outweighs reading and writing.
-	Seconds float64
-}
-
-// Part labels the rows of a source, or of one key range of it, and returns an
-// encoded tally of what it saw.
-type Part func(ctx context.Context, source Source, writer Writer) (tally []byte, err error)
-
-// Sink takes the result rows of one attempt at a job.
+// Sink takes the result rows of one attempt at a job, where no reader sees them
+// until they are published. A job calls Begin, labels each part that Next gives,
+// and calls Finish.
 type Sink interface {
-	// Label has every row labelled and returns each part's tally, in key order.
-	// It runs local on the whole source, or splits the source by key range
-	// between local and other workers. A second call discards what the first wrote.
-	// key gives the result's key columns; for an edge list it is one named "node".
-	Label(ctx context.Context, key []table.Column, task Task, local Part) (tallies [][]byte, err error)
+	// Begin discards whatever was written before. key gives the result's key
+	// columns; for an edge list it is one named "node". In an incremental result
+	// only new and changed rows are written: the others keep their
+	// classification, and those no longer in the source are forgotten.
+	Begin(ctx context.Context, key []table.Column, incremental bool) error
+	// Next returns the whole source as one part or, if [Helpers] share the work,
+	// each part that they leave or lose. It returns nil once all are committed.
+	Next(ctx context.Context) (Part, error)
+	// Finish returns the tally of each part, in key order.
+	Finish(ctx context.Context) (tallies [][]byte, err error)
 	// CurrentLabels looks keys up in the model's current version; 0 means absent.
 	CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, error)
 	// Moves counts the rows by their cluster in the current version and in what
-	// Label wrote.
+	// has been written.
 	Moves(ctx context.Context) ([]Move, error)
+}
+
+// Part is the rows of a source, or of one key range of it, and the place for their results.
+type Part interface {
+	Scan(ctx context.Context, scan Scan, yield func(*table.Batch) error) error
+	// Write may return before the rows are stored, and keeps the batch.
+	Write(ctx context.Context, labels *Labels) error
+	// Commit keeps what was written, with an encoded tally of it.
+	Commit(ctx context.Context, tally []byte) error
+	// Close drops what was not committed.
+	Close()
+}
+
+// Helpers are other workers, who can label parts of a source with [LabelPart].
+type Helpers interface {
+	// Split cuts the source into parts if that pays, given an estimate of the
+	// computing, on one core, for all the rows.
+	Split(ctx context.Context, key []string, seconds float64) (split bool, err error)
+	// Offer passes the parts on, with the task that they all share.
+	Offer(ctx context.Context, task []byte) error
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -89,6 +90,14 @@ func (t *tally) keepFar(b *table.Batch, remoteness []float32) {
 		refs[i], t.Remoteness[i] = rows[i].Ref, rows[i].remoteness
 	}
 	t.Far = table.Gather(refs)
+}
+
+func (t *tally) commit(ctx context.Context, part Part) error {
+	encoded, err := cbor.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return part.Commit(ctx, encoded)
 }
 
 // mergeTallies decodes and adds up the tallies of parts.

@@ -24,3 +24,16 @@ func (s Rights) Revoke(ctx context.Context, role string, right Right) error {
 	_, err := s.pool.Exec(ctx, `SELECT fiedler.revoke($1, $2)`, role, right)
 	return explain(err)
 }
+
+// RightsRecord lists the rights of one role.
+type RightsRecord struct {
+	Role   string   `json:"role"`
+	Rights []string `json:"rights"`
+}
+
+// List lists the roles that have been granted any.
+func (s Rights) List(ctx context.Context) ([]RightsRecord, error) {
+	return readRecords[RightsRecord](ctx, s.pool, `
+		SELECT jsonb_build_object('role', pg_get_userbyid(role), 'rights', array_agg("right" ORDER BY "right"))
+		FROM fiedler.rights GROUP BY role ORDER BY role::text`)
+}

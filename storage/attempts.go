@@ -17,8 +17,8 @@ const (
 	maxLostLeases = 4
 )
 
-// Attempt is a worker's hold on a job. It ends with a [Store.Run] that
-// succeeds, with [Attempt.Fail], [Attempt.TryAgain] or [Attempt.HandBack], or when
+// Attempt is a worker's hold on a job. It ends when its [Session] publishes,
+// with [Attempt.Fail], [Attempt.TryAgain] or [Attempt.HandBack], or when
 // its lease runs out. After that, every call with it returns [ErrLeaseLost].
 type Attempt struct {
 	Job     int64
@@ -77,51 +77,32 @@ func (a *Attempt) TryAgain(ctx context.Context, delay time.Duration, message str
 	return a.update(ctx, requeue+`, stage = NULL, error = $4`, delay, storable(message))
 }
 
-// HandBack queues the job again without counting the attempt. need is the
-// memory that it waits for, or 0, and why is shown as its stage.
-func (a *Attempt) HandBack(ctx context.Context, need int64, why string) error {
-	return a.handBack(ctx, 0, need, why)
+// WaitError says that a job cannot start yet, and must go back to its queue.
+type WaitError struct {
+	For    string
+	Delay  time.Duration // Before it is tried again.
+	Memory int64         // The bytes that a worker must have free, if that is what it waits for.
 }
 
-func (a *Attempt) handBack(ctx context.Context, delay time.Duration, need int64, why string) error {
-	return a.update(ctx, requeue+`, attempts = attempts - 1, memory_need = nullif($4::bigint, 0), stage = nullif($5, ''),
-		started_at = CASE WHEN attempts > 1 THEN started_at END`, delay, need, why)
+func (e *WaitError) Error() string { return "waiting for " + e.For }
+
+func waitFor(what string) error { return &WaitError{For: what, Delay: 500 * time.Millisecond} }
+
+// HandBack queues the job again without counting the attempt. What it waits
+// for, if anything, is shown as its stage.
+func (a *Attempt) HandBack(ctx context.Context, wait WaitError) error {
+	return a.update(ctx, requeue+`, attempts = attempts - 1, memory_need = nullif($4::bigint, 0), stage = 'waiting for ' || nullif($5, ''),
+		started_at = CASE WHEN attempts > 1 THEN started_at END`, wait.Delay, wait.Memory, wait.For)
 }
 
 const requeue = `state = 'queued', progress = 0, worker = NULL, lease_until = NULL, run_after = now() + $3::interval`
 
 // update sets columns of the job if the attempt still holds it. args start at $3.
 func (a *Attempt) update(ctx context.Context, set string, args ...any) error {
-	tag, err := a.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
-		append([]any{a.Job, a.claim}, args...)...)
-	if err != nil || tag.RowsAffected() > 0 {
-		return explain(err)
-	}
-	tag, err = a.control.Exec(ctx, `SELECT FROM fiedler_private.job WHERE id = $1 AND state = 'cancelled'`, a.Job)
-	if err == nil && tag.RowsAffected() > 0 {
+	err := fenced(a.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
+		append([]any{a.Job, a.claim}, args...)...))
+	if errors.Is(err, ErrLeaseLost) && fenced(a.control.Exec(ctx, `SELECT FROM fiedler_private.job WHERE id = $1 AND state = 'cancelled'`, a.Job)) == nil {
 		return ErrCancelled
 	}
-	return ErrLeaseLost
-}
-
-// Rescue queues again the jobs whose leases have run out, or fails those that
-// have lost maxLostLeases, and returns the ids of both.
-func (s Queues) Rescue(ctx context.Context) (queued, failed []int64, err error) {
-	// From the second loss on, a random wait parts a job that kills workers from those that died with it.
-	err = s.control.QueryRow(ctx, `
-		WITH lost AS (
-			SELECT id, lost_leases + 1 >= $1 OR attempts >= $2 AS last FROM fiedler_private.job
-			WHERE state = 'running' AND lease_until < now() FOR UPDATE SKIP LOCKED
-		), rescued AS (
-			UPDATE fiedler_private.job j SET lost_leases = lost_leases + 1, stage = NULL, progress = 0, lease_until = NULL, worker = NULL,
-				state = CASE WHEN last THEN 'failed' ELSE 'queued' END,
-				finished_at = CASE WHEN last THEN clock_timestamp() END,
-				run_after = now() + random() * lost_leases * interval '3 seconds',
-				error = CASE WHEN last THEN 'gave up after ' || attempts::text || ' attempts: its worker died or stopped responding '
-						|| (lost_leases + 1)::text || ' times, so the job may be killing it; look in the workers'' logs, and check their memory'
-					ELSE 'its worker died or stopped responding' END
-			FROM lost WHERE j.id = lost.id RETURNING j.id, last)
-		SELECT ARRAY(SELECT id FROM rescued WHERE NOT last), ARRAY(SELECT id FROM rescued WHERE last)`,
-		maxLostLeases, MaxAttempts).Scan(&queued, &failed)
-	return queued, failed, explain(err)
+	return err
 }

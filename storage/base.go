@@ -35,17 +35,19 @@ type storedResult struct {
 
 // loadBase checks that the job may write its result, reads the base, and keeps
 // the current version from retention while the job runs.
-func (s *Store) loadBase(ctx context.Context, a *Attempt) (b base, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_attempt($1, $2)`, a.Job, a.claim).Scan(&b.current, &b.result)
-	return b, explain(err)
+func (s *Session) loadBase(ctx context.Context) error {
+	a, b := s.attempt, &s.base
+	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_attempt($1, $2)`, a.Job, a.claim).Scan(&b.current, &b.result)
+	return explain(err)
 }
 
-func (s *Store) loadVersion(ctx context.Context, current *currentVersion) (*jobs.Version, error) {
+func (s *Session) loadVersion(ctx context.Context) (*jobs.Version, error) {
+	current := s.base.current
 	var data, options []byte
 	err := s.pool.QueryRow(ctx, `SELECT saved_model, options FROM fiedler_private.version WHERE model_id = $1 AND version = $2`,
 		current.Model, current.Version).Scan(&data, &options)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, errOvertaken
+		return nil, ErrOvertaken
 	}
 	if err != nil {
 		return nil, explain(err)

@@ -16,12 +16,12 @@ import (
 )
 
 // CurrentLabels implements [jobs.Sink].
-func (k *sink) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, error) {
-	stored := k.base.result
+func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, error) {
+	stored := s.base.result
 	if stored == nil || len(keys.Ends) == 0 {
 		return make([]int32, len(keys.Ends)), nil
 	}
-	conn, err := k.store.pool.Acquire(ctx)
+	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (k *sink) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, er
 		clusters = append(clusters, int32(binary.BigEndian.Uint32(rows.Values()[0])))
 	}
 	_, err = rows.Close()
-	// Keys that do not decode have another type, which Label refuses in plain words.
+	// Keys that do not decode have another type, which Begin refuses in plain words.
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (strings.HasPrefix(e.Code, classBadData) || e.Code == codeShortMessage) {
 		return make([]int32, len(keys.Ends)), nil
 	}
@@ -78,8 +78,8 @@ func keyArrays(ctx context.Context, conn *pgx.Conn, stored *storedResult, keys t
 }
 
 // Moves implements [jobs.Sink].
-func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
-	if k.base.result == nil {
+func (s *Session) Moves(ctx context.Context) (moves []jobs.Move, err error) {
+	if s.base.result == nil {
 		return nil, nil
 	}
 	batch := longBatch()
@@ -90,12 +90,12 @@ func (k *sink) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 		SELECT coalesce(old.cluster, 0), coalesce(new.cluster, 0), count(*)
 		FROM (SELECT cluster, %[2]s FROM %[1]s WHERE run = $1 ORDER BY %[2]s) old
 		FULL JOIN (SELECT cluster, %[2]s FROM %[1]s WHERE run = $2 ORDER BY %[2]s) new USING (%[2]s)
-		GROUP BY 1, 2 ORDER BY 1, 2`, labelTable(k.run.labels).Sanitize(), keyList(k.run.keyColumns, "k%d", ", ")),
-		k.base.result.Run, k.run.id,
+		GROUP BY 1, 2 ORDER BY 1, 2`, labelTable(s.run.labels).Sanitize(), keyList(s.run.keyColumns, "k%d", ", ")),
+		s.base.result.Run, s.run.id,
 	).Query(func(rows pgx.Rows) error {
 		moves, err = pgx.CollectRows(rows, pgx.RowToStructByPos[jobs.Move])
 		return err
 	})
-	err = k.store.pool.SendBatch(ctx, batch).Close()
+	err = s.pool.SendBatch(ctx, batch).Close()
 	return moves, explain(err)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,67 +17,37 @@ import (
 const (
 	maxReason     = 400 // Characters, as in a label table.
 	batchesQueued = 4   // Between the job and COPY.
+
+	labelsHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 )
 
-// beginWriting lifts the timeouts, since COPY lasts as long as the computing does.
-const beginWriting = `BEGIN ISOLATION LEVEL READ COMMITTED;
-	SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '1min'`
-
-// write stores, in one transaction, all the rows that fill writes or none.
-// With a part, that transaction also marks the part as done.
-func (s *Store) write(ctx context.Context, r run, p *part, fill func(jobs.Writer) error) error {
-	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginWriting}, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `SELECT `+takeMark+` FROM fiedler_private.loose_run WHERE run = $3 FOR KEY SHARE`, r.mark.class, r.mark.id, r.id)
-		if err != nil {
-			return err
-		}
-		if tag.RowsAffected() == 0 {
-			return ErrLeaseLost
-		}
-		if p == nil {
-			return copyLabels(ctx, tx, r, fill)
-		}
-		return p.commitWith(ctx, tx, func() error { return copyLabels(ctx, tx, r, fill) })
-	}))
-}
-
-// copyLabels runs COPY beside fill, so that storing overlaps with computing.
-func copyLabels(ctx context.Context, tx pgx.Tx, r run, fill func(jobs.Writer) error) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	w := &labelStream{ctx: ctx, run: r, batches: make(chan *jobs.Labels, batchesQueued), unread: []byte(labelsHeader)}
-	copied := make(chan struct{})
-	go func() {
-		defer close(copied)
-		_, err := tx.Conn().PgConn().CopyFrom(ctx, w, fmt.Sprintf(
-			`COPY %s (run, %s, cluster, confidence, outlier, reason, hash) FROM STDIN (FORMAT binary)`,
-			labelTable(r.labels).Sanitize(), keyList(r.keyColumns, "k%d", ", ")))
-		if err != nil {
-			stop(fmt.Errorf("write the labels: %w", err))
-		}
-	}()
-	defer func() { // Also after a panic, since the transaction's connection is about to be used.
-		stop(nil)
-		<-copied
-	}()
-	if err := fill(w); err != nil {
-		return err
-	}
-	close(w.batches)
-	<-copied
-	return context.Cause(ctx)
-}
-
-const labelsHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
-
-// labelStream is a [jobs.Writer] at one end, and binary COPY data at the other.
+// labelStream takes batches of labels at one end, and gives binary COPY data at the other.
 type labelStream struct {
-	ctx     context.Context // Of the COPY.
+	ctx     context.Context // Of the COPY. Its cause is why that failed.
+	stop    context.CancelCauseFunc
+	copying sync.WaitGroup
 	run     run
 	batches chan *jobs.Labels
 
 	buffer, unread []byte
 }
 
+// copyLabels starts a COPY, so that storing overlaps with computing.
+func copyLabels(ctx context.Context, tx pgx.Tx, r run) *labelStream {
+	w := &labelStream{run: r, batches: make(chan *jobs.Labels, batchesQueued), unread: []byte(labelsHeader)}
+	w.ctx, w.stop = context.WithCancelCause(ctx)
+	w.copying.Go(func() {
+		_, err := tx.Conn().PgConn().CopyFrom(w.ctx, w, fmt.Sprintf(
+			`COPY %s (run, %s, cluster, confidence, outlier, reason, hash) FROM STDIN (FORMAT binary)`,
+			labelTable(r.labels).Sanitize(), keyList(r.keyColumns, "k%d", ", ")))
+		if err != nil {
+			w.stop(explainLabels(fmt.Errorf("write the labels: %w", err)))
+		}
+	})
+	return w
+}
+
+// Write implements [jobs.Part].
 func (w *labelStream) Write(ctx context.Context, labels *jobs.Labels) error {
 	select {
 	case w.batches <- labels:
@@ -86,6 +57,19 @@ func (w *labelStream) Write(ctx context.Context, labels *jobs.Labels) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// finish returns once all that was written is stored.
+func (w *labelStream) finish() error {
+	close(w.batches)
+	w.copying.Wait()
+	return context.Cause(w.ctx)
+}
+
+// abort returns once the connection is free.
+func (w *labelStream) abort() {
+	w.stop(nil)
+	w.copying.Wait()
 }
 
 func (w *labelStream) Read(p []byte) (int, error) {

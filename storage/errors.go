@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 var (
@@ -19,11 +20,9 @@ var (
 	ErrLeaseLost = errors.New("the attempt no longer holds its job")
 	// ErrCancelled is the [ErrLeaseLost] of a job that was cancelled.
 	ErrCancelled = fmt.Errorf("the job was cancelled: %w", ErrLeaseLost)
-	// ErrHandedBack is the [ErrLeaseLost] of a job that cannot start yet, and is queued again.
-	ErrHandedBack = fmt.Errorf("the job must wait: %w", ErrLeaseLost)
-
-	// errOvertaken says that another job has published something that this one must take into account.
-	errOvertaken = errors.New("another job published first")
+	// ErrOvertaken says that another job has published something that this one
+	// must take into account. The attempt starts again with a new [Session].
+	ErrOvertaken = errors.New("another job published first")
 )
 
 // kindError is an error that [errors.Is] also finds to be of a kind, without that kind's text.
@@ -55,7 +54,7 @@ func explain(err error) error {
 	case e.Code == codeLeaseLost:
 		return ErrLeaseLost
 	case e.Code == codeOvertaken:
-		return errOvertaken
+		return ErrOvertaken
 	case e.SchemaName == "fiedler":
 		return jobs.Refuse("%s", e.Message)
 	case e.Code == codeNotPermitted:
@@ -64,18 +63,20 @@ func explain(err error) error {
 	return err
 }
 
-// explainRun refuses a job whose result Postgres cannot hold, as no other attempt could store it.
-func explainRun(err error) error {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case !ok:
-		return err
-	case e.Code == codeOverLimit && strings.HasPrefix(e.Message, "index row"):
-		return jobs.Refuse("a value of the key is too long for Postgres to index (%s): choose another key", e.Message)
-	case e.Code == codeOverLimit, strings.HasPrefix(e.Code, classBadData):
-		return jobs.Refuse("the result cannot be stored: %s", e.Message)
+// explainResult refuses a job whose result Postgres cannot hold, as no other attempt could store it.
+func explainResult(err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == codeOverLimit || strings.HasPrefix(e.Code, classBadData)) {
+		return spec.Refuse("the result cannot be stored: %s", e.Message)
 	}
-	return err
+	return explain(err)
+}
+
+// explainLabels is explainResult for a label table, where only the key can exceed a limit.
+func explainLabels(err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeOverLimit {
+		return spec.Refuse("a value of the key is too long for Postgres to index (%s)", e.Message).Advise("choose another key")
+	}
+	return explainResult(err)
 }
 
 func explainOpen(err error) error {

@@ -40,7 +40,7 @@ func (s *Store) evictEndedAttempts(ctx context.Context) error {
 
 // evictLapsedParts ends the sessions that write a run's parts with no lease.
 // Where this role may not, the error has the attempt start again with a new run.
-func (s *Store) evictLapsedParts(ctx context.Context, run int32) error {
+func (s *Session) evictLapsedParts(ctx context.Context, run int32) error {
 	_, err := s.pool.Exec(ctx, `
 		WITH lapsed AS (SELECT id::bit(32)::integer FROM fiedler_private.part WHERE run = $1 AND NOT done AND lease_until < now())
 		SELECT pg_catalog.pg_terminate_backend(pid) FROM `+marks+`

@@ -13,9 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/client"
 )
 
@@ -176,7 +176,7 @@ func (h *harness) claim(job int64) *Attempt {
 func (h *harness) work(job int64) client.Job {
 	h.t.Helper()
 	a := h.claim(job)
-	if err := h.Run(h.t.Context(), a, Hooks{}); jobs.IsRefusal(err) {
+	if err := h.Run(h.t.Context(), a, nil); jobs.IsRefusal(err) {
 		h.must(a.Fail(h.t.Context(), err.Error()))
 	} else if !errors.Is(err, ErrLeaseLost) {
 		h.must(err)
@@ -231,11 +231,49 @@ func (h *harness) expectTidy() {
 		FROM pg_class WHERE relname ~ '^labels_\d+$'`)
 }
 
-// meanwhile returns hooks that call do once, after the attempt has read its
-// base and its snapshot and before it publishes.
-func meanwhile(do func()) Hooks {
-	return Hooks{Admit: func(table.Schema, jobs.Need) error {
-		do()
-		return nil
-	}}
+// meanwhile is called once, after an attempt has read its base and its snapshot and before it publishes.
+type meanwhile func()
+
+// Run makes the calls of a worker. A job that must wait is handed back.
+func (h *harness) Run(ctx context.Context, a *Attempt, opened meanwhile) error {
+	s, err := a.Open(ctx)
+	if wait, ok := errors.AsType[*WaitError](err); ok {
+		return a.HandBack(ctx, *wait)
+	} else if err != nil {
+		return err
+	}
+	if opened != nil {
+		opened()
+	}
+	if err = complete(ctx, s, nil); errors.Is(err, ErrOvertaken) {
+		return h.Run(ctx, a, nil)
+	}
+	return err
+}
+
+// complete computes and publishes a session's result, and closes it.
+func complete(ctx context.Context, s *Session, helpers jobs.Helpers) error {
+	defer s.Close(ctx)
+	if s.attempt.Kind == spec.KindCluster {
+		job, err := s.ClusterJob(ctx)
+		if err != nil {
+			return err
+		}
+		job.Helpers = helpers
+		outcome, err := jobs.Cluster(ctx, job)
+		if err != nil {
+			return err
+		}
+		return s.PublishVersion(ctx, outcome)
+	}
+	job, err := s.ClassifyJob(ctx)
+	if err != nil {
+		return err
+	}
+	job.Helpers = helpers
+	outcome, err := jobs.Classify(ctx, job)
+	if err != nil {
+		return err
+	}
+	return s.PublishClassification(ctx, outcome)
 }

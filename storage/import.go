@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -160,4 +161,16 @@ func (s Sources) importTable(ctx context.Context, name, origin string, fill func
 		return "", explain(err)
 	}
 	return relation.Sanitize(), nil
+}
+
+// newImport names a table for an import to create.
+func newImport() pgx.Identifier {
+	return pgx.Identifier{"fiedler_imports", "import_" + strings.ToLower(rand.Text()[:16])}
+}
+
+// registerImport hands an import's table to the workers and to retention. name
+// is the default for its model, and origin tells its file or query from others.
+func registerImport(ctx context.Context, tx pgx.Tx, relation pgx.Identifier, name, origin string) error {
+	_, err := tx.Exec(ctx, `SELECT fiedler_private.register_import($1, $2, $3)`, relation[1], storable(name), storable(origin))
+	return explain(err)
 }

@@ -5,8 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
@@ -17,19 +15,9 @@ const (
 	sourceExposed = "exposed"
 )
 
-// open opens the job's source, if its owner may read it, and has the job admitted.
-func (k *sink) open(ctx context.Context, need func(table.Schema) jobs.Need) (err error) {
-	a := k.attempt
-	k.source, err = source.Open(ctx, k.store.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: k.check})
-	if err != nil || k.hooks.Admit == nil {
-		return err
-	}
-	return k.hooks.Admit(k.source.Schema(), need(k.source.Schema()))
-}
-
 // check is [readableBy], and also guards against what a producer could do to the source meanwhile.
-func (k *sink) check(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
-	a := k.attempt
+func (s *Session) check(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
+	a := s.attempt
 	hazard, err := readableBy(a.owner, a.mark())(ctx, tx, relation)
 	if err != nil {
 		return hazard, err
@@ -49,13 +37,13 @@ func (k *sink) check(ctx context.Context, tx pgx.Tx, relation uint32) (source.Ha
 	case err != nil || hold == sourceTrusted:
 		return hazard, explain(err)
 	case hold == sourceBusy:
-		return hazard, k.store.stepBack(ctx, a, "waiting for another job, or maintenance, to finish with the source")
+		return hazard, waitFor("another job, or maintenance, to finish with the source")
 	case hold == sourceExposed:
 		return source.Planning, nil
 	}
-	k.held = true
+	s.held = true
 	// The planner sees what was added after the snapshot, so the check must too.
-	_, err = k.store.pool.Exec(ctx, `SELECT fiedler_private.check_source($1::oid, $2::oid)`, a.owner, relation)
+	_, err = s.pool.Exec(ctx, `SELECT fiedler_private.check_source($1::oid, $2::oid)`, a.owner, relation)
 	return hazard, explain(err)
 }
 

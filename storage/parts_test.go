@@ -3,33 +3,58 @@ package storage
 import (
 	"context"
 	"errors"
-	"sync"
+	"slices"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
-// helped does a job in parts, and lets help act on them before the attempt takes any.
+// helping splits any job, and lets help act on the parts before the attempt takes any.
+type helping struct {
+	session *Session
+	help    func(parts []int64)
+	offered bool
+}
+
+func (h *helping) Split(ctx context.Context, key []string, _ float64) (bool, error) {
+	return h.session.Split(ctx, key, 8)
+}
+
+func (h *helping) Offer(ctx context.Context, task []byte) error {
+	parts, err := h.session.Offer(ctx, task)
+	if h.offered = err == nil; h.offered {
+		slices.Reverse(parts)
+		h.help(parts)
+	}
+	return err
+}
+
 func (h *harness) helped(job int64, help func(parts []int64)) {
 	h.t.Helper()
-	offered := false
-	h.must(h.Run(h.t.Context(), h.claim(job), Hooks{
-		Spare: func(context.Context) int { return 1 },
-		Offer: func(_ context.Context, parts []int64) {
-			offered = true
-			help(parts)
-		},
-	}))
-	if !offered {
+	s, err := h.claim(job).Open(h.t.Context())
+	h.must(err)
+	helpers := &helping{session: s, help: help}
+	h.must(complete(h.t.Context(), s, helpers))
+	if !helpers.offered {
 		h.t.Fatal("the job was not split")
 	}
+}
+
+// beginPart claims a part and starts to write it.
+func (h *harness) beginPart(id int64) (*Help, []byte, jobs.Part) {
+	h.t.Helper()
+	help, err := h.Queues.ClaimPart(h.t.Context(), id, "helper")
+	h.must(err)
+	_, err = help.Open(h.t.Context())
+	h.must(err)
+	task, part, err := help.Begin(h.t.Context())
+	h.must(err)
+	return help, task, part
 }
 
 func TestPartsGiveTheWholeResult(t *testing.T) {
 	t.Parallel()
 	h, ctx := newHarness(t), t.Context()
-	h.splitSeconds = 0
 	helper := h.with(RightWork)
 	h.createBlobs("points", 300)
 	h.createBlobs("signups", 6000)
@@ -40,15 +65,18 @@ func TestPartsGiveTheWholeResult(t *testing.T) {
 		h.succeed(h.submit(jobs.KindClassify, "m", "signups", `{"into": "whole"}`))
 		h.helped(h.submit(jobs.KindClassify, "m", "signups", `{}`), func(parts []int64) {
 			h.exec(change) // The parts read the attempt's snapshot.
-			h.must(helper.RunPart(ctx, parts[0], "helper", nil))
-			if err := helper.RunPart(ctx, parts[0], "helper", nil); !errors.Is(err, ErrClaimed) {
+			for i, id := range parts[:3] {
+				help, task, part := helper.beginPart(id)
+				if i == 1 {
+					part.Close() // It is left to the attempt.
+				} else {
+					h.must(jobs.LabelPart(ctx, task, part))
+				}
+				help.Close(ctx)
+			}
+			if _, err := helper.Queues.ClaimPart(ctx, parts[0], "helper"); !errors.Is(err, ErrClaimed) {
 				t.Errorf("a part that is done: got %v, want %v", err, ErrClaimed)
 			}
-			full := errors.New("no room")
-			if err := helper.RunPart(ctx, parts[1], "helper", func(table.Schema, jobs.Need) error { return full }); !errors.Is(err, full) {
-				t.Errorf("a part that is not admitted: got %v, want %v", err, full)
-			}
-			h.must(helper.RunPart(ctx, parts[2], "helper", nil))
 		})
 		h.expect("0", `SELECT count(*) FROM fiedler_results.whole a FULL JOIN fiedler_results.m_signups b USING (id) WHERE a IS DISTINCT FROM b`)
 		h.expect("1", `SELECT count(DISTINCT (outcome -> 'rows', outcome -> 'scored', outcome -> 'clusters'))
@@ -61,30 +89,19 @@ func TestPartsGiveTheWholeResult(t *testing.T) {
 
 	// A helper freezes with its rows copied and not committed.
 	h.fit("m", "points")
-	var frozen sync.WaitGroup
-	copied, thaw := make(chan struct{}), make(chan struct{})
+	var help *Help
 	h.helped(h.submit(jobs.KindClassify, "m", "signups", `{}`), func(parts []int64) {
-		p, err := h.claimPart(ctx, "frozen", -1000, `id = $3`, parts[0])
+		help, _, _ = h.beginPart(parts[0])
+		p := help.part
+		h.must(p.finish())
+		_, err := p.tx.Exec(ctx, `INSERT INTO `+labelTable(p.run.labels).Sanitize()+` (run, k1) VALUES ($1, 5999)`, p.run.id)
 		h.must(err)
-		tx, err := h.pool.Begin(ctx)
-		h.must(err)
-		labels := h.text(`SELECT 'fiedler_private.labels_' || labels FROM fiedler_private.loose_run WHERE run = $1`, p.run)
-		frozen.Go(func() {
-			defer tx.Rollback(ctx)
-			err := p.commitWith(ctx, tx, func() error {
-				_, err := tx.Exec(ctx, `INSERT INTO `+labels+` (run, k1) VALUES ($1, 5999)`, p.run)
-				close(copied)
-				<-thaw
-				return err
-			})
-			if err == nil {
-				t.Error("a helper finished a part that it had lost")
-			}
-		})
-		<-copied
+		h.exec(`UPDATE fiedler_private.part SET lease_until = now() WHERE id = $1`, p.id)
 	})
-	close(thaw)
-	frozen.Wait()
+	if help.part.tx.Commit(ctx) == nil {
+		t.Error("a helper finished a part that it had lost")
+	}
+	help.Close(ctx)
 	h.expectGroups("m_signups", 5880)
 	h.expect("0", `SELECT count(*) FROM fiedler_private.part`)
 	h.expectTidy()

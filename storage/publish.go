@@ -9,8 +9,9 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
-func (k *sink) publishVersion(ctx context.Context, outcome *jobs.ClusterOutcome) error {
-	if err := k.finishWriting(&outcome.Seconds); err != nil {
+// PublishVersion stores a new version and ends the job. It may return [ErrOvertaken].
+func (s *Session) PublishVersion(ctx context.Context, outcome *jobs.ClusterOutcome) error {
+	if err := s.finishWriting(&outcome.Seconds); err != nil {
 		return err
 	}
 	var keys []string
@@ -22,45 +23,45 @@ func (k *sink) publishVersion(ctx context.Context, outcome *jobs.ClusterOutcome)
 		}
 	}
 	var nextCluster, previous *int32
-	if current := k.base.current; current != nil {
+	if current := s.base.current; current != nil {
 		nextCluster, previous = &current.NextCluster, &current.Version
 	}
-	return k.publish(ctx, `publish_version($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, outcome,
+	return s.publish(ctx, `publish_version($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, outcome,
 		nextCluster, previous, keys, embedding, outcome.Encoded)
 }
 
-func (k *sink) publishClassification(ctx context.Context, outcome *jobs.ClassifyOutcome) error {
-	if err := k.finishWriting(&outcome.Seconds); err != nil {
+// PublishClassification shows the rows that were written and ends the job. It may return [ErrOvertaken].
+func (s *Session) PublishClassification(ctx context.Context, outcome *jobs.ClassifyOutcome) error {
+	if err := s.finishWriting(&outcome.Seconds); err != nil {
 		return err
 	}
 	var writtenBy *int64
-	if k.base.result != nil {
-		writtenBy = &k.base.result.Job
+	if s.base.result != nil {
+		writtenBy = &s.base.result.Job
 	}
-	return k.publish(ctx, `publish_classification($1, $2, $3, $4, $5, $6, $7, $8, $9)`, outcome,
-		writtenBy, k.base.current.Model, k.base.current.Version, k.incremental)
+	return s.publish(ctx, `publish_classification($1, $2, $3, $4, $5, $6, $7, $8, $9)`, outcome,
+		writtenBy, s.base.current.Model, s.base.current.Version, s.incremental)
 }
 
 // finishWriting lets go of the source, and counts the wait for the index as writing.
-func (k *sink) finishWriting(seconds *jobs.Seconds) error {
-	k.source.Close()
-	k.source = nil
+func (s *Session) finishWriting(seconds *jobs.Seconds) error {
+	s.source.Close()
 	start := time.Now()
-	err := k.awaitIndex()
+	err := s.awaitIndex()
 	seconds.Write += time.Since(start).Seconds()
 	return err
 }
 
 // publish calls a publishing function with the five arguments that both start with, and then more.
-func (k *sink) publish(ctx context.Context, call string, outcome any, more ...any) error {
+func (s *Session) publish(ctx context.Context, call string, outcome any, more ...any) error {
 	encoded, err := json.Marshal(outcome)
 	if err != nil {
 		return fmt.Errorf("encode the outcome: %w", err)
 	}
-	args := append([]any{k.attempt.Job, k.attempt.claim, k.run.id, k.key, encoded}, more...)
-	if err := k.store.execLong(ctx, `SELECT fiedler_private.`+call, args...); err != nil {
-		return err
+	args := append([]any{s.attempt.Job, s.attempt.claim, s.run.id, s.key, encoded}, more...)
+	if err := s.execLong(ctx, `SELECT fiedler_private.`+call, args...); err != nil {
+		return explainResult(err)
 	}
-	k.run = nil
+	s.run = nil
 	return nil
 }

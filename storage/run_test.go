@@ -108,7 +108,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 	err = h.Run(ctx, frozen, meanwhile(func() {
 		h.must(h.Retain(ctx))
 		h.expectError("could not obtain lock", rebuild)
-		h.must(frozen.HandBack(ctx, 0, ""))
+		h.must(frozen.HandBack(ctx, WaitError{}))
 		h.must(h.Retain(ctx))
 		h.exec(rebuild)
 	}))
@@ -125,19 +125,19 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 	// Attempts that die with their rows written, in a published table and in a new one.
 	for _, model := range []string{"m", "new"} {
 		a := h.claim(h.submit(jobs.KindCluster, model, "points", threeClusters))
-		k := &sink{store: h.Store, attempt: a}
-		k.base, err = h.loadBase(ctx, a)
+		s, err := a.Open(ctx)
 		h.must(err)
-		h.must(k.open(ctx, nil))
-		_, err = jobs.Cluster(ctx, jobs.ClusterJob{Source: k.source, Sink: k, Progress: func(string, float64) {}})
-		h.must(errors.Join(err, k.awaitIndex()))
-		k.source.Close()
+		job, err := s.ClusterJob(ctx)
+		h.must(err)
+		_, err = jobs.Cluster(ctx, job)
+		h.must(errors.Join(err, s.awaitIndex()))
+		s.source.Close()
 		h.must(h.Retain(ctx))
-		h.expect("90", `SELECT count(*) FROM `+labelTable(k.run.labels).Sanitize()+` WHERE run = $1`, k.run.id)
+		h.expect("90", `SELECT count(*) FROM `+labelTable(s.run.labels).Sanitize()+` WHERE run = $1`, s.run.id)
 		h.expectGroups("m", 90)
-		h.must(a.HandBack(ctx, 0, ""))
+		h.must(a.HandBack(ctx, WaitError{}))
 		h.expectTidy()
-		if err := h.write(ctx, *k.run, nil, func(jobs.Writer) error { return nil }); !errors.Is(err, ErrLeaseLost) {
+		if err := (&part{database: s.database, run: *s.run}).begin(ctx); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("writing to a swept run: got %v, want %v", err, ErrLeaseLost)
 		}
 	}

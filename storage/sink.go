@@ -11,25 +11,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
-	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
-
-// sink is the [jobs.Sink] of one attempt. It writes a run: rows in the result's
-// label table that no view shows until they are published.
-type sink struct {
-	store   *Store
-	attempt *Attempt
-	hooks   Hooks
-	base    base
-	source  *source.Source
-	// A source that is held against its owner is not split, since a part could outlive the lock.
-	held bool
-
-	run         *run // Nil before Label, and once published.
-	key         []string
-	incremental bool
-	indexed     chan error // Reports the building of a new table's index.
-}
 
 // run is where rows are written.
 type run struct {
@@ -51,110 +33,114 @@ func keyList(n int, format, separator string) string {
 	return strings.Join(items, separator)
 }
 
-// Label implements [jobs.Sink].
-func (k *sink) Label(ctx context.Context, key []table.Column, task jobs.Task, local jobs.Part) ([][]byte, error) {
-	k.discard(ctx)
-	if err := k.begin(ctx, key); err != nil {
-		return nil, err
+// Begin implements [jobs.Sink].
+func (s *Session) Begin(ctx context.Context, key []table.Column, incremental bool) error {
+	s.discard(ctx)
+	s.incremental, s.ranges, s.whole = incremental, nil, nil
+	if incremental {
+		s.source.SetKnown(labelTable(s.base.result.Labels), s.base.result.Run)
 	}
-	if task.Incremental {
-		k.source.SetKnown(labelTable(k.base.result.Labels), k.base.result.Run)
-	}
-	results, err := k.labelInParts(ctx, task, local)
-	if err != nil {
-		return nil, err
-	}
-	var tallies [][]byte
-	var found int64
-	for _, r := range results {
-		tallies = append(tallies, r.tally)
-		found += r.found
-	}
-	k.incremental = task.Incremental && found > 0 // Otherwise every row has been written.
-	if k.incremental && found < k.base.result.Rows {
-		return tallies, k.forgetGone(ctx)
-	}
-	if k.base.result == nil {
-		// The job describes its clusters meanwhile.
-		k.indexed = make(chan error, 1)
-		go func(r run, done chan<- error) {
-			done <- k.store.execLong(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns)
-		}(*k.run, k.indexed)
-	}
-	return tallies, nil
-}
-
-func (k *sink) begin(ctx context.Context, key []table.Column) error {
-	k.key = make([]string, len(key))
+	s.key = make([]string, len(key))
 	types := make([]string, len(key))
 	for i, c := range key {
-		k.key[i], types[i] = c.Name, c.Type
+		s.key[i], types[i] = c.Name, c.Type
 	}
-	r := &run{keyColumns: len(key), mark: k.attempt.mark()}
-	err := k.store.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
-		k.attempt.Job, k.attempt.claim, k.attempt.result, k.key, types).Scan(&r.id, &r.labels)
+	r := &run{keyColumns: len(key), mark: s.attempt.mark()}
+	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
+		s.attempt.Job, s.attempt.claim, s.attempt.result, s.key, types).Scan(&r.id, &r.labels)
 	if err != nil {
 		return explain(err)
 	}
-	k.run = r
-	if stored := k.base.result; stored == nil && r.labels != r.id || stored != nil && stored.Labels != r.labels {
-		return errOvertaken
+	s.run = r
+	if stored := s.base.result; stored == nil && r.labels != r.id || stored != nil && stored.Labels != r.labels {
+		return ErrOvertaken
 	}
 	return nil
+}
+
+// Next implements [jobs.Sink].
+func (s *Session) Next(ctx context.Context) (jobs.Part, error) {
+	switch {
+	case s.ranges != nil:
+		return s.nextRange(ctx)
+	case s.whole != nil:
+		return nil, nil
+	}
+	s.whole = &part{database: s.database, run: *s.run, source: s.source}
+	return s.whole, s.whole.begin(ctx)
+}
+
+// Finish implements [jobs.Sink].
+func (s *Session) Finish(ctx context.Context) (tallies [][]byte, err error) {
+	var known int64
+	if s.ranges == nil {
+		tallies, known = [][]byte{s.whole.tally}, s.whole.known
+	} else if err := s.pool.QueryRow(ctx, `SELECT array_agg(tally ORDER BY id), sum(found) FROM fiedler_private.part WHERE run = $1
+		HAVING count(*) > 0`, s.run.id).Scan(&tallies, &known); err != nil {
+		return nil, err
+	}
+	s.incremental = s.incremental && known > 0 // Otherwise every row has been written.
+	if s.incremental && known < s.base.result.Rows {
+		return tallies, s.forgetGone(ctx)
+	}
+	if s.base.result == nil {
+		// The job describes its clusters meanwhile.
+		s.indexed = make(chan error, 1)
+		go func(r run, done chan<- error) {
+			done <- explainLabels(s.execLong(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns))
+		}(*s.run, s.indexed)
+	}
+	return tallies, nil
 }
 
 // forgotten is the cluster that marks, in an incremental run, a key to delete.
 const forgotten = -1
 
 // forgetGone marks the keys that have left the source, for publishing to delete.
-func (k *sink) forgetGone(ctx context.Context) error {
-	gone, err := k.source.Gone(ctx, k.key)
+func (s *Session) forgetGone(ctx context.Context) error {
+	gone, err := s.source.Gone(ctx, s.key)
 	if err != nil {
 		return err
 	}
+	p := &part{database: s.database, run: *s.run}
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
+	defer p.Close()
 	const rowsAtOnce = 1 << 14
-	return k.store.write(ctx, *k.run, nil, func(w jobs.Writer) error {
-		for lo := 0; lo < len(gone.Ends); lo += rowsAtOnce {
-			n := min(rowsAtOnce, len(gone.Ends)-lo)
-			batch := &jobs.Labels{Cluster: slices.Repeat([]int32{forgotten}, n)}
-			for i := range n {
-				batch.Keys.Append(gone.At(lo + i))
-			}
-			if err := w.Write(ctx, batch); err != nil {
-				return err
-			}
+	for lo := 0; lo < len(gone.Ends); lo += rowsAtOnce {
+		n := min(rowsAtOnce, len(gone.Ends)-lo)
+		batch := &jobs.Labels{Cluster: slices.Repeat([]int32{forgotten}, n)}
+		for i := range n {
+			batch.Keys.Append(gone.At(lo + i))
 		}
-		return nil
-	})
+		if err := p.Write(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return p.Commit(ctx, nil)
 }
 
 // awaitIndex returns once a new table has its index.
-func (k *sink) awaitIndex() (err error) {
-	if k.indexed != nil {
-		err = <-k.indexed
-		k.indexed = nil
+func (s *Session) awaitIndex() (err error) {
+	if s.indexed != nil {
+		err = <-s.indexed
+		s.indexed = nil
 	}
 	return err
 }
 
 // discard removes a run that will not be published. What it cannot do quickly
 // is left to [Store.Retain].
-func (k *sink) discard(ctx context.Context) {
-	_ = k.awaitIndex()
-	if k.run == nil {
+func (s *Session) discard(ctx context.Context) {
+	_ = s.awaitIndex()
+	if s.run == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
 	defer cancel()
-	if _, err := k.store.pool.Exec(ctx, `UPDATE fiedler_private.loose_run SET job_id = NULL WHERE run = $1`, k.run.id); err == nil {
-		_, _ = k.store.sweep(ctx, k.run.id)
+	if _, err := s.pool.Exec(ctx, `UPDATE fiedler_private.loose_run SET job_id = NULL WHERE run = $1`, s.run.id); err == nil {
+		_, _ = s.sweep(ctx, s.run.id)
 	}
-	k.run = nil
-}
-
-func (k *sink) close(ctx context.Context) {
-	if k.source != nil {
-		k.source.Close()
-	}
-	k.discard(ctx)
+	s.run = nil
 }

@@ -1,8 +1,8 @@
 // Package storage keeps jobs, models and results in Postgres.
 //
 // Start with [Open]. Producers submit with [Jobs.Cluster] and [Jobs.Classify].
-// A worker takes a job with [Queues.Claim], keeps it with [Store.Renew], and
-// does it with [Store.Run]. The rules that SQL users share, such as who may do
+// A worker takes a job with [Queues.Claim], keeps it with [Attempt.Renew], and
+// reads and writes through the [Session] from [Attempt.Open]. The rules that SQL users share, such as who may do
 // what and how a version is published, are functions in package migrations.
 //
 // Nothing but [Queues.Listen] relies on a session, so PgBouncer's transaction
@@ -43,7 +43,6 @@ type Store struct {
 	Workers   Workers
 
 	foundVersion int
-	splitSeconds float64 // The least work that is split into parts.
 }
 
 type (
@@ -81,7 +80,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	db := &database{}
 	s := &Store{
 		database: db, Jobs: Jobs{db}, Models: Models{db}, Results: Results{db}, Sources: Sources{db},
-		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{db}, Workers: Workers{db}, splitSeconds: defaultSplitSeconds,
+		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{db}, Workers: Workers{db},
 	}
 	control := config.Copy()
 	control.MaxConns = controlConnections
@@ -136,27 +135,6 @@ func (s *Store) Installation(ctx context.Context) (string, error) {
 	return id, explain(err)
 }
 
-// Listen calls notify with the queue of each job that is queued, until the
-// context ends or the connection fails. Through PgBouncer's transaction mode
-// few notifications arrive or none, so callers poll as well.
-func (s Queues) Listen(ctx context.Context, notify func(queue string)) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `LISTEN fiedler_submitted`); err != nil {
-		return err
-	}
-	for {
-		n, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return err
-		}
-		notify(n.Payload)
-	}
-}
-
 // longBatch returns a batch whose statements may be long: they share a
 // transaction without the role's statement_timeout.
 func longBatch() *pgx.Batch {
@@ -172,3 +150,18 @@ func (s *database) execLong(ctx context.Context, sql string, args ...any) error 
 	batch.Queue(sql, args...)
 	return explain(s.pool.SendBatch(ctx, batch).Close())
 }
+
+// readRecords decodes the one JSON column of each row. With no rows the list is empty, not nil.
+func readRecords[T any](ctx context.Context, pool *pgxpool.Pool, query string, args ...any) ([]T, error) {
+	rows, _ := pool.Query(ctx, query, args...)
+	records, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	return records, explain(err)
+}
+
+// storable replaces what Postgres refuses in text.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// Ping reports whether Postgres answers.
+func (s *Store) Ping(ctx context.Context) error { return s.control.Ping(ctx) }

@@ -2,10 +2,6 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/storage/client"
 )
@@ -40,21 +36,4 @@ func (s Jobs) Followers(ctx context.Context, job int64) ([]int64, error) {
 	var ids []int64
 	err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM fiedler.jobs WHERE follows = $1 ORDER BY id)`, job).Scan(&ids)
 	return ids, explain(err)
-}
-
-// newImport names a table for an import to create.
-func newImport() pgx.Identifier {
-	return pgx.Identifier{"fiedler_imports", "import_" + strings.ToLower(rand.Text()[:16])}
-}
-
-// registerImport hands an import's table to the workers and to retention. name
-// is the default for its model, and origin tells its file or query from others.
-func registerImport(ctx context.Context, tx pgx.Tx, relation pgx.Identifier, name, origin string) error {
-	_, err := tx.Exec(ctx, `SELECT fiedler_private.register_import($1, $2, $3)`, relation[1], storable(name), storable(origin))
-	return explain(err)
-}
-
-// storable replaces what Postgres refuses in text.
-func storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }

@@ -79,7 +79,7 @@ func TestAJobEndsOnce(t *testing.T) {
 	first := h.claim(job)
 	_, err := h.Queues.Claim(ctx, job, "other", time.Minute)
 	expect("second claim", err, ErrClaimed)
-	h.must(first.HandBack(ctx, 1<<30, "waiting for memory"))
+	h.must(first.HandBack(ctx, WaitError{For: "memory", Memory: 1 << 30}))
 	state(job, "queued 0 f")
 	second := h.claim(job)
 	expect("renewing an attempt that was handed back", first.Renew(ctx, time.Minute, "", 0), ErrLeaseLost)

@@ -2,12 +2,9 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/fiedlerdb/fiedler/jobs"
 )
 
 // WorkerState says whether a worker takes jobs.
@@ -60,30 +57,8 @@ func (s Workers) List(ctx context.Context) ([]Worker, error) {
 	return workers, explain(err)
 }
 
-// Ping reports whether Postgres answers.
-func (s *Store) Ping(ctx context.Context) error { return s.control.Ping(ctx) }
-
-// Status is what somebody who waits for a job needs to know.
-type JobStatus struct {
-	State    jobs.State
-	Stage    string
-	Progress float64
-	Error    string // Of the last attempt.
-	Queue    string
-	Served   bool // A live worker takes jobs from its queue.
-	MayWork  bool // The connection's role could run it.
-}
-
-// Status reads the status of a job that the connection's role may see.
-func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
-	rows, _ := s.control.Query(ctx, `
-		SELECT state, coalesce(stage, ''), progress::float8, coalesce(error, ''), queue,
-			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),
-			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')
-		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))
-	status, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[JobStatus])
-	if errors.Is(err, pgx.ErrNoRows) {
-		return status, jobs.Refuse("there is no job %d: fiedler jobs lists them", job)
-	}
-	return status, explain(err)
+// Serve reports whether a live worker takes jobs from a queue.
+func (s Workers) Serve(ctx context.Context, queue string) (served bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue).Scan(&served)
+	return served, explain(err)
 }

@@ -1,29 +1,17 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
-
-// How an attempt ends, in the log and in metrics.
-const (
-	outcomeSucceeded  = "succeeded"
-	outcomeFailed     = "failed"
-	outcomeCancelled  = "cancelled"
-	outcomeRetried    = "retried"
-	outcomeHandedBack = "handed_back"
-	outcomeLost       = "lost" // The job is no longer this attempt's.
-)
-
-const maxBackoff = time.Minute
 
 // attempt claims a job and takes it as far as it can. Its error is that of the
 // claim; losing the claim to another worker is none.
@@ -41,7 +29,7 @@ func (w *worker) attempt(job int64, p *progress) error {
 	log.Info("attempt started")
 	start := time.Now()
 
-	cause := w.run(a, p)
+	cause := w.supervise(a, p)
 	outcome, err := w.settle(a, cause)
 	if err != nil {
 		log.Warn("the end of the attempt was not recorded, so its lease will run out", "error", err)
@@ -52,125 +40,94 @@ func (w *worker) attempt(job int64, p *progress) error {
 		for stage, spent := range p.spent() {
 			w.metrics.stages.WithLabelValues(string(a.Kind), stage).Observe(spent.Seconds())
 		}
-	} else if _, waits := errors.AsType[*noRoomError](cause); !waits && !errors.Is(cause, storage.ErrHandedBack) {
+	} else if _, waits := errors.AsType[*storage.WaitError](cause); !waits {
 		w.sweep.send()
 	}
 	return nil
 }
 
-// run does the job under its lease and its time-out, and returns why it did not succeed.
-func (w *worker) run(a *storage.Attempt, p *progress) error {
-	ctx, stop := context.WithCancelCause(w.working)
-	var lease sync.WaitGroup
-	defer lease.Wait()
-	defer stop(nil)
-	lease.Go(func() { stop(w.keepLease(ctx, a, p)) })
+// supervise runs the job under its lease and its time-out, and returns why it did not succeed.
+func (w *worker) supervise(a *storage.Attempt, p *progress) error {
+	ctx, release := w.keepLease(w.working, func(ctx context.Context) error {
+		stage, done := p.now()
+		return a.Renew(ctx, w.pace.lease, stage, done)
+	})
+	defer release(nil)
 	if a.Timeout > 0 {
 		defer time.AfterFunc(a.Timeout, func() {
 			stage, _ := p.now()
-			stop(jobs.Refuse("the job timed out after %s, at the stage %q: give it a longer timeout, or none", a.Timeout, stage))
+			release(spec.TimedOut.Refuse("the job timed out after %s, at the stage %q", a.Timeout, stage).Advise("give it a longer timeout, or none"))
 		}).Stop()
 	}
-
-	admission := admission{worker: w}
-	defer admission.release()
-	err := func() (err error) {
-		defer parallel.Recover(&err)
-		return w.store.Run(ctx, a, storage.Hooks{
-			Admit:    admission.forJob(ctx, a),
-			Progress: p.set,
-			Spare:    func(ctx context.Context) int { return w.spare(ctx, a) },
-			Offer:    func(ctx context.Context, parts []int64) { w.offer(ctx, a, parts) },
-		})
-	}()
-	if err != nil && ctx.Err() != nil && !errors.Is(err, storage.ErrHandedBack) {
-		return context.Cause(ctx)
+	err := w.run(ctx, a, p)
+	for errors.Is(err, storage.ErrOvertaken) { // Another job has ended each time, so this cannot spin.
+		err = w.run(ctx, a, p)
 	}
-	return err
+	return causeOf(ctx, err)
 }
 
-// keepLease renews the lease until ctx ends or the job is no longer the
-// attempt's. A renewal that fails is no reason to stop: publishing checks the claim.
-func (w *worker) keepLease(ctx context.Context, a *storage.Attempt, p *progress) error {
-	for sleep(ctx, w.pace.renew) {
-		stage, done := p.now()
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		err := a.Renew(call, w.pace.lease, stage, done)
-		cancel()
-		if errors.Is(err, storage.ErrLeaseLost) {
+// run is a job's path: open, admit, compute, publish.
+func (w *worker) run(ctx context.Context, a *storage.Attempt, p *progress) (err error) {
+	defer parallel.Recover(&err)
+	session, err := a.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.Close(ctx)
+
+	granted, err := w.admit(ctx, a, session.Schema(), session.Need())
+	if err != nil {
+		return err
+	}
+	defer w.room.release(granted)
+
+	others := helpers{w, a, session}
+	if a.Kind == spec.KindCluster {
+		job, err := session.ClusterJob(ctx)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// settle records what follows from the way that an attempt ended.
-func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err error) {
-	var record func(context.Context) error
-	noRoom, waits := errors.AsType[*noRoomError](cause)
-	_, panicked := errors.AsType[*parallel.PanicError](cause)
-	switch {
-	case cause == nil:
-		return outcomeSucceeded, nil
-	case errors.Is(cause, storage.ErrHandedBack):
-		return outcomeHandedBack, nil
-	case errors.Is(cause, storage.ErrLeaseLost):
-		record = func(context.Context) error { return cause }
-	case jobs.IsRefusal(cause) || panicked:
-		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause.Error()) }
-	case waits:
-		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, noRoom.bytes, cause.Error()) }
-	case w.working.Err() != nil:
-		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, 0, "") }
-	default:
-		outcome, record = outcomeRetried, func(ctx context.Context) error { return a.TryAgain(ctx, w.backoff(a.Number), cause.Error()) }
-		if a.Number >= storage.MaxAttempts {
-			outcome = outcomeFailed
-		}
-	}
-	switch err := w.insist(record); {
-	case errors.Is(err, storage.ErrCancelled):
-		return outcomeCancelled, nil
-	case errors.Is(err, storage.ErrLeaseLost):
-		return outcomeLost, nil
-	default:
-		return outcome, err
-	}
-}
-
-// insist calls record until Postgres answers. What ended the attempt was often
-// its outage, and waiting that out is quicker than waiting for a rescue.
-func (w *worker) insist(record func(context.Context) error) error {
-	ctx, giveUp := context.WithCancel(context.WithoutCancel(w.working))
-	defer giveUp()
-	defer context.AfterFunc(w.working, func() { time.AfterFunc(w.handBackTime()/2, giveUp) })()
-	for {
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		err := record(call)
-		cancel()
-		if err == nil || errors.Is(err, storage.ErrLeaseLost) || jobs.IsRefusal(err) || !sleep(ctx, w.pace.renew) {
+		job.Helpers, job.Progress = others, p.set
+		outcome, err := jobs.Cluster(ctx, job)
+		if err != nil {
 			return err
 		}
+		return session.PublishVersion(ctx, outcome)
+	}
+	job, err := session.ClassifyJob(ctx)
+	if err != nil {
+		return err
+	}
+	job.Helpers, job.Progress = others, p.set
+	outcome, err := jobs.Classify(ctx, job)
+	if err != nil {
+		return err
+	}
+	return session.PublishClassification(ctx, outcome)
+}
+
+// keepLease renews a lease until release, and returns a context that ends if the
+// lease is lost. A renewal that fails is no reason to stop: publishing checks the claim.
+func (w *worker) keepLease(ctx context.Context, renew func(context.Context) error) (_ context.Context, release context.CancelCauseFunc) {
+	ctx, stop := context.WithCancelCause(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for sleep(ctx, w.pace.renew) {
+			if err := briefly(ctx, renew); errors.Is(err, storage.ErrLeaseLost) {
+				stop(err)
+			}
+		}
+	})
+	return ctx, func(cause error) {
+		stop(cause)
+		renewing.Wait()
 	}
 }
 
-// backoff doubles with each attempt. It is partly random, so that jobs which
-// failed together do not come back together.
-func (w *worker) backoff(attempt int) time.Duration {
-	delay := min(w.pace.backoff<<min(attempt-1, 16), maxBackoff)
-	return delay - rand.N(delay/4)
-}
-
-func logOutcome(log *slog.Logger, outcome string, cause error) {
-	if panicked, ok := errors.AsType[*parallel.PanicError](cause); ok {
-		log = log.With("stack", string(panicked.Stack))
+// causeOf puts an error down to whatever ended the context, if anything has.
+func causeOf(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
 	}
-	switch outcome {
-	case outcomeFailed:
-		log.Error("attempt ended", "error", cause)
-	case outcomeRetried, outcomeLost:
-		log.Warn("attempt ended", "error", cause)
-	default:
-		log.Info("attempt ended")
-	}
+	return cmp.Or(context.Cause(ctx), err)
 }

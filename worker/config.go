@@ -51,6 +51,7 @@ type pace struct {
 	heartbeat time.Duration // Of the worker's own row.
 	upkeep    time.Duration // Between looks for expired leases and for schedules that are due.
 	retention time.Duration
+	split     time.Duration // Sharing a snapshot and a model costs more than it saves on shorter labelling.
 }
 
 var defaultPace = pace{
@@ -63,6 +64,7 @@ var defaultPace = pace{
 	heartbeat: 2 * time.Second,
 	upkeep:    time.Second,
 	retention: time.Minute,
+	split:     3 * time.Second,
 }
 
 // Validate reports a setting that cannot work, without connecting to anything.

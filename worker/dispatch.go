@@ -68,7 +68,5 @@ func (w *worker) handleJob(job int64) {
 	w.slots.release()
 
 	// asynq asks for the next task as soon as this returns, and pauses if there is none.
-	ctx, cancel := context.WithTimeout(w.accepting, callTimeout)
-	defer cancel()
-	_ = w.dispatch(ctx) // Its loop reports failures.
+	_ = briefly(w.accepting, w.dispatch) // Its loop reports failures.
 }

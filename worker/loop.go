@@ -10,6 +10,13 @@ import (
 // which has gone silent stalls no loop for long.
 const callTimeout = 10 * time.Second
 
+// briefly makes a short call.
+func briefly(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return call(ctx)
+}
+
 // sleep reports whether it slept for all of d, rather than until ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
@@ -34,18 +41,23 @@ func (s signal) send() {
 
 // loop is a duty that is done again and again, whatever goes wrong.
 type loop struct {
-	name    string
-	period  time.Duration
-	wake    signal        // Optional: cuts the wait short.
-	timeout time.Duration // Of one step. Zero means none.
-	step    func(context.Context) error
+	name   string
+	period time.Duration
+	wake   signal // Optional: cuts the wait short.
+	long   bool   // A step may take longer than [callTimeout].
+	step   func(context.Context) error
 }
 
 // run logs the start and the end of a run of failures, not each of them.
 func (l loop) run(ctx context.Context, log *slog.Logger) {
 	failing := false
 	for {
-		err := l.once(ctx)
+		var err error
+		if l.long {
+			err = l.step(ctx)
+		} else {
+			err = briefly(ctx, l.step)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -62,15 +74,6 @@ func (l loop) run(ctx context.Context, log *slog.Logger) {
 		case <-time.After(l.period):
 		}
 	}
-}
-
-func (l loop) once(ctx context.Context) error {
-	if l.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, l.timeout)
-		defer cancel()
-	}
-	return l.step(ctx)
 }
 
 // slots counts things under way, up to its capacity.

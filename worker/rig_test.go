@@ -22,7 +22,7 @@ const patience = time.Minute
 var testPace = pace{
 	lease: patience, renew: 50 * time.Millisecond, poll: 50 * time.Millisecond, check: 20 * time.Millisecond,
 	dispatch: 500 * time.Millisecond, backoff: 20 * time.Millisecond, heartbeat: 200 * time.Millisecond,
-	upkeep: 100 * time.Millisecond, retention: time.Hour,
+	upkeep: 100 * time.Millisecond, retention: time.Hour, split: time.Hour,
 }
 
 // rig is an installation with a table "points" of two groups, and a view

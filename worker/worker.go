@@ -128,7 +128,7 @@ func (w *worker) serve(listener net.Listener) error {
 	for _, l := range w.loops() {
 		background.Go(func() { l.run(w.accepting, w.Logger) })
 	}
-	heartbeat := loop{name: "heartbeat", period: w.pace.heartbeat, wake: newSignal(), timeout: callTimeout, step: w.beat}
+	heartbeat := loop{name: "heartbeat", period: w.pace.heartbeat, wake: newSignal(), step: w.beat}
 	background.Go(func() { heartbeat.run(reporting, w.Logger) })
 	if listener != nil {
 		background.Go(func() { w.serveHTTP(reporting, listener) })
@@ -150,11 +150,11 @@ func (w *worker) handBackTime() time.Duration { return min(3*time.Second, w.Grac
 
 func (w *worker) loops() []loop {
 	return []loop{
-		{name: "listen", period: w.pace.upkeep, step: w.listen},
-		{name: "dispatch", period: w.pace.poll, wake: w.dispatcher.wake, timeout: callTimeout, step: w.dispatch},
-		{name: "rescue", period: w.pace.upkeep, timeout: callTimeout, step: w.rescue},
-		{name: "schedule", period: w.pace.upkeep, timeout: callTimeout, step: w.fireSchedules},
-		{name: "retention", period: w.pace.retention, wake: w.sweep, step: w.store.Retain},
+		{name: "listen", period: w.pace.upkeep, long: true, step: w.listen},
+		{name: "dispatch", period: w.pace.poll, wake: w.dispatcher.wake, step: w.dispatch},
+		{name: "rescue", period: w.pace.upkeep, step: w.rescue},
+		{name: "schedule", period: w.pace.upkeep, step: w.fireSchedules},
+		{name: "retention", period: w.pace.retention, wake: w.sweep, long: true, step: w.store.Retain},
 	}
 }
 

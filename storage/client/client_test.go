@@ -1,7 +1,9 @@
 package client_test
 
 import (
-	"strings"
+	"errors"
+	"os/exec"
+	"regexp"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/storage/client"
+	"github.com/fiedlerdb/fiedler/worker"
 )
 
 func must(t *testing.T, err error) {
@@ -25,13 +28,7 @@ func TestClient(t *testing.T) {
 	store, err := storage.Open(ctx, url)
 	must(t, err)
 	defer store.Close()
-	work := func(job int64) error {
-		attempt, err := store.Queues.Claim(ctx, job, "test", time.Minute)
-		if err != nil {
-			return err
-		}
-		return store.Run(ctx, attempt, storage.Hooks{})
-	}
+	work := func(job int64) error { return worker.Await(ctx, store, worker.Config{}, job, nil) }
 	conn, err := pgx.Connect(ctx, url)
 	must(t, err)
 	defer conn.Close(ctx)
@@ -72,7 +69,16 @@ func TestClient(t *testing.T) {
 	must(t, err)
 	_, err = c.Cancel(ctx, id)
 	must(t, err)
-	if _, err := c.Wait(ctx, id); err == nil || !strings.Contains(err.Error(), "cancelled") {
+	_, err = c.Wait(ctx, id)
+	if ended, ok := errors.AsType[*client.JobError](err); !ok || ended.Job.State != jobs.Cancelled {
 		t.Errorf("waiting for a cancelled job: got %v", err)
+	}
+}
+
+func TestClientLinksNothingThatPreparesColumns(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".").Output()
+	must(t, err)
+	if heavy := regexp.MustCompile(`.*(image|color|picture|asynq|redis|jobs/internal).*`).FindAll(linked, -1); heavy != nil {
+		t.Errorf("the client links %s", heavy)
 	}
 }

@@ -42,13 +42,13 @@ func TestPartsCoverTheSnapshotInKeyOrder(t *testing.T) {
 		}
 		got := db.numbers(s.Range(ranges[0]), "i", key...)
 		for _, r := range ranges[1:] {
-			config := Config{Schema: "public", Name: "t", Snapshot: snapshot}
+			var within Range
 			encoded, _ := json.Marshal(r)
-			if err := json.Unmarshal(encoded, &config.Range); err != nil {
+			if err := json.Unmarshal(encoded, &within); err != nil {
 				t.Fatal(err)
 			}
-			other := db.openWith(config)
-			part := db.numbers(other, "i", key...)
+			other := db.openWith(Config{Schema: "public", Name: "t", Snapshot: snapshot})
+			part := db.numbers(other.Range(within), "i", key...)
 			if got = append(got, part...); len(part) != 200 {
 				t.Errorf("%v: a part has %d of 600 rows", key, len(part))
 			}

@@ -31,7 +31,6 @@ type Config struct {
 	Check func(ctx context.Context, tx pgx.Tx, oid uint32) (Hazard, error)
 	// Snapshot, from [Source.Export], opens the state that another worker reads.
 	Snapshot string
-	Range    Range
 }
 
 var (
@@ -95,7 +94,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, erro
 			snapshot: config.Snapshot,
 			lockable: true,
 		}
-		s := &Source{relation: r, within: config.Range}
+		s := &Source{relation: r}
 		err := r.open(ctx, config)
 		if err == nil {
 			return s, nil

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
+	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -68,7 +69,14 @@ func (r *rig) fit(k int) {
 	r.must(r.db.QueryRow(r.Context(), `SELECT fiedler.cluster('a/b c', 'points', $1)`, fmt.Sprintf(`{"k": %d, "key": ["id"]}`, k)).Scan(&job))
 	attempt, err := r.store.Queues.Claim(r.Context(), job, "test", time.Hour)
 	r.must(err)
-	r.must(r.store.Run(r.Context(), attempt, storage.Hooks{}))
+	session, err := attempt.Open(r.Context())
+	r.must(err)
+	defer session.Close(r.Context())
+	fit, err := session.ClusterJob(r.Context())
+	r.must(err)
+	outcome, err := jobs.Cluster(r.Context(), fit)
+	r.must(err)
+	r.must(session.PublishVersion(r.Context(), outcome))
 }
 
 // send returns the status code and the body, as in "200 ok".

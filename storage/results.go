@@ -95,3 +95,12 @@ func aliased(alias string, columns []string) []string {
 	}
 	return quoted
 }
+
+// Relation is how SQL names a result's view, quoted only where it must be.
+func (s Results) Relation(ctx context.Context, result string) (relation string, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT 'fiedler_results.' || quote_ident($1)`, result).Scan(&relation)
+	return relation, explain(err)
+}
+
+// ExampleQuery is a statement that shows the first rows of a relation.
+func ExampleQuery(relation string) string { return "SELECT * FROM " + relation + " LIMIT 10" }

@@ -3,16 +3,14 @@ package storage
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/fiedlerdb/fiedler/jobs"
 )
-
-// The catalog files read the public views, so they show what the caller's role may see.
 
 // JobRecord is a row of fiedler.jobs.
 type JobRecord struct {
@@ -65,32 +63,27 @@ func (s Jobs) Get(ctx context.Context, id int64) (*JobRecord, error) {
 	return &found[0], nil
 }
 
-// Serve reports whether a live worker takes jobs from a queue.
-func (s Workers) Serve(ctx context.Context, queue string) (served bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue).Scan(&served)
-	return served, explain(err)
+// JobStatus is what somebody who waits for a job needs to know.
+type JobStatus struct {
+	State    jobs.State
+	Stage    string
+	Progress float64
+	Error    string // Of the last attempt.
+	Queue    string
+	Served   bool // A live worker takes jobs from its queue.
+	MayWork  bool // The connection's role could run it.
 }
 
-// Columns lists the columns of a source, named as a job would name it. One that is not there has none.
-func (s Sources) Columns(ctx context.Context, source string) ([]string, error) {
-	return readRecords[string](ctx, s.pool, `
-		SELECT a.attname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
-		WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)) AND a.attnum > 0 AND NOT a.attisdropped
-		ORDER BY a.attnum`, source)
-}
-
-// Relation is how SQL names a result's view, quoted only where it must be.
-func (s Results) Relation(ctx context.Context, result string) (relation string, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT 'fiedler_results.' || quote_ident($1)`, result).Scan(&relation)
-	return relation, explain(err)
-}
-
-// ExampleQuery is a statement that shows the first rows of a relation.
-func ExampleQuery(relation string) string { return "SELECT * FROM " + relation + " LIMIT 10" }
-
-// readRecords decodes the one JSON column of each row. With no rows the list is empty, not nil.
-func readRecords[T any](ctx context.Context, pool *pgxpool.Pool, query string, args ...any) ([]T, error) {
-	rows, _ := pool.Query(ctx, query, args...)
-	records, err := pgx.CollectRows(rows, pgx.RowTo[T])
-	return records, explain(err)
+// Status reads the status of a job that the connection's role may see.
+func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
+	rows, _ := s.control.Query(ctx, `
+		SELECT state, coalesce(stage, ''), progress::float8, coalesce(error, ''), queue,
+			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),
+			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')
+		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))
+	status, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[JobStatus])
+	if errors.Is(err, pgx.ErrNoRows) {
+		return status, jobs.Refuse("there is no job %d: fiedler jobs lists them", job)
+	}
+	return status, explain(err)
 }

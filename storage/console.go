@@ -9,12 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
-
-	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
 // Console receives what a user's own SQL produces.
@@ -164,26 +161,6 @@ func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) e
 		}
 	}
 	return errors.New(message)
-}
-
-// withHint is an error's message and, if it is about a missing relation, the nearest name.
-func (s Sources) withHint(ctx context.Context, failure *pgconn.PgError) string {
-	const undefinedTable = "42P01"
-	if parts := strings.Split(failure.Message, `"`); len(parts) == 3 && failure.Code == undefinedTable {
-		return failure.Message + s.Hint(ctx, parts[1])
-	}
-	return failure.Message
-}
-
-// Hint names the relation nearest to a mistyped one, as [suggest.Hint] does.
-func (s Sources) Hint(ctx context.Context, typed string) string {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT c.oid::regclass::text FROM pg_class c
-		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND has_table_privilege(c.oid, 'SELECT')
-			AND relnamespace::regnamespace::text !~ '^(pg_|information_schema$|fiedler_private$|fiedler_imports$)'
-		ORDER BY 1`)
-	names, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // The message is of use without a hint.
-	return suggest.Hint(typed, names)
 }
 
 var passwordSetting = regexp.MustCompile(`(^[a-z]+://[^:/]*):[^/]*(@)|\bpassword\s*=\s*('(\\.|[^'])*'|[^\s&]*)&?`)

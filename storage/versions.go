@@ -88,16 +88,3 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 		SELECT to_jsonb(r) FROM fiedler.results r WHERE model = $1 AND kind = 'classify' ORDER BY result`, name)
 	return record, err
 }
-
-// RightsRecord lists the rights of one role.
-type RightsRecord struct {
-	Role   string   `json:"role"`
-	Rights []string `json:"rights"`
-}
-
-// List lists the roles that have been granted any.
-func (s Rights) List(ctx context.Context) ([]RightsRecord, error) {
-	return readRecords[RightsRecord](ctx, s.pool, `
-		SELECT jsonb_build_object('role', pg_get_userbyid(role), 'rights', array_agg("right" ORDER BY "right"))
-		FROM fiedler.rights GROUP BY role ORDER BY role::text`)
-}

@@ -1,0 +1,113 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
+)
+
+// Session is an attempt's view of the database: its source under a snapshot, and
+// what had been published when it began. It is the job's [jobs.Sink], and writes
+// a run: rows in the result's label table that no view shows until they are published.
+type Session struct {
+	*database
+	attempt  *Attempt
+	cluster  spec.ClusterOptions
+	classify spec.ClassifyOptions
+	base     base
+	source   *source.Source
+	// A source that is held against its owner is not split, since a part could outlive the lock.
+	held bool
+
+	run         *run // Nil before Begin, and once published.
+	key         []string
+	incremental bool
+	ranges      []source.Range // Nil unless the run is split.
+	whole       *part          // The one part of a run that is not.
+	indexed     chan error     // Reports the building of a new table's index.
+}
+
+// Open checks the job's options and its owner's rights, and opens its source.
+// It returns a [*WaitError] if the job cannot start yet.
+func (a *Attempt) Open(ctx context.Context) (s *Session, err error) {
+	s = &Session{database: a.database, attempt: a}
+	if a.Kind == spec.KindCluster {
+		s.cluster, err = spec.ParseClusterOptions(a.options)
+	} else {
+		s.classify, err = spec.ParseClassifyOptions(a.options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.loadBase(ctx); err != nil {
+		return nil, err
+	}
+	if a.Kind == spec.KindClassify && s.base.current == nil {
+		return nil, s.missingModel(ctx)
+	}
+	s.source, err = source.Open(ctx, s.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: s.check})
+	return s, err
+}
+
+// Close lets go of the source, and of rows that were not published.
+func (s *Session) Close(ctx context.Context) {
+	s.source.Close()
+	s.discard(ctx)
+}
+
+// Schema describes the source.
+func (s *Session) Schema() table.Schema { return s.source.Schema() }
+
+// Need estimates the job's memory before any of it is taken.
+func (s *Session) Need() jobs.Need {
+	if s.attempt.Kind == spec.KindCluster {
+		return jobs.ClusterNeed(s.Schema(), s.cluster)
+	}
+	return jobs.ClassifyNeed(s.Schema(), s.base.current.Bytes)
+}
+
+// ClusterJob loads what a cluster job works on.
+func (s *Session) ClusterJob(ctx context.Context) (job jobs.ClusterJob, err error) {
+	job = jobs.ClusterJob{Source: s.source, Sink: s, Options: s.cluster}
+	if current := s.base.current; current != nil {
+		job.NextID = current.NextCluster
+		job.Current, err = s.loadVersion(ctx)
+	}
+	return job, err
+}
+
+// ClassifyJob loads what a classify job works on.
+func (s *Session) ClassifyJob(ctx context.Context) (jobs.ClassifyJob, error) {
+	version, err := s.loadVersion(ctx)
+	if err != nil {
+		return jobs.ClassifyJob{}, err
+	}
+	return jobs.ClassifyJob{
+		Source: s.source, Sink: s, Options: s.classify, Model: version.Model,
+		Incremental: s.base.result != nil && s.base.result.Version == s.base.current.Version,
+	}, nil
+}
+
+// missingModel refuses a classify job whose model has no version, or has it
+// wait if an earlier job is about to make one.
+func (s *Session) missingModel(ctx context.Context) error {
+	a := s.attempt
+	var coming bool
+	var names []string
+	err := s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM fiedler_private.model WHERE name = $1) OR EXISTS (
+				SELECT FROM fiedler_private.job
+				WHERE (state = 'queued' OR state = 'running') AND kind = 'cluster' AND model = $1 AND id < $2),
+			ARRAY(SELECT name FROM fiedler_private.model WHERE fiedler_private.may_read($3::oid::regrole, owner))`,
+		a.Model, a.Job, a.owner).Scan(&coming, &names)
+	if err != nil {
+		return explain(err)
+	}
+	if !coming {
+		return noModel(a.Model, names)
+	}
+	return waitFor("the model's first version")
+}

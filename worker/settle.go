@@ -1,0 +1,92 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage"
+)
+
+// How an attempt ends, in the log and in metrics.
+const (
+	outcomeSucceeded  = "succeeded"
+	outcomeFailed     = "failed"
+	outcomeCancelled  = "cancelled"
+	outcomeRetried    = "retried"
+	outcomeHandedBack = "handed_back"
+	outcomeLost       = "lost" // The job is no longer this attempt's.
+)
+
+const maxBackoff = time.Minute
+
+// settle records what follows from the way that an attempt ended.
+func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err error) {
+	var record func(context.Context) error
+	wait, waits := errors.AsType[*storage.WaitError](cause)
+	_, panicked := errors.AsType[*parallel.PanicError](cause)
+	switch {
+	case cause == nil:
+		return outcomeSucceeded, nil
+	case errors.Is(cause, storage.ErrLeaseLost):
+		record = func(context.Context) error { return cause }
+	case jobs.IsRefusal(cause) || panicked:
+		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause.Error()) }
+	case waits:
+		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, *wait) }
+	case w.working.Err() != nil:
+		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, storage.WaitError{}) }
+	default:
+		outcome, record = outcomeRetried, func(ctx context.Context) error { return a.TryAgain(ctx, w.backoff(a.Number), cause.Error()) }
+		if a.Number >= storage.MaxAttempts {
+			outcome = outcomeFailed
+		}
+	}
+	switch err := w.insist(record); {
+	case errors.Is(err, storage.ErrCancelled):
+		return outcomeCancelled, nil
+	case errors.Is(err, storage.ErrLeaseLost):
+		return outcomeLost, nil
+	default:
+		return outcome, err
+	}
+}
+
+// insist calls record until Postgres answers. What ended the attempt was often
+// its outage, and waiting that out is quicker than waiting for a rescue.
+func (w *worker) insist(record func(context.Context) error) error {
+	ctx, giveUp := context.WithCancel(context.WithoutCancel(w.working))
+	defer giveUp()
+	defer context.AfterFunc(w.working, func() { time.AfterFunc(w.handBackTime()/2, giveUp) })()
+	for {
+		err := briefly(ctx, record)
+		if err == nil || errors.Is(err, storage.ErrLeaseLost) || jobs.IsRefusal(err) || !sleep(ctx, w.pace.renew) {
+			return err
+		}
+	}
+}
+
+// backoff doubles with each attempt. It is partly random, so that jobs which
+// failed together do not come back together.
+func (w *worker) backoff(attempt int) time.Duration {
+	delay := min(w.pace.backoff<<min(attempt-1, 16), maxBackoff)
+	return delay - rand.N(delay/4)
+}
+
+func logOutcome(log *slog.Logger, outcome string, cause error) {
+	if panicked, ok := errors.AsType[*parallel.PanicError](cause); ok {
+		log = log.With("stack", string(panicked.Stack))
+	}
+	switch outcome {
+	case outcomeFailed:
+		log.Error("attempt ended", "error", cause)
+	case outcomeRetried, outcomeLost:
+		log.Warn("attempt ended", "error", cause)
+	default:
+		log.Info("attempt ended")
+	}
+}
