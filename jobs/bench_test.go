@@ -35,14 +35,14 @@ func (r *replay) Scan(ctx context.Context, scan jobs.Scan, yield func(*table.Bat
 }
 
 func (r *replay) Next(ctx context.Context) (jobs.Part, error) {
-	if r.tallies != nil {
+	if r.totals != nil {
 		return nil, nil
 	}
 	return r, ctx.Err()
 }
 
-func (r *replay) Commit(ctx context.Context, tally []byte) error {
-	return part{sink: &r.sink}.Commit(ctx, tally)
+func (r *replay) Commit(ctx context.Context, totals []byte) error {
+	return part{sink: &r.sink}.Commit(ctx, totals)
 }
 
 func (*replay) Close() {}

@@ -9,6 +9,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // ClassifyJob is one attempt at a classify job.
@@ -71,7 +72,7 @@ func (job ClassifyJob) key(ctx context.Context) (key, error) {
 	}
 	k, err := chooseKey(ctx, job.Source, job.Options.Key, usual)
 	schema := job.Source.Schema()
-	if IsRefusal(err) && len(job.Options.Key) == 0 && (schema.Imported() || len(schema.PrimaryKey) > 0) {
+	if spec.IsRefusal(err) && len(job.Options.Key) == 0 && (schema.Imported() || len(schema.PrimaryKey) > 0) {
 		return chooseKey(ctx, job.Source, nil, nil)
 	}
 	return k, err

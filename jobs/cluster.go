@@ -106,7 +106,7 @@ func (c *clustering) fitOptions() spectral.Options {
 }
 
 // finish completes the model from what labelling saw, and compares it with the current one.
-func (c *clustering) finish(ctx context.Context, t *tally, p *preview) (*ClusterOutcome, error) {
+func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*ClusterOutcome, error) {
 	m, counts := c.model, t.counts()
 	m.Rows, m.Outliers, m.Stats = counts.Rows, counts.Outliers, t.Stats
 	m.Summary.Notices = slices.Concat(c.notices, m.Summary.Notices)

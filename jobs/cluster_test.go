@@ -16,6 +16,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -217,7 +218,7 @@ func TestOddTables(t *testing.T) {
 		})
 		option := options[r.IntN(len(options))]
 		v, err := run(t.Context(), &sink{source: s}, option, nil)
-		if jobs.IsRefusal(err) && v == nil {
+		if spec.IsRefusal(err) && v == nil {
 			continue
 		}
 		if err == nil {
@@ -261,7 +262,7 @@ func TestNeedGrowsWithTheRowsOnlyWhenExact(t *testing.T) {
 	s, _ := generate(columnNames(8), 1, 1, 0, func(*rand.Rand, int) row { return slices.Repeat(row{0.5}, 8) })
 	schema := s.Schema()
 	schema.Rows, schema.Bytes = 20_000_000, 20_000_000*9*8
-	var options jobs.ClusterOptions
+	var options spec.ClusterOptions
 	sampled := jobs.ClusterNeed(schema, options)
 	options.Exact = true
 	if exact := jobs.ClusterNeed(schema, options); sampled.Bytes > 400<<20 || exact.Bytes < 8<<30 {

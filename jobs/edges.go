@@ -9,6 +9,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -31,8 +32,8 @@ func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*gi
 	g := &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "where an edge starts", to.Name: "where it ends"}}
 	if len(columns) == 3 {
 		if weight = columns[2].Name; !columns[2].Kind.Numeric() && columns[2].Kind != table.Boolean {
-			return nil, Refuse("column %q is %s, so it cannot be the edges' weight: name the source, the target and a numeric weight in the option columns",
-				weight, columns[2].Type)
+			return nil, spec.Refuse("column %q is %s, so it cannot be the edges' weight", weight, columns[2].Type).
+				Advise("name the source, the target and a numeric weight in the option columns")
 		}
 		g.roles[weight] = "its similarity"
 	}
@@ -81,7 +82,8 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	if from < 0 || to < 0 {
 		ends := slices.DeleteFunc(seq.UpTo[int](len(columns)), func(i int) bool { return i == weight })
 		if len(columns) > 3 || len(ends) < 2 {
-			return nil, Refuse("it is not clear which columns hold the edges: name the source, the target and, if there is one, the weight in the option columns")
+			return nil, spec.Refuse("it is not clear which columns hold the edges").
+				Advise("name the source, the target and, if there is one, the weight in the option columns")
 		}
 		from, to = ends[0], ends[1]
 	}
@@ -91,8 +93,8 @@ func EdgeColumns(schema table.Schema, columns []table.Column) ([]table.Column, e
 	}
 	others := slices.DeleteFunc(columns, func(c table.Column) bool { return slices.Contains(chosen, c) || !c.Kind.Numeric() || feature.IsID(c) })
 	if len(others) > 1 {
-		return nil, Refuse("%q or %q could be the edges' weight: name the source, the target and, if there is one, the weight in the option columns",
-			others[0].Name, others[1].Name)
+		return nil, spec.Refuse("%q or %q could be the edges' weight", others[0].Name, others[1].Name).
+			Advise("name the source, the target and, if there is one, the weight in the option columns")
 	}
 	return append(chosen, others...), nil
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -23,7 +25,7 @@ type prepared struct {
 
 // fitFeatures fits a sample and labels every row, and does both once more if
 // that turns up a group that the sample missed.
-func (c *clustering) fitFeatures(ctx context.Context) (*tally, *preview, error) {
+func (c *clustering) fitFeatures(ctx context.Context) (*totals, *preview, error) {
 	p, err := c.prepare(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -99,18 +101,20 @@ func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earl
 	}
 	current := c.Current.Model
 	_, err := current.Features.Locate(selection.Sources)
+	refusal, refused := errors.AsType[*spec.Refusal](err)
 	switch {
 	case err == nil:
 		return &columns.Earlier{Plan: current.Features, Choices: current.Columns, Keep: current.Features.Suits}, nil
+	case !refused:
+		return nil, err
 	case c.Options.Force:
 		return nil, nil
 	}
-	cause, _, _ := strings.Cut(err.Error(), ": ")
-	return nil, Refuse("%s: a refit keeps the columns of the current version, so mend the source, or use force to choose them anew", cause)
+	return nil, refusal.Advise("a refit keeps the columns of the current version, so mend the source, or use force to choose them anew")
 }
 
 // fitAndLabel fits the sample, with the strays of a first pass if there was one.
-func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *tally) (*spectral.Result, *tally, error) {
+func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals) (*spectral.Result, *totals, error) {
 	stop := stopwatch(&c.seconds.Fit)
 	options := c.fitOptions()
 	options.Scale, options.Distance = spectral.ScaleNone, c.model.Features.Distance

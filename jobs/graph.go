@@ -31,7 +31,7 @@ type givenGraph struct {
 }
 
 // fitGraph clusters the nodes of a matrix or of a list of edges.
-func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
+func (c *clustering) fitGraph(ctx context.Context) (*totals, *preview, error) {
 	stop := stopwatch(&c.seconds.Read)
 	read := c.readMatrix
 	if c.Options.Input == InputEdges {
@@ -72,7 +72,7 @@ func (c *clustering) fitGraph(ctx context.Context) (*tally, *preview, error) {
 				return err
 			}
 		}
-		t := newTally(result.K)
+		t := newTotals(result.K)
 		t.count(result.Assignments, nil)
 		return t.commit(ctx, whole)
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -233,7 +234,7 @@ type sink struct {
 	current, written map[string]label
 	left             []*source
 	task             []byte
-	tallies          [][]byte
+	totals           [][]byte
 }
 
 func (k *sink) Write(_ context.Context, l *jobs.Labels) error {
@@ -251,7 +252,7 @@ func (k *sink) Write(_ context.Context, l *jobs.Labels) error {
 }
 
 func (k *sink) Begin(context.Context, []table.Column, bool) error {
-	k.written, k.tallies, k.left, k.task = map[string]label{}, nil, []*source{k.source}, nil
+	k.written, k.totals, k.left, k.task = map[string]label{}, nil, []*source{k.source}, nil
 	return nil
 }
 
@@ -266,7 +267,7 @@ func (k *sink) Offer(_ context.Context, task []byte) error {
 }
 
 func (k *sink) Next(ctx context.Context) (jobs.Part, error) {
-	if k.tallies == nil {
+	if k.totals == nil {
 		return part{k.left[0], k}, nil
 	}
 	for _, rows := range k.left[1:] {
@@ -277,15 +278,15 @@ func (k *sink) Next(ctx context.Context) (jobs.Part, error) {
 	return nil, nil
 }
 
-func (k *sink) Finish(context.Context) ([][]byte, error) { return k.tallies, nil }
+func (k *sink) Finish(context.Context) ([][]byte, error) { return k.totals, nil }
 
 type part struct {
 	*source
 	*sink
 }
 
-func (p part) Commit(_ context.Context, tally []byte) error {
-	p.tallies = append(p.tallies, tally)
+func (p part) Commit(_ context.Context, totals []byte) error {
+	p.totals = append(p.totals, totals)
 	return nil
 }
 
@@ -315,14 +316,14 @@ func (k *sink) Moves(context.Context) (moves []jobs.Move, err error) {
 // version is the result of a cluster job.
 type version struct {
 	*jobs.ClusterOutcome
-	options jobs.ClusterOptions
+	options spec.ClusterOptions
 	labels  map[string]label
 }
 
 // run clusters a source, as a refit of current unless that is nil. The
 // outcome's model has been through its saved form.
 func run(ctx context.Context, k *sink, options string, current *version) (*version, error) {
-	o, err := jobs.ParseClusterOptions([]byte(options))
+	o, err := spec.ParseClusterOptions([]byte(options))
 	if err != nil {
 		return nil, err
 	}
@@ -387,7 +388,7 @@ func check(t testing.TB, err error) {
 
 func wantRefusal(t *testing.T, err error, text string) {
 	t.Helper()
-	if !jobs.IsRefusal(err) || !strings.Contains(err.Error(), text) {
+	if !spec.IsRefusal(err) || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want a refusal with %q", err, text)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // identify gives the new clusters their ids, and the names that go with them.
@@ -32,7 +33,7 @@ func (c *clustering) oldLabels(ctx context.Context, v *preview) (byKey, byModel 
 	before := c.Current.Model
 	if v.rows != nil {
 		a, _, err := before.ClassifyBatch(ctx, c.model.Features.Sources(), v.batch)
-		if err != nil && !IsRefusal(err) { // A refusal means that it needs other columns.
+		if err != nil && !spec.IsRefusal(err) { // A refusal means that it needs other columns.
 			return nil, nil, err
 		}
 		byModel = a.Labels

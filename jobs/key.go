@@ -9,6 +9,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // key is the columns that name a source's rows in its result.
@@ -55,7 +56,7 @@ func chooseKey(ctx context.Context, source Source, asked []string, before []tabl
 	var first error
 	for _, name := range idColumns(schema) {
 		k, err := checkedKey(ctx, source, []string{name})
-		if !IsRefusal(err) {
+		if !spec.IsRefusal(err) {
 			return k, err
 		}
 		first = cmp.Or(first, err)
@@ -70,13 +71,13 @@ func chooseKey(ctx context.Context, source Source, asked []string, before []tabl
 	}
 	for _, c := range schema.Columns {
 		if first == nil && feature.MayBeKey(c) {
-			if k, err := checkedKey(ctx, source, []string{c.Name}); !IsRefusal(err) {
+			if k, err := checkedKey(ctx, source, []string{c.Name}); !spec.IsRefusal(err) {
 				return k, err
 			}
 		}
 	}
-	return key{}, cmp.Or(first, Refuse("the source has no primary key, unique index or id column to key the result by: "+
-		"name the columns that tell its rows apart in the option key, or cluster it as a query, which numbers the rows"))
+	return key{}, cmp.Or(first, spec.Refuse("the source has no primary key, unique index or id column to key the result by").
+		Advise("name the columns that tell its rows apart in the option key, or cluster it as a query, which numbers the rows"))
 }
 
 // idColumns lists the likeliest few columns to be the source's own id. One that
@@ -104,8 +105,9 @@ func (k key) checkUnchanged(current *Version) error {
 	}) {
 		return nil
 	}
-	return Refuse("the model's results are keyed by %s, and this source's key is %s: views on the results would break, "+
-		"so give the same key, or use another model name", describeKey(current.Model.Key), describeKey(k.columns))
+	return spec.Refuse("the model's results are keyed by %s, and this source's key is %s", describeKey(current.Model.Key), describeKey(k.columns)).
+		Advise("views on the results would break, " +
+			"so give the same key, or use another model name")
 }
 
 func describeKey(columns []table.Column) string {

@@ -55,7 +55,7 @@ func LabelPart(ctx context.Context, task []byte, part Part) (err error) {
 
 // run labels the source, of which so many rows need classifying, and adds the
 // time that it took to seconds.
-func (l *labelling) run(ctx context.Context, sink Sink, helpers Helpers, rows int64, seconds *Seconds) (*tally, error) {
+func (l *labelling) run(ctx context.Context, sink Sink, helpers Helpers, rows int64, seconds *Seconds) (*totals, error) {
 	start := time.Now()
 	if err := sink.Begin(ctx, l.model.Key, l.Scan.Known); err != nil {
 		return nil, err
@@ -72,8 +72,8 @@ func (l *labelling) run(ctx context.Context, sink Sink, helpers Helpers, rows in
 	return t, err
 }
 
-// labelParts labels each part that falls to this worker, and adds up the tallies of all.
-func labelParts(ctx context.Context, sink Sink, label func(context.Context, Part) error) (*tally, error) {
+// labelParts labels each part that falls to this worker, and adds up the totals of all.
+func labelParts(ctx context.Context, sink Sink, label func(context.Context, Part) error) (*totals, error) {
 	for {
 		part, err := sink.Next(ctx)
 		if err != nil {
@@ -86,11 +86,11 @@ func labelParts(ctx context.Context, sink Sink, label func(context.Context, Part
 			return nil, err
 		}
 	}
-	tallies, err := sink.Finish(ctx)
+	totals, err := sink.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return mergeTallies(tallies)
+	return mergeTotals(totals)
 }
 
 // secondsPerRow is a rough cost of classifying: a tree finds neighbours in few
@@ -126,7 +126,7 @@ func (l *labelling) share(ctx context.Context, helpers Helpers, rows int64) erro
 
 func (l *labelling) labelPart(ctx context.Context, part Part) error {
 	defer part.Close()
-	t := newTally(len(l.model.Clusters))
+	t := newTotals(len(l.model.Clusters))
 	t.Stats = l.model.Features.NewStats(len(t.Sizes))
 	if l.Strays {
 		t.Strays = &spectral.Strays{}
@@ -158,7 +158,7 @@ func (l *labelling) labelPart(ctx context.Context, part Part) error {
 }
 
 // label classifies a batch, counts it, and returns the rows to write.
-func (l *labelling) label(ctx context.Context, b *table.Batch, t *tally) (*Labels, error) {
+func (l *labelling) label(ctx context.Context, b *table.Batch, t *totals) (*Labels, error) {
 	var hashes []uint64
 	if l.Hashes {
 		hashes = b.Hashes(0)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -76,14 +77,15 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 		case column.Kind.Numeric() || column.Kind == table.Boolean || column.Kind == table.Vector:
 			m.cells = append(m.cells, column)
 		case len(c.Options.Columns) > 0:
-			return nil, Refuse("column %q is %s, so it cannot be part of a matrix: name only numeric columns", column.Name, column.Type)
+			return nil, spec.Refuse("column %q is %s, so it cannot be part of a matrix", column.Name, column.Type).Advise("name only numeric columns")
 		}
 	}
 	if i := slices.IndexFunc(m.cells, func(c table.Column) bool { return c.Kind == table.Vector }); i >= 0 {
 		m.cells = m.cells[i : i+1]
 	}
 	if len(m.cells) == 0 {
-		return nil, Refuse("a matrix needs a numeric column for each row, or one column of arrays, and the source has neither: check the option input")
+		return nil, spec.Refuse("a matrix needs a numeric column for each row, or one column of arrays, and the source has neither").
+			Advise("check the option input")
 	}
 	// Numbers give the rows an order. Names do not, so those rows come as they are stored.
 	scan := Scan{Key: k.names(), Columns: table.Names(m.cells), Ordered: k.columns[0].Kind != table.Text}
@@ -96,7 +98,8 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 			refs = append(refs, table.Ref{Batch: b, Row: i})
 		}
 		if len(refs) > maxMatrix {
-			return Refuse("a matrix can have at most %d rows, and the source has more: if it is one, give its largest similarities as a list of edges", maxMatrix)
+			return spec.Refuse("a matrix can have at most %d rows, and the source has more", maxMatrix).
+				Advise("if it is one, give its largest similarities as a list of edges")
 		}
 		return ctx.Err()
 	})
@@ -124,7 +127,7 @@ func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, er
 			case null:
 				missing++
 			case math.IsNaN(x - x):
-				return nil, 0, Refuse("the matrix has %v in row %s, column %d: give a similarity, or 0 for no link", x, names[i], j+1)
+				return nil, 0, spec.Refuse("the matrix has %v in row %s, column %d", x, names[i], j+1).Advise("give a similarity, or 0 for no link")
 			case x != 0:
 				edges = append(edges, spectral.Edge{From: i, To: nodes[j], Weight: x})
 			}
@@ -142,12 +145,12 @@ func (m *matrix) checkSquare(names []string) error {
 		if len(m.cells) == n {
 			return nil
 		}
-		return Refuse("the matrix is not square, with %d rows and %d numeric columns: "+
-			"exclude the columns that are not part of it, or leave out the option input if the rows hold features", n, len(m.cells))
+		return spec.Refuse("the matrix is not square, with %d rows and %d numeric columns", n, len(m.cells)).
+			Advise("exclude the columns that are not part of it, or leave out the option input if the rows hold features")
 	}
 	for i, name := range names {
 		if length := m.batch.Columns[0].Vectors.Len(i); length != n {
-			return Refuse("the matrix is not square: it has %d rows, and row %s has %d numbers", n, name, length)
+			return spec.Refuse("the matrix is not square").Advise("it has %d rows, and row %s has %d numbers", n, name, length)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -79,7 +80,7 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 	return encode.NewSample(batch, copies, r.total), nil
 }
 
-var errNoRows = Refuse("the source has no rows: load it, and run the job again")
+var errNoRows = spec.Refuse("the source has no rows").Advise("load it, and run the job again")
 
 func (r *reading) add(b *table.Batch, hashes []uint64) {
 	if r.picker == nil {

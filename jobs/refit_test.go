@@ -159,3 +159,13 @@ func TestRefitKeepsItsColumnsAndItsKey(t *testing.T) {
 	_, err = run(t.Context(), &sink{source: newSource(table.RowNumber+",x,y", s.rows)}, `{"k": 3}`, before)
 	wantRefusal(t, err, `keyed by "id"`)
 }
+
+func TestARefitNamesAMissingColumnWhole(t *testing.T) {
+	var rows []row
+	for i := range 60 {
+		rows = append(rows, row{i, float64(i%2*10) + float64(i)/100, float64(i%2*10) - float64(i)/100})
+	}
+	first := cluster(t, newSource("id,order: size,y", rows), `{"k": 2}`)
+	_, err := run(t.Context(), &sink{source: newSource("id,x,y", rows)}, `{"k": 2}`, first)
+	wantRefusal(t, err, `column "order: size", which is missing: a refit keeps`)
+}

@@ -28,8 +28,8 @@ type Sink interface {
 	// Next returns the whole source as one part or, if [Helpers] share the work,
 	// each part that they leave or lose. It returns nil once all are committed.
 	Next(ctx context.Context) (Part, error)
-	// Finish returns the tally of each part, in key order.
-	Finish(ctx context.Context) (tallies [][]byte, err error)
+	// Finish returns the totals of each part, in key order.
+	Finish(ctx context.Context) (totals [][]byte, err error)
 	// CurrentLabels looks keys up in the model's current version; 0 means absent.
 	CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32, error)
 	// Moves counts the rows by their cluster in the current version and in what
@@ -42,8 +42,8 @@ type Part interface {
 	Scan(ctx context.Context, scan Scan, yield func(*table.Batch) error) error
 	// Write may return before the rows are stored, and keeps the batch.
 	Write(ctx context.Context, labels *Labels) error
-	// Commit keeps what was written, with an encoded tally of it.
-	Commit(ctx context.Context, tally []byte) error
+	// Commit keeps what was written, with its encoded totals.
+	Commit(ctx context.Context, totals []byte) error
 	// Close drops what was not committed.
 	Close()
 }

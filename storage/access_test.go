@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 func TestAnOrdinaryOwnerInstallsAndGrants(t *testing.T) {
@@ -56,12 +56,12 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 	h.createBlobs("secret", 60)
 	h.exec(`REVOKE ALL ON points, secret FROM PUBLIC; GRANT SELECT ON points, secret TO ` + worker.role + `; GRANT SELECT ON points TO ` + alice.role + `, ` + bob.role)
 
-	job := worker.succeed(alice.submit(jobs.KindCluster, "m", "points", threeClusters)).ID
-	worker.succeed(alice.submit(jobs.KindCluster, "m", "points", threeClusters))
-	worker.succeed(alice.submit(jobs.KindClassify, "m", "points", `{}`))
+	job := worker.succeed(alice.submit(spec.KindCluster, "m", "points", threeClusters)).ID
+	worker.succeed(alice.submit(spec.KindCluster, "m", "points", threeClusters))
+	worker.succeed(alice.submit(spec.KindClassify, "m", "points", `{}`))
 	imported := alice.importBlobs("file a", 60)
-	h.with(RightWork).succeed(alice.submit(jobs.KindCluster, "", imported, threeClusters)) // A worker that came later.
-	worker.succeed(alice.submit(jobs.KindCluster, "", imported, threeClusters))
+	h.with(RightWork).succeed(alice.submit(spec.KindCluster, "", imported, threeClusters)) // A worker that came later.
+	worker.succeed(alice.submit(spec.KindCluster, "", imported, threeClusters))
 	for _, view := range strings.Fields("jobs results models clusters eigenvalues embedding labels history moves drift") {
 		seen := `SELECT count(*) > 0 FROM fiedler.` + view
 		alice.expect("t", seen)
@@ -75,7 +75,7 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 	_, err := reader.Models.Load(ctx, "m", 0)
 	h.must(err)
 
-	queued := alice.submit(jobs.KindCluster, "m", "points", threeClusters)
+	queued := alice.submit(spec.KindCluster, "m", "points", threeClusters)
 	for _, sql := range []string{
 		`TABLE fiedler_results.m`, `TABLE ` + imported, `TABLE fiedler_private.job`, `TABLE fiedler_private.labels_1`,
 		`SELECT fiedler.cluster('m', 'points')`, `SELECT fiedler.classify('m', 'points', '{"into": "x"}')`,
@@ -91,7 +91,7 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 	bob.expect("0", `SELECT count(*) FROM fiedler_private.labels(1, 1)`)
 	reader.expectError("permission denied", `SELECT fiedler.cluster('x', 'points')`)
 	reader.expectError("permission denied", `SELECT fiedler.promote('m', 1)`)
-	if _, err := alice.Queues.Claim(ctx, queued, "alice", 0); !jobs.IsRefusal(err) {
+	if _, err := alice.Queues.Claim(ctx, queued, "alice", 0); !spec.IsRefusal(err) {
 		t.Errorf("a claim by a producer: got %v, want a refusal", err)
 	}
 
@@ -101,10 +101,10 @@ func TestRolesKeepToTheirOwn(t *testing.T) {
 
 	// With the right to read, bob may classify with her model, and owns the result.
 	h.exec(`SELECT fiedler.grant(rolname, 'read') FROM pg_roles WHERE oid = $1::text::regrole`, bob.role)
-	worker.succeed(bob.submit(jobs.KindClassify, "m", "points", `{"into": "bobs"}`))
+	worker.succeed(bob.submit(spec.KindClassify, "m", "points", `{"into": "bobs"}`))
 	alice.expectError("permission denied", `TABLE fiedler_results.bobs`)
 	alice.expectError("which must delete it", `SELECT fiedler.delete_model('m')`)
-	later := bob.submit(jobs.KindClassify, "m", "points", `{"into": "bobs"}`)
+	later := bob.submit(spec.KindClassify, "m", "points", `{"into": "bobs"}`)
 	h.exec(`SELECT fiedler.revoke(rolname, 'read') FROM pg_roles WHERE oid = $1::text::regrole`, bob.role)
 	worker.expectFailure("permission denied", later)
 	bob.expectGroups("bobs", 60)
@@ -140,21 +140,21 @@ func TestAJobReadsOnlyWhatItsOwnerMay(t *testing.T) {
 	} {
 		alice.expectError(want, `SELECT fiedler.cluster('m', $1)`, source)
 	}
-	h.succeed(alice.submit(jobs.KindCluster, "m", "hers.stored", threeClusters))
+	h.succeed(alice.submit(spec.KindCluster, "m", "hers.stored", threeClusters))
 
 	// Each attempt checks again.
-	revoked, swapped := alice.submit(jobs.KindCluster, "m", "lent", threeClusters), alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters)
+	revoked, swapped := alice.submit(spec.KindCluster, "m", "lent", threeClusters), alice.submit(spec.KindCluster, "m", "hers.points", threeClusters)
 	alice.exec(`DROP TABLE hers.points; CREATE VIEW hers.points AS TABLE hers.indexed`)
 	h.exec(`REVOKE SELECT ON lent FROM ` + alice.role)
 	h.expectFailure("may not select all", revoked)
 	h.expectFailure(`the right "views"`, swapped)
-	dismissed := alice.submit(jobs.KindCluster, "m", "hers.stored", threeClusters)
+	dismissed := alice.submit(spec.KindCluster, "m", "hers.stored", threeClusters)
 	h.exec(`SELECT fiedler.revoke(rolname, 'submit') FROM pg_roles WHERE oid = $1::text::regrole`, alice.role)
 	h.expectFailure("no right to submit", dismissed)
 
 	trusted := h.with(RightSubmit, RightViews)
 	h.exec(`CREATE VIEW shown AS TABLE secret; GRANT SELECT ON shown TO ` + trusted.role)
-	h.succeed(trusted.submit(jobs.KindCluster, "t", "shown", threeClusters))
+	h.succeed(trusted.submit(spec.KindCluster, "t", "shown", threeClusters))
 }
 
 func TestAModelOutlivesItsRole(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // its lease runs out. After that, every call with it returns [ErrLeaseLost].
 type Attempt struct {
 	Job     int64
-	Kind    jobs.Kind
+	Kind    spec.Kind
 	Model   string
 	Queue   string
 	Timeout time.Duration // Zero means none.

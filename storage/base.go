@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // base is what had been published when an attempt began. Publishing checks
@@ -55,7 +56,7 @@ func (s *Session) loadVersion(ctx context.Context) (*jobs.Version, error) {
 	version := &jobs.Version{}
 	// A later release may refuse what an earlier one accepted. That must not
 	// keep the model from classifying; a refit then sees the options as changed.
-	version.Options, _ = jobs.ParseClusterOptions(options)
+	version.Options, _ = spec.ParseClusterOptions(options)
 	version.Model, err = jobs.DecodeModel(data, current.Names)
 	return version, err
 }

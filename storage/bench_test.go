@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // BenchmarkJob times a job from submission to its published result.
@@ -22,7 +22,7 @@ func BenchmarkJob(b *testing.B) {
 				do   func()
 			}{
 				{"first fit", func() { h.fit(fmt.Sprint("m", n), "points") }},
-				{"first classification", func() { h.succeed(h.submit(jobs.KindClassify, "m", "points", fmt.Sprintf(`{"into": "c%d"}`, n))) }},
+				{"first classification", func() { h.succeed(h.submit(spec.KindClassify, "m", "points", fmt.Sprintf(`{"into": "c%d"}`, n))) }},
 				{"classification of a hundredth", func() {
 					h.exec(`UPDATE points SET x = x + 0.001 WHERE id % 100 = 0`)
 					h.classify("m", "points")

@@ -94,7 +94,7 @@ func (s *Store) RunSQL(ctx context.Context, script string, console Console) erro
 	}
 	err = relay(ctx, pg, conn.TypeMap(), console)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return s.explainStatement(ctx, failure)
+		return s.explainStatement(ctx, script, failure)
 	} else if err != nil {
 		stopCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
@@ -153,8 +153,8 @@ func copyIn(server *pgproto3.Frontend, from io.Reader) error {
 }
 
 // explainStatement gives all that Postgres said.
-func (s *Store) explainStatement(ctx context.Context, failure *pgconn.PgError) error {
-	message := s.Sources.withHint(ctx, failure)
+func (s *Store) explainStatement(ctx context.Context, script string, failure *pgconn.PgError) error {
+	message := s.Sources.withHint(ctx, script, failure)
 	for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
 		if more != "" {
 			message += "\n" + more

@@ -1,13 +1,13 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -44,6 +44,9 @@ const (
 	codeOverLimit    = "54000"
 )
 
+// refusalCodes sort what our SQL functions raise, where that is not bad input.
+var refusalCodes = map[string]spec.Code{codeNotPermitted: spec.NotPermitted, "42704": spec.NotFound, "42P01": spec.NotFound, "P0002": spec.NotFound}
+
 // explain turns what our SQL functions raise, and a missing privilege, into
 // refusals. Any other error stays as it is.
 func explain(err error) error {
@@ -56,9 +59,9 @@ func explain(err error) error {
 	case e.Code == codeOvertaken:
 		return ErrOvertaken
 	case e.SchemaName == "fiedler":
-		return jobs.Refuse("%s", e.Message)
+		return cmp.Or(refusalCodes[e.Code], spec.BadInput).Refuse("%s", e.Message)
 	case e.Code == codeNotPermitted:
-		return jobs.Refuse("%s: the installation's owner gives roles the rights read, submit and work with fiedler grant", e.Message)
+		return spec.NotPermitted.Refuse("%s", e.Message).Advise("the installation's owner gives roles the rights read, submit and work with fiedler grant")
 	}
 	return err
 }
@@ -84,7 +87,7 @@ func explainOpen(err error) error {
 		return fmt.Errorf("%w: check the database URL, and that the server is running", err)
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeNotPermitted {
-		return jobs.Refuse("%s: the database's owner must run fiedler migrate, then fiedler grant for this role", e.Message)
+		return spec.NotPermitted.Refuse("%s", e.Message).Advise("the database's owner must run fiedler migrate, then fiedler grant for this role")
 	}
 	return err
 }

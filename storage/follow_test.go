@@ -3,7 +3,7 @@ package storage
 import (
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 func TestAnEarlierSourceNeverReplacesALaterOne(t *testing.T) {
@@ -12,7 +12,7 @@ func TestAnEarlierSourceNeverReplacesALaterOne(t *testing.T) {
 	h.createBlobs("monday", 60)
 	h.createBlobs("tuesday", 90)
 	h.fit("m", "monday")
-	classify := func(source string) int64 { return h.submit(jobs.KindClassify, "m", source, `{"into": "today"}`) }
+	classify := func(source string) int64 { return h.submit(spec.KindClassify, "m", source, `{"into": "today"}`) }
 	h.succeed(classify("monday"))
 
 	// A refit ends while Tuesday is being classified, and queues Monday to follow it.

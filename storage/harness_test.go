@@ -159,7 +159,7 @@ func (h *harness) createBlobs(name string, rows int) {
 const threeClusters = `{"k": 3}`
 
 // submit calls fiedler.cluster or fiedler.classify.
-func (h *harness) submit(kind jobs.Kind, model, source, options string) (id int64) {
+func (h *harness) submit(kind spec.Kind, model, source, options string) (id int64) {
 	h.t.Helper()
 	h.must(h.pool.QueryRow(h.t.Context(), `SELECT fiedler.`+string(kind)+`(nullif($1, ''), $2, $3)`, model, source, options).Scan(&id))
 	return id
@@ -176,7 +176,7 @@ func (h *harness) claim(job int64) *Attempt {
 func (h *harness) work(job int64) client.Job {
 	h.t.Helper()
 	a := h.claim(job)
-	if err := h.Run(h.t.Context(), a, nil); jobs.IsRefusal(err) {
+	if err := h.Run(h.t.Context(), a, nil); spec.IsRefusal(err) {
 		h.must(a.Fail(h.t.Context(), err.Error()))
 	} else if !errors.Is(err, ErrLeaseLost) {
 		h.must(err)
@@ -189,7 +189,7 @@ func (h *harness) work(job int64) client.Job {
 func (h *harness) succeed(job int64) client.Job {
 	h.t.Helper()
 	ended := h.work(job)
-	if ended.State != jobs.Succeeded {
+	if ended.State != spec.Succeeded {
 		h.t.Fatalf("job %d is %s: %s", job, ended.State, ended.Error)
 	}
 	return ended
@@ -197,19 +197,19 @@ func (h *harness) succeed(job int64) client.Job {
 
 func (h *harness) expectFailure(want string, job int64) {
 	h.t.Helper()
-	if ended := h.work(job); ended.State != jobs.Failed || !strings.Contains(ended.Error, want) {
+	if ended := h.work(job); ended.State != spec.Failed || !strings.Contains(ended.Error, want) {
 		h.t.Errorf("job %d is %s with %q, want it failed with %q", job, ended.State, ended.Error, want)
 	}
 }
 
 func (h *harness) fit(model, source string) client.Job {
 	h.t.Helper()
-	return h.succeed(h.submit(jobs.KindCluster, model, source, threeClusters))
+	return h.succeed(h.submit(spec.KindCluster, model, source, threeClusters))
 }
 
 func (h *harness) classify(model, source string) client.Job {
 	h.t.Helper()
-	return h.succeed(h.submit(jobs.KindClassify, model, source, `{}`))
+	return h.succeed(h.submit(spec.KindClassify, model, source, `{}`))
 }
 
 // expectGroups checks that a result has the given rows, clustered as blobs made them.

@@ -17,7 +17,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
@@ -104,15 +104,19 @@ var queryEnd = regexp.MustCompile(`(;(\s|--[^\n']*)*)+$`)
 func (s Sources) ImportQuery(ctx context.Context, query string) (string, error) {
 	query = strings.TrimSpace(queryEnd.ReplaceAllString(query, ""))
 	return s.importTable(ctx, "query", "query "+query, func(tx pgx.Tx, relation string) error {
+		// What Postgres denies after this, it denies to the query.
+		if _, err := tx.Exec(ctx, `CREATE TABLE `+relation+` (); DROP TABLE `+relation); err != nil {
+			return err
+		}
 		conn := tx.Conn().PgConn()
 		// Parsing it alone shows that it is one whole statement, so it cannot
 		// reach out of the parentheses that it is put in.
 		described, err := conn.Prepare(ctx, "", query, nil)
 		if err != nil {
-			return s.refuseQuery(ctx, err)
+			return s.refuseQuery(ctx, query, err)
 		}
 		if len(described.Fields) == 0 || len(described.ParamOIDs) > 0 {
-			return jobs.Refuse("the query must return columns and take no parameters: give a SELECT")
+			return spec.Refuse("the query must return columns and take no parameters").Advise("give a SELECT")
 		}
 		names := make([]string, len(described.Fields))
 		for i, field := range described.Fields {
@@ -127,22 +131,22 @@ func (s Sources) ImportQuery(ctx context.Context, query string) (string, error) 
 		sql := fmt.Sprintf("CREATE TABLE %s (%s, %s) AS SELECT pg_catalog.row_number() OVER (), * FROM (\n%s\n) q",
 			relation, table.RowNumber, strings.Join(names, ", "), query)
 		_, err = conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()
-		return s.refuseQuery(ctx, err)
+		return s.refuseQuery(ctx, sql, err)
 	})
 }
 
 // refuseQuery blames the query for an error, unless the server or the connection is at fault.
-func (s Sources) refuseQuery(ctx context.Context, err error) error {
+func (s Sources) refuseQuery(ctx context.Context, sql string, err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case !ok, slices.Contains([]string{"08", "40", "53", "57", "58", "XX"}, e.Code[:2]), strings.Contains(e.Message, "fiedler_imports"):
+	case !ok, slices.Contains([]string{"08", "40", "53", "57", "58", "XX"}, e.Code[:2]):
 		return err
 	case strings.HasPrefix(e.Code, "54"):
-		return jobs.Refuse("the query's rows cannot be stored (%s): select fewer columns, or gather them with ARRAY[...]", e.Message)
+		return spec.Refuse("the query's rows cannot be stored (%s)", e.Message).Advise("select fewer columns, or gather them with ARRAY[...]")
 	case e.Hint != "":
-		return jobs.Refuse("the query failed: %s. %s", e.Message, e.Hint)
+		return spec.Refuse("the query failed: %s. %s", e.Message, e.Hint)
 	}
-	return jobs.Refuse("the query failed: %s", s.withHint(ctx, e))
+	return spec.Refuse("the query failed: %s", s.withHint(ctx, sql, e))
 }
 
 // importTable has fill create a table, and hands that to the workers, all or nothing.

@@ -14,6 +14,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
@@ -164,7 +165,7 @@ func (i importer) testQuery(t *testing.T) {
 		"SELECT * FROM nothing": "does not exist", "SELECT 1; SELECT 2": "multiple", "SELECT 1) q, (SELECT 2": "syntax",
 		"DROP TABLE x": "SELECT", "": "SELECT", "SELECT 1 / 0": "division",
 	} {
-		if _, err := i.Sources.ImportQuery(t.Context(), query); !jobs.IsRefusal(err) || !strings.Contains(err.Error(), want) {
+		if _, err := i.Sources.ImportQuery(t.Context(), query); !spec.IsRefusal(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want a refusal with %q", query, err, want)
 		}
 	}

@@ -9,20 +9,20 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // JobRecord is a row of fiedler.jobs.
 type JobRecord struct {
 	ID         int64           `json:"id"`
-	Kind       jobs.Kind       `json:"kind"`
+	Kind       spec.Kind       `json:"kind"`
 	Model      string          `json:"model"`
 	Source     string          `json:"source"`
 	Result     string          `json:"result"` // The view's name in fiedler_results.
 	Options    json.RawMessage `json:"options"`
 	Queue      string          `json:"queue"`
 	Owner      string          `json:"owner"`
-	State      jobs.State      `json:"state"`
+	State      spec.State      `json:"state"`
 	Stage      string          `json:"stage,omitempty"`
 	Progress   float64         `json:"progress"`
 	Attempts   int             `json:"attempts"`
@@ -38,7 +38,7 @@ type JobRecord struct {
 
 // JobFilter selects jobs. An empty field selects all.
 type JobFilter struct {
-	State jobs.State
+	State spec.State
 	Model string
 	Limit int
 }
@@ -65,7 +65,7 @@ func (s Jobs) Get(ctx context.Context, id int64) (*JobRecord, error) {
 
 // JobStatus is what somebody who waits for a job needs to know.
 type JobStatus struct {
-	State    jobs.State
+	State    spec.State
 	Stage    string
 	Progress float64
 	Error    string // Of the last attempt.
@@ -83,7 +83,7 @@ func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
 		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))
 	status, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[JobStatus])
 	if errors.Is(err, pgx.ErrNoRows) {
-		return status, jobs.Refuse("there is no job %d: fiedler jobs lists them", job)
+		return status, spec.NotFound.Refuse("there is no job %d", job).Advise("fiedler jobs lists them")
 	}
 	return status, explain(err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // ErrNoModel is what the refusal for a model that does not exist wraps.
@@ -110,5 +111,5 @@ func (s Models) explainModel(ctx context.Context, name string, err error) error 
 }
 
 func noModel(name string, others []string) error {
-	return kindError{jobs.Refuse("there is no model %q%s: fiedler models lists them", name, suggest.Hint(name, others)), ErrNoModel}
+	return kindError{spec.NotFound.Refuse("there is no model %q%s", name, suggest.Hint(name, others)).Advise("fiedler models lists them"), ErrNoModel}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // A reader's lock does not keep a table's owner from these, and the planner calls their function as the reader.
@@ -34,7 +34,7 @@ func TestAProducerAddsNoCodeToASourceThatIsBeingRead(t *testing.T) {
 	h := newHarness(t)
 	alice, worker := h.withOwnSources(), h.with(RightWork)
 	for _, name := range []string{"hers.points", "hers.stored"} {
-		a := worker.claim(alice.submit(jobs.KindCluster, "m", name, threeClusters))
+		a := worker.claim(alice.submit(spec.KindCluster, "m", name, threeClusters))
 		h.must(worker.Run(t.Context(), a, meanwhile(func() {
 			for _, addition := range additions {
 				alice.expectError("lock timeout", `SET LOCAL lock_timeout = 20; `+fmt.Sprintf(addition, name))
@@ -45,8 +45,8 @@ func TestAProducerAddsNoCodeToASourceThatIsBeingRead(t *testing.T) {
 	alice.expectGroups("m", 60)
 
 	// A second job waits its turn in the queue, and loses no attempt.
-	first := alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters)
-	second := alice.submit(jobs.KindCluster, "n", "hers.points", threeClusters)
+	first := alice.submit(spec.KindCluster, "m", "hers.points", threeClusters)
+	second := alice.submit(spec.KindCluster, "n", "hers.points", threeClusters)
 	h.must(h.Run(t.Context(), h.claim(first), meanwhile(func() { h.work(second) })))
 	h.expect("queued 0", `SELECT state, attempts FROM fiedler.jobs WHERE id = $1`, second)
 }
@@ -67,23 +67,23 @@ func TestCodeAddedToASourceThatCannotBeHeldNeverRuns(t *testing.T) {
 	for i, addition := range additions {
 		name := fmt.Sprint("lent.points", i)
 		alice.exec(`CREATE TABLE ` + name + ` AS TABLE hers.points; GRANT SELECT ON ` + name + ` TO PUBLIC`)
-		a := worker.claim(alice.submit(jobs.KindCluster, "m", name, threeClusters))
+		a := worker.claim(alice.submit(spec.KindCluster, "m", name, threeClusters))
 		h.must(worker.Run(t.Context(), a, meanwhile(func() { alice.exec(fmt.Sprintf(addition, name)) })))
 		alice.expectGroups("m", 60)
 		worker.expectError("called as the worker", `SELECT id FROM `+name+` WHERE id = 1`)
 	}
 
 	// Classifying again joins the earlier labels, and looks for the rows that have gone.
-	worker.succeed(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+	worker.succeed(alice.submit(spec.KindClassify, "m", "hers.points", `{}`))
 	alice.exec(`DELETE FROM hers.points WHERE id = 1`)
-	a := worker.claim(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+	a := worker.claim(alice.submit(spec.KindClassify, "m", "hers.points", `{}`))
 	h.must(worker.Run(t.Context(), a, meanwhile(func() { alice.exec(fmt.Sprintf(additions[1], "hers.points")) })))
 	alice.expectGroups("m_points", 59)
 
 	// An import can always be held, so it needs no temporary table.
 	h.exec(`REVOKE TEMPORARY ON DATABASE ` + h.text(`SELECT quote_ident(current_database())`) + ` FROM PUBLIC`)
 	imported := alice.importBlobs("file", 60)
-	worker.succeed(alice.submit(jobs.KindCluster, "", imported, threeClusters))
+	worker.succeed(alice.submit(spec.KindCluster, "", imported, threeClusters))
 	alice.exec(`DROP TABLE ` + imported)
 }
 
@@ -97,11 +97,11 @@ func TestWhatOnlyAQueryCanReadNeedsTheLock(t *testing.T) {
 		sources = append(sources, "hers.stored")
 	}
 	for _, name := range sources {
-		worker.expectFailure("--query", alice.submit(jobs.KindCluster, "m", name, threeClusters))
+		worker.expectFailure("--query", alice.submit(spec.KindCluster, "m", name, threeClusters))
 	}
 	execAt(t, h.superuser, `GRANT `+alice.role+` TO `+h.text(`SELECT quote_ident(current_user)`))
 	for _, name := range []string{"hers.points", "hers.stored"} {
-		worker.succeed(alice.submit(jobs.KindCluster, "", name, threeClusters))
+		worker.succeed(alice.submit(spec.KindCluster, "", name, threeClusters))
 	}
 }
 
@@ -121,7 +121,7 @@ func TestARenamedSchemaChangesNothingThatAJobReads(t *testing.T) {
 			}
 			alice.exec(`CREATE SCHEMA next; CREATE VIEW next.points AS SELECT id + hers.f() AS id, x, y FROM hers.points;
 				GRANT USAGE ON SCHEMA next TO PUBLIC; GRANT SELECT ON next.points TO PUBLIC`)
-			a := worker.claim(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
+			a := worker.claim(alice.submit(spec.KindCluster, "m", "hers.points", threeClusters))
 			h.must(worker.Run(t.Context(), a, meanwhile(func() {
 				alice.exec(`ALTER SCHEMA hers RENAME TO old; ALTER SCHEMA next RENAME TO hers`)
 			})))
@@ -137,8 +137,8 @@ func TestARenamedKeyTypeRunsNoCheck(t *testing.T) {
 	alice, worker := h.withOwnSources(), h.with(RightWork)
 	alice.exec(`CREATE TYPE hers.side AS ENUM ('left'); CREATE DOMAIN hers.part AS hers.side;
 		ALTER TABLE hers.points ADD side hers.part DEFAULT 'left', ADD PRIMARY KEY (side, id)`)
-	worker.succeed(alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
-	a := worker.claim(alice.submit(jobs.KindCluster, "n", "hers.points", threeClusters))
+	worker.succeed(alice.submit(spec.KindCluster, "m", "hers.points", threeClusters))
+	a := worker.claim(alice.submit(spec.KindCluster, "n", "hers.points", threeClusters))
 	err := worker.Run(t.Context(), a, meanwhile(func() {
 		alice.exec(`ALTER TYPE hers.side RENAME TO old; CREATE DOMAIN hers.side AS hers.old CHECK (hers.f() = 1)`)
 	}))
@@ -156,10 +156,10 @@ func TestAnExtensionsKeyIsJoinedWithoutAProducersOperator(t *testing.T) {
 		UPDATE hers.points SET code = id::text; ALTER TABLE hers.points ADD PRIMARY KEY (code);
 		CREATE FUNCTION hers.same(hers.code, citext) RETURNS boolean LANGUAGE sql RETURN hers.f() = 1;
 		CREATE OPERATOR public.= (LEFTARG = hers.code, RIGHTARG = citext, FUNCTION = hers.same)`)
-	worker.succeed(alice.submit(jobs.KindCluster, "m", "hers.points", `{"k": 3, "columns": ["x", "y"]}`))
+	worker.succeed(alice.submit(spec.KindCluster, "m", "hers.points", `{"k": 3, "columns": ["x", "y"]}`))
 	for id := range 2 {
 		alice.exec(`DELETE FROM hers.points WHERE id = $1`, id)
-		worker.succeed(alice.submit(jobs.KindClassify, "m", "hers.points", `{}`))
+		worker.succeed(alice.submit(spec.KindClassify, "m", "hers.points", `{}`))
 		alice.expect(fmt.Sprint(60-id), `SELECT count(*) FROM fiedler_results.m_points`)
 	}
 }
@@ -169,6 +169,6 @@ func TestAnOwnersPolicyNeverRuns(t *testing.T) {
 	for _, h := range []*harness{newHarness(t), withoutLock(t)} {
 		alice, worker := h.withOwnSources(), h.with(RightWork)
 		alice.exec(`ALTER TABLE hers.points ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON hers.points USING (hers.f() = 1)`)
-		worker.expectFailure("row-level security", alice.submit(jobs.KindCluster, "m", "hers.points", threeClusters))
+		worker.expectFailure("row-level security", alice.submit(spec.KindCluster, "m", "hers.points", threeClusters))
 	}
 }

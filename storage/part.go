@@ -26,8 +26,8 @@ type part struct {
 	claim  int32
 	within source.Range
 
-	tally []byte
-	known int64 // Rows that the classification already had. If all are still there, none need be looked for.
+	totals []byte
+	known  int64 // Rows that the classification already had. If all are still there, none need be looked for.
 }
 
 // claimPart takes the first free part that meets a condition on $3, or returns [ErrClaimed].
@@ -86,12 +86,12 @@ func (p *part) Scan(ctx context.Context, scan jobs.Scan, yield func(*table.Batch
 }
 
 // Commit implements [jobs.Part].
-func (p *part) Commit(ctx context.Context, tally []byte) error {
-	p.tally = tally
+func (p *part) Commit(ctx context.Context, totals []byte) error {
+	p.totals = totals
 	err := p.finish()
 	if err == nil && p.id != 0 {
 		err = fenced(p.tx.Exec(ctx, `UPDATE fiedler_private.part SET done = true, tally = $1, found = $2 WHERE id = $3 AND claim = $4`,
-			tally, p.known, p.id, p.claim))
+			totals, p.known, p.id, p.claim))
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // helping splits any job, and lets help act on the parts before the attempt takes any.
@@ -62,8 +63,8 @@ func TestPartsGiveTheWholeResult(t *testing.T) {
 	h.fit("m", "points")
 	expectAsWhole := func(change string) {
 		t.Helper()
-		h.succeed(h.submit(jobs.KindClassify, "m", "signups", `{"into": "whole"}`))
-		h.helped(h.submit(jobs.KindClassify, "m", "signups", `{}`), func(parts []int64) {
+		h.succeed(h.submit(spec.KindClassify, "m", "signups", `{"into": "whole"}`))
+		h.helped(h.submit(spec.KindClassify, "m", "signups", `{}`), func(parts []int64) {
 			h.exec(change) // The parts read the attempt's snapshot.
 			for i, id := range parts[:3] {
 				help, task, part := helper.beginPart(id)
@@ -90,7 +91,7 @@ func TestPartsGiveTheWholeResult(t *testing.T) {
 	// A helper freezes with its rows copied and not committed.
 	h.fit("m", "points")
 	var help *Help
-	h.helped(h.submit(jobs.KindClassify, "m", "signups", `{}`), func(parts []int64) {
+	h.helped(h.submit(spec.KindClassify, "m", "signups", `{}`), func(parts []int64) {
 		help, _, _ = h.beginPart(parts[0])
 		p := help.part
 		h.must(p.finish())

@@ -14,17 +14,17 @@ type QueuedJob struct {
 }
 
 // firstWaiting finds the oldest job in the queues $1 that was handed back for
-// lack of room and that a worker with memory $2 could hold. Such jobs go in order,
-// and one that was just claimed keeps its place until it has had time to take its room.
+// lack of memory and that a worker with memory $2 could hold. Such jobs go in order,
+// and one that was just claimed keeps its place until it has had time to take its share.
 const firstWaiting = `(
 	SELECT min(id) FROM fiedler_private.job
 	WHERE finished_at IS NULL AND memory_need <= $2 AND queue = ANY ($1) AND run_after <= now() AND (state = 'queued' OR stage IS NULL))`
 
 // Dispatch picks up to limit jobs from a worker's queues, and keeps other calls
 // from picking them until expiry has passed. Each queue goes oldest first, and
-// the queues take turns. A job that waits for room is picked when room bytes
+// the queues take turns. A job that waits for memory is picked when free bytes
 // will do, or when no live worker could ever hold it, so that it gets refused.
-func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, room int64, expiry time.Duration) ([]QueuedJob, error) {
+func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, free int64, expiry time.Duration) ([]QueuedJob, error) {
 	// A dispatch that a crash undoes is simply made again, so it need not wait for the disk.
 	rows, _ := s.control.Query(ctx, `
 		WITH picked AS (
@@ -38,12 +38,12 @@ func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, room int64, e
 		), dispatched AS (
 			UPDATE fiedler_private.job SET dispatched_until = now() + $5::interval WHERE id = ANY (ARRAY(SELECT id FROM picked))
 			RETURNING id, queue, pg_catalog.set_config('synchronous_commit', 'off', true))
-		SELECT id, queue FROM dispatched ORDER BY id`, w.Queues, w.Memory, limit, room, expiry)
+		SELECT id, queue FROM dispatched ORDER BY id`, w.Queues, w.Memory, limit, free, expiry)
 	queued, err := pgx.CollectRows(rows, pgx.RowToStructByPos[QueuedJob])
 	return queued, explain(err)
 }
 
-// EarlierJobWaits reports whether a job older than this one waits for room that the worker could make.
+// EarlierJobWaits reports whether a job older than this one waits for memory that the worker could free.
 func (s Queues) EarlierJobWaits(ctx context.Context, w Worker, job int64) (bool, error) {
 	var waits bool
 	err := s.control.QueryRow(ctx, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job).Scan(&waits)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // importBlobs copies blobs as an import from the given origin would.
@@ -31,7 +31,7 @@ func TestRetentionSparesWhatIsInUse(t *testing.T) {
 		h.must(h.Retain(ctx))
 		h.expect(want, `SELECT version FROM fiedler.models WHERE model = 'm' ORDER BY 1`)
 	}
-	running := h.claim(h.submit(jobs.KindClassify, "m", "points", `{}`))
+	running := h.claim(h.submit(spec.KindClassify, "m", "points", `{}`))
 	h.must(h.Run(ctx, running, meanwhile(func() {
 		h.fit("m", "points")
 		h.fit("m", "points")
@@ -45,7 +45,7 @@ func TestRetentionSparesWhatIsInUse(t *testing.T) {
 	done, waiting, builtOn := h.importBlobs("file a", 60), h.importBlobs("file b", 60), h.importBlobs("file a", 60)
 	h.fit("", done)
 	h.fit("", builtOn)
-	job := h.submit(jobs.KindCluster, "", waiting, threeClusters)
+	job := h.submit(spec.KindCluster, "", waiting, threeClusters)
 	h.exec(`CREATE VIEW mine AS TABLE ` + builtOn)
 	imports := `SELECT to_regclass($1) IS NOT NULL, to_regclass($2) IS NOT NULL, to_regclass($3) IS NOT NULL`
 	h.must(h.Retain(ctx))
@@ -65,7 +65,7 @@ func TestRetentionReusesSpace(t *testing.T) {
 	h.createBlobs("points", 1500)
 	h.exec(`UPDATE fiedler.retention SET versions = 1`)
 	for range 6 {
-		h.succeed(h.submit(jobs.KindCluster, "m", "points", `{"k": 3, "method": "kmeans"}`))
+		h.succeed(h.submit(spec.KindCluster, "m", "points", `{"k": 3, "method": "kmeans"}`))
 		h.must(h.Retain(t.Context()))
 	}
 	// A version takes 52 bytes a row, and two exist at once.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 func TestAVersionShowsInEveryView(t *testing.T) {
@@ -32,14 +33,14 @@ func TestAVersionShowsInEveryView(t *testing.T) {
 	h.must(err)
 	sample := m.Sample
 	h.expect("t", `SELECT coordinates = $2::real[] FROM fiedler.embedding WHERE row_key = $1`, sample.Keys[7], sample.Embedding[7])
-	if _, err := h.Models.Load(t.Context(), "mm", 0); !errors.Is(err, ErrNoModel) || !jobs.IsRefusal(err) || !strings.Contains(err.Error(), `mean "m"`) {
+	if _, err := h.Models.Load(t.Context(), "mm", 0); !errors.Is(err, ErrNoModel) || !spec.IsRefusal(err) || !strings.Contains(err.Error(), `mean "m"`) {
 		t.Errorf("loading a mistyped model: got %v", err)
 	}
 
 	h.exec(`ALTER TABLE points ALTER id TYPE bigint`)
-	h.expectFailure("has the key (id integer)", h.submit(jobs.KindCluster, "m", "points", threeClusters))
+	h.expectFailure("has the key (id integer)", h.submit(spec.KindCluster, "m", "points", threeClusters))
 	h.exec(`CREATE TABLE wordy AS SELECT (SELECT string_agg(md5(id || ' ' || i), '') FROM generate_series(1, 120) i) AS id, x, y FROM points`)
-	h.expectFailure("too long", h.submit(jobs.KindCluster, "wordy", "wordy", `{"k": 3, "key": "id"}`))
+	h.expectFailure("too long", h.submit(spec.KindCluster, "wordy", "wordy", `{"k": 3, "key": "id"}`))
 	h.expectTidy()
 }
 
@@ -90,7 +91,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 	h, ctx := newHarness(t), t.Context()
 	h.createBlobs("points", 90)
 
-	job := h.submit(jobs.KindCluster, "m", "points", threeClusters)
+	job := h.submit(spec.KindCluster, "m", "points", threeClusters)
 	frozen := h.claim(job)
 	err := h.Run(ctx, frozen, meanwhile(func() {
 		h.must(frozen.Renew(ctx, -time.Second, "", 0))
@@ -104,7 +105,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 
 	// A frozen attempt's lock on the source lasts only as long as its claim.
 	const rebuild = `DO 'BEGIN LOCK points NOWAIT; END'`
-	frozen = h.claim(h.submit(jobs.KindCluster, "m", "points", threeClusters))
+	frozen = h.claim(h.submit(spec.KindCluster, "m", "points", threeClusters))
 	err = h.Run(ctx, frozen, meanwhile(func() {
 		h.must(h.Retain(ctx))
 		h.expectError("could not obtain lock", rebuild)
@@ -116,7 +117,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 		t.Error("an attempt went on after its session was ended")
 	}
 
-	job = h.submit(jobs.KindCluster, "m", "points", threeClusters)
+	job = h.submit(spec.KindCluster, "m", "points", threeClusters)
 	if err := h.Run(ctx, h.claim(job), meanwhile(func() { h.exec(`SELECT fiedler.cancel($1)`, job) })); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a cancelled attempt: got %v, want %v", err, ErrLeaseLost)
 	}
@@ -124,7 +125,7 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 
 	// Attempts that die with their rows written, in a published table and in a new one.
 	for _, model := range []string{"m", "new"} {
-		a := h.claim(h.submit(jobs.KindCluster, model, "points", threeClusters))
+		a := h.claim(h.submit(spec.KindCluster, model, "points", threeClusters))
 		s, err := a.Open(ctx)
 		h.must(err)
 		job, err := s.ClusterJob(ctx)
@@ -148,14 +149,14 @@ func TestAnOlderJobNeverReplacesANewerVersion(t *testing.T) {
 	h := newHarness(t)
 	h.createBlobs("points", 90)
 	for _, want := range []string{"1 t f; 2 f t", "1 f f; 2 f t; 3 t f; 4 f t"} { // A first fit, then a refit.
-		older := h.claim(h.submit(jobs.KindCluster, "m", "points", threeClusters))
+		older := h.claim(h.submit(spec.KindCluster, "m", "points", threeClusters))
 		h.must(h.Run(t.Context(), older, meanwhile(func() { h.fit("m", "points") })))
 		h.expect(want, `SELECT version, is_current, held_back IS NOT NULL FROM fiedler.models ORDER BY 1`)
 	}
 
 	// A newer job that is overtaken matches its clusters to those that came first.
-	older := h.submit(jobs.KindCluster, "m", "points", `{"k": 4}`)
-	newer := h.claim(h.submit(jobs.KindCluster, "m", "points", `{"k": 5}`))
+	older := h.submit(spec.KindCluster, "m", "points", `{"k": 4}`)
+	newer := h.claim(h.submit(spec.KindCluster, "m", "points", `{"k": 5}`))
 	h.must(h.Run(t.Context(), newer, meanwhile(func() { h.succeed(older) })))
 	h.expect("6 5", `SELECT version, previous_version FROM fiedler.models WHERE is_current`)
 	h.expectTidy()
@@ -213,9 +214,9 @@ func TestClassificationIsIncremental(t *testing.T) {
 	h.createBlobs("signups", 600)
 
 	// A classify job waits for the model that an earlier job is about to make.
-	fit := h.submit(jobs.KindCluster, "m", "points", threeClusters)
-	early := h.submit(jobs.KindClassify, "m", "signups", `{}`)
-	if job := h.work(early); job.State != jobs.Queued {
+	fit := h.submit(spec.KindCluster, "m", "points", threeClusters)
+	early := h.submit(spec.KindClassify, "m", "signups", `{}`)
+	if job := h.work(early); job.State != spec.Queued {
 		t.Fatalf("classifying before the first version: got %+v, want it queued", job)
 	}
 	h.succeed(fit)
@@ -240,7 +241,7 @@ func TestClassificationIsIncremental(t *testing.T) {
 	rewrites(`DELETE FROM signups WHERE id = 9`, "9")
 
 	// A job that another overtakes starts again from what that one published.
-	overtaken := h.claim(h.submit(jobs.KindClassify, "m", "signups", `{}`))
+	overtaken := h.claim(h.submit(spec.KindClassify, "m", "signups", `{}`))
 	h.must(h.Run(ctx, overtaken, meanwhile(func() {
 		h.exec(`DELETE FROM signups WHERE id = 10`)
 		h.classify("m", "signups")
@@ -258,7 +259,7 @@ func TestClassificationIsIncremental(t *testing.T) {
 	}
 	follow(h.Jobs.Followers(ctx, h.fit("m", "points").ID))
 	follow(h.Models.Promote(ctx, "m", 1))
-	late := h.claim(h.submit(jobs.KindClassify, "m", "signups", `{}`))
+	late := h.claim(h.submit(spec.KindClassify, "m", "signups", `{}`))
 	h.must(h.Run(ctx, late, meanwhile(func() { h.fit("m", "points") })))
 	h.expect("1", `SELECT count(*) FROM fiedler.jobs WHERE state = 'queued'`)
 

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // ErrBadSchedule is what the refusal of a wrong cron expression, time zone or other argument wraps.
@@ -22,7 +22,7 @@ type ScheduleSpec struct {
 	Name     string          `json:"name"`
 	Cron     string          `json:"cron"`
 	TimeZone string          `json:"time_zone"` // Empty means UTC.
-	Kind     jobs.Kind       `json:"kind"`
+	Kind     spec.Kind       `json:"kind"`
 	Model    string          `json:"model"`   // For a cluster job, empty means the source's name.
 	Source   string          `json:"source"`  // A table or a view.
 	Options  json.RawMessage `json:"options"` // Those of the kind of job, which validates them.
@@ -38,18 +38,18 @@ type Schedule struct {
 	NextRunAt     *time.Time `json:"next_run_at"` // Nil while it is paused.
 	LastRunAt     *time.Time `json:"last_run_at"`
 	LastJob       int64      `json:"last_job,omitempty"`
-	LastState     jobs.State `json:"last_state,omitempty"`
+	LastState     spec.State `json:"last_state,omitempty"`
 	LastError     string     `json:"last_error,omitempty"` // Also why a version was held back.
 	LastSuccessAt *time.Time `json:"last_success_at"`
 }
 
 // Add adds a schedule and returns the time of its first run. Adding the
 // same one again changes nothing; another of that name is refused.
-func (s Schedules) Add(ctx context.Context, spec ScheduleSpec) (time.Time, error) {
+func (s Schedules) Add(ctx context.Context, add ScheduleSpec) (time.Time, error) {
 	var next *time.Time // Nil if it was there already, paused.
 	err := s.pool.QueryRow(ctx, `
 		SELECT fiedler.schedule($1, $2, $3, nullif($4, ''), $5, $6::jsonb, nullif($7, ''), nullif($8, ''), nullif($9::interval, '0'))`,
-		spec.Name, spec.Cron, string(spec.Kind), spec.Model, spec.Source, spec.Options, spec.TimeZone, spec.Queue, spec.Timeout).Scan(&next)
+		add.Name, add.Cron, string(add.Kind), add.Model, add.Source, add.Options, add.TimeZone, add.Queue, add.Timeout).Scan(&next)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeBadArgument {
 		return time.Time{}, kindError{explain(err), ErrBadSchedule}
 	}
@@ -119,5 +119,5 @@ func (s Schedules) explainSchedule(ctx context.Context, name string, err error) 
 	if err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT name FROM fiedler.schedules)`).Scan(&names); err != nil {
 		return explain(err)
 	}
-	return jobs.Refuse("%s%s: fiedler schedules lists them", e.Message, suggest.Hint(name, names))
+	return spec.NotFound.Refuse("%s%s", e.Message, suggest.Hint(name, names)).Advise("fiedler schedules lists them")
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -64,7 +64,7 @@ func (r *scheduleRig) time(text string) time.Time {
 }
 
 func nightlySpec(expression, zone string) storage.ScheduleSpec {
-	return storage.ScheduleSpec{Name: "nightly", Cron: expression, TimeZone: zone, Kind: jobs.KindCluster, Source: "points"}
+	return storage.ScheduleSpec{Name: "nightly", Cron: expression, TimeZone: zone, Kind: spec.KindCluster, Source: "points"}
 }
 
 // add adds the schedule "nightly" as if at a time, which is in UTC like all the others.
@@ -83,7 +83,7 @@ func (r *scheduleRig) fire(at string, want int) {
 	}
 }
 
-func (r *scheduleRig) endJobs(state jobs.State) {
+func (r *scheduleRig) endJobs(state spec.State) {
 	r.Helper()
 	r.exec(`UPDATE fiedler_private.job SET state = $1, finished_at = now() WHERE finished_at IS NULL`, string(state))
 }
@@ -154,7 +154,7 @@ func TestScheduleTicksWhenClocksChange(t *testing.T) {
 			r.must(err)
 			for range runs {
 				got = append(got, now.Format("02 15:04"))
-				r.endJobs(jobs.Succeeded)
+				r.endJobs(spec.Succeeded)
 			}
 		}
 		if strings.Join(got, ", ") != tc.want {
@@ -219,7 +219,7 @@ func TestScheduleMakesOneJobPerTick(t *testing.T) {
 		if runs := slices.Concat(made...); len(runs) != 1 {
 			t.Fatalf("minute %d: got the runs %v, want one", minute, runs)
 		}
-		r.endJobs(jobs.Succeeded)
+		r.endJobs(spec.Succeeded)
 	}
 }
 
@@ -230,16 +230,16 @@ func TestScheduleCatchesUpOnceAndNeverOverlaps(t *testing.T) {
 	r.fire("2027-01-09 12:00", 1) // After a week down.
 	r.fire("2027-01-10 02:00", 0) // That job is still queued.
 	r.fire("2027-01-11 02:00", 0)
-	r.endJobs(jobs.Failed)
-	if s := r.only(); s.LastState != jobs.Failed || s.LastSuccessAt != nil {
+	r.endJobs(spec.Failed)
+	if s := r.only(); s.LastState != spec.Failed || s.LastSuccessAt != nil {
 		t.Errorf("after a failure: %+v", s)
 	}
 	r.fire("2027-01-11 09:00", 1)
-	r.endJobs(jobs.Succeeded)
+	r.endJobs(spec.Succeeded)
 	r.fire("2027-01-11 09:00", 0)
 
 	r.exec(`DELETE FROM fiedler_private.job`) // As retention does.
-	if s := r.only(); s.LastState != jobs.Succeeded || s.LastSuccessAt == nil || !s.NextRunAt.Equal(r.time("2027-01-12 02:00")) {
+	if s := r.only(); s.LastState != spec.Succeeded || s.LastSuccessAt == nil || !s.NextRunAt.Equal(r.time("2027-01-12 02:00")) {
 		t.Errorf("after a success: %+v", s)
 	}
 	r.fire("2027-01-12 02:00", 1)
@@ -261,7 +261,7 @@ func TestSchedulePausesResumesAndRunsNow(t *testing.T) {
 	r.must(err)
 	_, err = r.store.Schedules.Run(ctx, "nightly")
 	r.refused(err, "is running now")
-	if s := r.only(); !s.Paused || s.LastJob != job || s.LastState != jobs.Running {
+	if s := r.only(); !s.Paused || s.LastJob != job || s.LastState != spec.Running {
 		t.Errorf("while paused and running: %+v", s)
 	}
 
@@ -271,7 +271,7 @@ func TestSchedulePausesResumesAndRunsNow(t *testing.T) {
 		t.Errorf("after resuming, the ticks of the pause are still due: %+v", s)
 	}
 	r.must(r.store.Schedules.Remove(ctx, "nightly"))
-	r.endJobs(jobs.Succeeded)
+	r.endJobs(spec.Succeeded)
 	r.fire("2099-01-01 00:00", 0)
 }
 
@@ -316,7 +316,7 @@ func TestScheduleBelongsToItsOwner(t *testing.T) {
 	}
 	r.exec(`GRANT SELECT ON points TO ` + alice)
 	r.fire("2099-01-02 02:00", 1)
-	if s := r.only(); s.LastState != jobs.Queued || s.LastError != "" || s.Owner != alice {
+	if s := r.only(); s.LastState != spec.Queued || s.LastError != "" || s.Owner != alice {
 		t.Errorf("the night after: %+v", s)
 	}
 }

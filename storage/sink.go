@@ -71,17 +71,17 @@ func (s *Session) Next(ctx context.Context) (jobs.Part, error) {
 }
 
 // Finish implements [jobs.Sink].
-func (s *Session) Finish(ctx context.Context) (tallies [][]byte, err error) {
+func (s *Session) Finish(ctx context.Context) (totals [][]byte, err error) {
 	var known int64
 	if s.ranges == nil {
-		tallies, known = [][]byte{s.whole.tally}, s.whole.known
+		totals, known = [][]byte{s.whole.totals}, s.whole.known
 	} else if err := s.pool.QueryRow(ctx, `SELECT array_agg(tally ORDER BY id), sum(found) FROM fiedler_private.part WHERE run = $1
-		HAVING count(*) > 0`, s.run.id).Scan(&tallies, &known); err != nil {
+		HAVING count(*) > 0`, s.run.id).Scan(&totals, &known); err != nil {
 		return nil, err
 	}
 	s.incremental = s.incremental && known > 0 // Otherwise every row has been written.
 	if s.incremental && known < s.base.result.Rows {
-		return tallies, s.forgetGone(ctx)
+		return totals, s.forgetGone(ctx)
 	}
 	if s.base.result == nil {
 		// The job describes its clusters meanwhile.
@@ -90,7 +90,7 @@ func (s *Session) Finish(ctx context.Context) (tallies [][]byte, err error) {
 			done <- explainLabels(s.execLong(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns))
 		}(*s.run, s.indexed)
 	}
-	return tallies, nil
+	return totals, nil
 }
 
 // forgotten is the cluster that marks, in an incremental run, a key to delete.

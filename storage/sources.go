@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -18,11 +19,13 @@ func (s Sources) Columns(ctx context.Context, source string) ([]string, error) {
 		ORDER BY a.attnum`, source)
 }
 
+var leadingName = regexp.MustCompile(`^("[^"]*"|[\pL\pN_$.])+`)
+
 // withHint is an error's message and, if it is about a missing relation, the nearest name.
-func (s Sources) withHint(ctx context.Context, failure *pgconn.PgError) string {
+func (s Sources) withHint(ctx context.Context, sql string, failure *pgconn.PgError) string {
 	const undefinedTable = "42P01"
-	if parts := strings.Split(failure.Message, `"`); len(parts) == 3 && failure.Code == undefinedTable {
-		return failure.Message + s.Hint(ctx, parts[1])
+	if text, at := []rune(sql), int(failure.Position)-1; failure.Code == undefinedTable && at >= 0 && at < len(text) {
+		return failure.Message + s.Hint(ctx, strings.ReplaceAll(leadingName.FindString(string(text[at:])), `"`, ""))
 	}
 	return failure.Message
 }

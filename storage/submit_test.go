@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/client"
 )
 
@@ -30,7 +30,7 @@ func TestSubmit(t *testing.T) {
 		`POINTS`: "public.points", `other.points`: "other.points", `"My Table"`: `public."My Table"`, `My Table`: `public."My Table"`,
 		`other."A.b"`: `other."A.b"`, `other.A.b`: `other."A.b"`, `later`: "public.later", `x; DROP TABLE points`: `public."x; DROP TABLE points"`,
 	} {
-		h.expect(want, `SELECT source FROM fiedler.jobs WHERE id = $1`, h.submit(jobs.KindCluster, "m", written, `{}`))
+		h.expect(want, `SELECT source FROM fiedler.jobs WHERE id = $1`, h.submit(spec.KindCluster, "m", written, `{}`))
 	}
 	h.exec(`SET LOCAL search_path = other; SELECT fiedler.cluster('path', 'points')`)
 	h.expect("other.points", `SELECT source FROM fiedler.jobs WHERE model = 'path'`)
@@ -54,9 +54,9 @@ func TestSubmit(t *testing.T) {
 	h.expectError("positive time", `SELECT fiedler.cluster('m', 'points', timeout => '-1s')`)
 	h.expectError("temporary", `CREATE TEMP TABLE scratch (); SELECT fiedler.cluster('m', 'scratch')`)
 
-	h.expectFailure("does not exist", h.submit(jobs.KindCluster, "absent", "absent", `{}`))
-	h.expectFailure(`did you mean "max_k"`, h.submit(jobs.KindCluster, "typo", "points", `{"maxk": 3}`))
-	h.expectFailure(`there is no model "nothing"`, h.submit(jobs.KindClassify, "nothing", "points", `{}`))
+	h.expectFailure("does not exist", h.submit(spec.KindCluster, "absent", "absent", `{}`))
+	h.expectFailure(`did you mean "max_k"`, h.submit(spec.KindCluster, "typo", "points", `{"maxk": 3}`))
+	h.expectFailure(`there is no model "nothing"`, h.submit(spec.KindClassify, "nothing", "points", `{}`))
 	h.expectTidy()
 }
 
@@ -75,7 +75,7 @@ func TestAJobEndsOnce(t *testing.T) {
 	}
 	skipWait := func() { h.exec(`UPDATE fiedler_private.job SET run_after = now()`) }
 
-	job := h.submit(jobs.KindCluster, "m", "points", `{}`)
+	job := h.submit(spec.KindCluster, "m", "points", `{}`)
 	first := h.claim(job)
 	_, err := h.Queues.Claim(ctx, job, "other", time.Minute)
 	expect("second claim", err, ErrClaimed)
@@ -140,7 +140,7 @@ func TestNotifications(t *testing.T) {
 	_, err = user.Exec(ctx, `LISTEN fiedler_jobs`)
 	h.must(err)
 
-	h.must(h.claim(h.submit(jobs.KindCluster, "m", "points", `{"queue": "big"}`)).Fail(ctx, "no"))
+	h.must(h.claim(h.submit(spec.KindCluster, "m", "points", `{"queue": "big"}`)).Fail(ctx, "no"))
 	if got := <-heard; got != "big" {
 		t.Errorf("heard of a job in queue %q, want big", got)
 	}
@@ -164,7 +164,7 @@ func TestDefaultNamesReplaceNothing(t *testing.T) {
 	h.exec(`CREATE SCHEMA other`)
 	h.createBlobs("points", 60)
 	h.createBlobs("other.points", 90)
-	pending := h.submit(jobs.KindCluster, "", "points", threeClusters)
+	pending := h.submit(spec.KindCluster, "", "points", threeClusters)
 	h.fit("", "other.points")
 	h.succeed(pending)
 	h.fit("", "points")
@@ -175,7 +175,7 @@ func TestDefaultNamesReplaceNothing(t *testing.T) {
 	h.expectError("already holds another result", `SELECT fiedler.cluster('points_points', 'points')`)
 	h.expectError("already holds another result", `SELECT fiedler.classify('points', 'points', '{"into": "points_2"}')`)
 	h.expectError("is not a result", `CREATE VIEW fiedler_results.mine AS SELECT 1; SELECT fiedler.cluster('mine', 'points')`)
-	h.succeed(h.submit(jobs.KindClassify, "points", "other.points", `{"into": "points_points"}`))
+	h.succeed(h.submit(spec.KindClassify, "points", "other.points", `{"into": "points_points"}`))
 	h.expectGroups("points_points", 90)
 }
 
@@ -205,7 +205,7 @@ func TestOddNamesAndKeys(t *testing.T) {
 
 	h.exec(`DELETE FROM ` + source + ` WHERE version = 7`)
 	for _, rows := range []string{"59", "58"} {
-		h.succeed(h.submit(jobs.KindClassify, model, source, `{"into": "a b"}`))
+		h.succeed(h.submit(spec.KindClassify, model, source, `{"into": "a b"}`))
 		h.expect(rows, `SELECT count(*) FROM fiedler_results."a b"`)
 		h.exec(`DELETE FROM ` + source + ` WHERE version = 8`)
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 var dumpRelease = flag.String("dump-release", "", "write testdata/release-NAME.sql.gz, with the pg_dump on PATH")
@@ -52,14 +52,14 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 			h.expect("1 f; 2 t", `SELECT version, is_current FROM fiedler.models WHERE model = 'm' ORDER BY 1`)
 			h.expect("nightly", `SELECT name FROM fiedler.schedules`)
 
-			h.succeed(h.submit(jobs.KindClassify, "m", "points", `{"into": "again"}`))
+			h.succeed(h.submit(spec.KindClassify, "m", "points", `{"into": "again"}`))
 			h.expect("90 30", `SELECT count(*), count(a.cluster_name) FROM fiedler_results.again a JOIN fiedler_results.m USING (id, cluster)`)
 			h.exec(`DELETE FROM points WHERE id = 1`)
 			h.classify("m", "points")
 			h.expectGroups("m_points", 89)
 			h.fit("m", "points")
 			h.expect("continued 3", `SELECT event, count(*) FROM fiedler.history WHERE version = 3 GROUP BY 1`)
-			h.succeed(h.submit(jobs.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
+			h.succeed(h.submit(spec.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
 			h.expectTidy()
 		})
 	}
@@ -160,7 +160,7 @@ func writeDump(t *testing.T, path string) {
 	h.must(h.Models.NameCluster(t.Context(), "m", 1, "first"))
 	h.fit("m", "points")
 	h.classify("m", "points")
-	h.succeed(h.submit(jobs.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
+	h.succeed(h.submit(spec.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
 
 	sql, err := exec.CommandContext(t.Context(), "pg_dump", "--rows-per-insert=100", h.url).Output()
 	h.must(err)

@@ -31,23 +31,23 @@ func (w *worker) admit(ctx context.Context, a *storage.Attempt, schema table.Sch
 		large: schema.Rows > smallRows || schema.Bytes > smallSource || estimate.Bytes > smallNeed,
 	}
 	switch {
-	case n.bytes > w.room.budget:
+	case n.bytes > w.budget.total:
 		return n, w.tooLarge(ctx, a, estimate)
 	case !n.large:
 		// Only another small job can be in its way, and not for long.
-		for !w.room.admit(n) {
+		for !w.budget.admit(n) {
 			if !sleep(ctx, w.pace.check) {
 				return n, ctx.Err()
 			}
 		}
 		return n, nil
-	case !w.room.idle():
-		// Slipping past a job that waits for more room could keep it waiting for ever.
+	case !w.budget.idle():
+		// Slipping past a job that waits for more memory could keep it waiting for ever.
 		if waits, err := w.store.Queues.EarlierJobWaits(ctx, w.self, a.Job); err != nil || waits {
 			return n, cmp.Or(err, waitForMemory(n.bytes))
 		}
 	}
-	if !w.room.admit(n) {
+	if !w.budget.admit(n) {
 		return n, waitForMemory(n.bytes)
 	}
 	return n, nil
@@ -59,7 +59,7 @@ func (w *worker) tooLarge(ctx context.Context, a *storage.Attempt, estimate jobs
 	if err != nil {
 		return err
 	}
-	most := w.room.budget
+	most := w.budget.total
 	for _, other := range others {
 		most = max(most, other.Memory)
 	}

@@ -58,8 +58,8 @@ func TestSmallJobsPassLargeOnes(t *testing.T) {
 	}
 }
 
-func TestRoom(t *testing.T) {
-	r := newRoom(100, 3)
+func TestBudget(t *testing.T) {
+	r := newBudget(100, 3)
 	large := func(bytes int64) need { return need{bytes: bytes, large: true} }
 	for i, step := range []struct {
 		release  *need

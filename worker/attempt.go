@@ -79,7 +79,7 @@ func (w *worker) run(ctx context.Context, a *storage.Attempt, p *progress) (err 
 	if err != nil {
 		return err
 	}
-	defer w.room.release(granted)
+	defer w.budget.release(granted)
 
 	others := helpers{w, a, session}
 	if a.Kind == spec.KindCluster {

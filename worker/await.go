@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -63,7 +64,7 @@ func (wt *waiter) wait(ctx context.Context) error {
 			return nil
 		case err == nil:
 			lastAnswer = time.Now()
-		case jobs.IsRefusal(err) || time.Since(lastAnswer) > wt.config.pace.lease:
+		case spec.IsRefusal(err) || time.Since(lastAnswer) > wt.config.pace.lease:
 			return err
 		}
 		if !sleep(ctx, min(firstLook+time.Since(start)/50, lastLook)) {
@@ -78,7 +79,7 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if status.State != jobs.Queued && status.State != jobs.Running {
+	if status.State != spec.Queued && status.State != spec.Running {
 		// With no worker, nobody else would remove old versions. It can wait for the next job.
 		if wt.ran {
 			_ = wt.store.Retain(ctx)
@@ -88,7 +89,7 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	wt.show(stageOf(status), status.Progress)
 	switch {
 	case status.Served || !status.MayWork:
-	case status.State == jobs.Running:
+	case status.State == spec.Running:
 		_, _, err = wt.store.Queues.Rescue(ctx) // Its worker may be dead.
 	default:
 		wt.ran = true
@@ -99,7 +100,7 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 
 func stageOf(status storage.JobStatus) string {
 	switch {
-	case status.State == jobs.Running:
+	case status.State == spec.Running:
 		return cmp.Or(status.Stage, stageStarting)
 	case !status.Served && !status.MayWork:
 		return "waiting for a worker to start"

@@ -33,7 +33,7 @@ func (w *worker) dispatch(ctx context.Context) error {
 	if free <= 0 || !w.redisUp.Load() {
 		return nil
 	}
-	queued, err := w.store.Queues.Dispatch(ctx, w.self, free, w.room.free(), w.pace.dispatch)
+	queued, err := w.store.Queues.Dispatch(ctx, w.self, free, w.budget.free(), w.pace.dispatch)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -35,7 +35,7 @@ func newMetrics() *metrics {
 		}),
 	}
 	// An alert on a rate misses the first event of a series that did not exist.
-	for _, kind := range []jobs.Kind{jobs.KindCluster, jobs.KindClassify} {
+	for _, kind := range []spec.Kind{spec.KindCluster, spec.KindClassify} {
 		for _, outcome := range []string{outcomeSucceeded, outcomeFailed, outcomeCancelled, outcomeRetried, outcomeHandedBack, outcomeLost} {
 			m.attempts.WithLabelValues(string(kind), outcome)
 		}
@@ -52,7 +52,7 @@ func (w *worker) registry() *prometheus.Registry {
 		w.metrics.attempts, w.metrics.parts, w.metrics.stages, w.metrics.rescues,
 		gauge("fiedler_worker_jobs", "Jobs that this worker is running.", func() float64 { return float64(len(w.slots)) }),
 		gauge("fiedler_worker_free_memory_bytes", "The most memory that this worker could give a large job now.",
-			func() float64 { return float64(w.room.free()) }),
+			func() float64 { return float64(w.budget.free()) }),
 		installationMetrics{w.store, w.Queues},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)

@@ -65,7 +65,7 @@ func (w *worker) handlePart(part int64) {
 	defer w.partSlot.release()
 	// A worker whose cores are busy, the job's own included, would gain nothing.
 	// It holds on to this one task, and leaves the rest to those that are idle.
-	for !w.room.idle() {
+	for !w.budget.idle() {
 		if !sleep(w.accepting, w.pace.poll) {
 			return
 		}
@@ -102,10 +102,10 @@ func (w *worker) runPart(id int64) (err error) {
 		return causeOf(ctx, err)
 	}
 	n := need{bytes: estimate.Bytes, large: true}
-	if n.bytes > w.room.budget || !w.room.admit(n) {
+	if n.bytes > w.budget.total || !w.budget.admit(n) {
 		return waitForMemory(n.bytes)
 	}
-	defer w.room.release(n)
+	defer w.budget.release(n)
 
 	task, part, err := help.Begin(ctx)
 	if err == nil {

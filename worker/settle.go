@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -34,7 +34,7 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 		return outcomeSucceeded, nil
 	case errors.Is(cause, storage.ErrLeaseLost):
 		record = func(context.Context) error { return cause }
-	case jobs.IsRefusal(cause) || panicked:
+	case spec.IsRefusal(cause) || panicked:
 		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause.Error()) }
 	case waits:
 		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, *wait) }
@@ -64,7 +64,7 @@ func (w *worker) insist(record func(context.Context) error) error {
 	defer context.AfterFunc(w.working, func() { time.AfterFunc(w.handBackTime()/2, giveUp) })()
 	for {
 		err := briefly(ctx, record)
-		if err == nil || errors.Is(err, storage.ErrLeaseLost) || jobs.IsRefusal(err) || !sleep(ctx, w.pace.renew) {
+		if err == nil || errors.Is(err, storage.ErrLeaseLost) || spec.IsRefusal(err) || !sleep(ctx, w.pace.renew) {
 			return err
 		}
 	}

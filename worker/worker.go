@@ -33,7 +33,7 @@ type worker struct {
 	broker  *broker
 	metrics *metrics
 	limit   int64 // Of the process's memory.
-	room    *room
+	budget  *budget
 
 	// asynq frees a handler's slot when Redis goes away, while the handler runs
 	// on. So the worker counts its own.
@@ -69,7 +69,7 @@ func newWorker(ctx context.Context, store *storage.Store, config Config) (w *wor
 	restoreHeap := limitHeap(limit)
 	w = &worker{
 		Config: config, self: self, store: store, broker: broker,
-		metrics: newMetrics(), limit: limit, room: newRoom(self.Memory, config.Concurrency),
+		metrics: newMetrics(), limit: limit, budget: newBudget(self.Memory, config.Concurrency),
 		slots: make(slots, config.Concurrency), partSlot: make(slots, 1), accepting: ctx, working: ctx,
 		dispatcher: dispatcher{wake: newSignal(), expected: make(slots, config.Concurrency)}, sweep: newSignal(),
 	}

@@ -9,13 +9,14 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
 type classifyCommand struct {
 	*app
 	source  source
-	options jobs.ClassifyOptions
+	options spec.ClassifyOptions
 	job     jobFlags
 }
 

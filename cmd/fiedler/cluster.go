@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 type clusterCommand struct {
@@ -73,7 +73,7 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	if job == nil || err != nil {
 		return err
 	}
-	graph := options.Input == jobs.InputMatrix || options.Input == jobs.InputEdges
+	graph := options.Input == spec.InputMatrix || options.Input == spec.InputEdges
 	if err := c.source.writeOutput(ctx, c.store, job, graph); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -76,7 +76,7 @@ func TestInterruptCancelsTheJob(t *testing.T) {
 	if err := command.Wait(); command.ProcessState.ExitCode() != exitFailed || !strings.Contains(fmt.Sprint(command.Stderr), "job 1 was cancelled") {
 		t.Errorf("got %v and %q, want exit status 1 and word of the cancellation", err, command.Stderr)
 	}
-	if s.decode(&list, "jobs"); len(list) != 1 || list[0].State != jobs.Cancelled {
+	if s.decode(&list, "jobs"); len(list) != 1 || list[0].State != spec.Cancelled {
 		t.Errorf("got jobs %+v, want one that is cancelled", list)
 	}
 	if left, _ := filepath.Glob(filepath.Join(s.dir, ".fiedler-*")); len(left) > 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -58,7 +58,7 @@ func runBlocks(t *testing.T, blocks [][]string) {
 			t.Fatalf("%v in\n%s\n%s", err, text, command.Stderr)
 		}
 		var queued []storage.JobRecord
-		s.decode(&queued, "jobs", "--state", string(jobs.Queued))
+		s.decode(&queued, "jobs", "--state", string(spec.Queued))
 		for _, job := range slices.Backward(queued) {
 			wait := s.command("fiedler", "jobs", "wait", fmt.Sprint(job.ID))
 			if err := wait.Run(); err != nil && wait.ProcessState.ExitCode() != exitHeldBack {

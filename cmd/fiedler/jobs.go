@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -76,7 +76,7 @@ func (a *app) listJobs(ctx context.Context, filter storage.JobFilter) error {
 			a.log.Notice("%v", err)
 		}
 	}
-	if at := slices.IndexFunc(list, func(job storage.JobRecord) bool { return job.State == jobs.Queued }); at >= 0 {
+	if at := slices.IndexFunc(list, func(job storage.JobRecord) bool { return job.State == spec.Queued }); at >= 0 {
 		defer a.noticeUnserved(ctx, &list[at])
 	}
 	columns := []terminal.Column{
@@ -97,11 +97,11 @@ func (a *app) rescueAbandoned(ctx context.Context) {
 
 func jobDetail(job *storage.JobRecord) string {
 	switch {
-	case job.State == jobs.Running:
+	case job.State == spec.Running:
 		return job.Stage + " " + terminal.Percent(job.Progress)
 	case job.HeldBack != "":
 		return fmt.Sprintf("version %d, held back: %s", job.Version, job.HeldBack)
-	case job.State == jobs.Succeeded:
+	case job.State == spec.Succeeded:
 		return fmt.Sprint("version ", job.Version)
 	}
 	return cmp.Or(job.Error, job.Stage)
@@ -144,7 +144,7 @@ func (a *app) cancelJob(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	if job.State != jobs.Cancelled {
+	if job.State != spec.Cancelled {
 		return fmt.Errorf("job %d cannot be cancelled: it has already %s", id, job.State)
 	}
 	return a.done(fields{"job": id, "state": job.State}, "Job %d is cancelled.", id)

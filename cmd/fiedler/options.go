@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // positive is a flag's value that refuses zero, which in the options means "not given".
@@ -43,7 +43,7 @@ func (c *clusterCount) add(cmd *cobra.Command) {
 type clusterFlags struct {
 	count   clusterCount
 	weights map[string]string
-	options jobs.ClusterOptions
+	options spec.ClusterOptions
 }
 
 func (c *clusterFlags) add(cmd *cobra.Command) {
@@ -74,7 +74,7 @@ func addForce(cmd *cobra.Command, force *bool) {
 }
 
 // parse returns the options, validated.
-func (c *clusterFlags) parse() (jobs.ClusterOptions, error) {
+func (c *clusterFlags) parse() (spec.ClusterOptions, error) {
 	o := c.options
 	o.K, o.MaxK = c.count.k, c.count.maxK
 	o.Weights = map[string]float64{}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
 // published is what the JSON of every job that succeeded starts with.
 type published struct {
 	Job     int64      `json:"job"`
-	State   jobs.State `json:"state"`
+	State   spec.State `json:"state"`
 	Model   string     `json:"model"`
 	Version int        `json:"version"`
 	Result  string     `json:"result"` // As SQL names it.
@@ -26,7 +27,7 @@ func (a *app) printOutcome(ctx context.Context, job *storage.JobRecord) error {
 		return err
 	}
 	head := published{Job: job.ID, State: job.State, Model: job.Model, Version: job.Version, Result: relation}
-	if job.Kind == jobs.KindClassify {
+	if job.Kind == spec.KindClassify {
 		if job.HeldBack != "" {
 			return exitError{status: exitHeldBack, error: fmt.Errorf("the classification was held back: %s", job.HeldBack)}
 		}

@@ -13,12 +13,12 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
 type addScheduleCommand struct {
-	spec           storage.ScheduleSpec
+	schedule       storage.ScheduleSpec
 	classify, into string
 	options        clusterFlags
 	job            jobFlags
@@ -37,8 +37,8 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 		Args:    arguments("NAME"),
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(cmd.ValidateRequiredFlags(), c.parse(cmd)) },
 		RunE: a.connected(func(ctx context.Context, args []string) error {
-			c.spec.Name = args[0]
-			if _, err := a.store.Schedules.Add(ctx, c.spec); errors.Is(err, storage.ErrBadSchedule) {
+			c.schedule.Name = args[0]
+			if _, err := a.store.Schedules.Add(ctx, c.schedule); errors.Is(err, storage.ErrBadSchedule) {
 				return usage(err)
 			} else if err != nil {
 				return err
@@ -48,10 +48,10 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.spec.Cron, "cron", "", "when to run, as a cron `EXPRESSION`")
-	flags.StringVar(&c.spec.TimeZone, "time-zone", "", "the `ZONE` of its times, such as Europe/Paris (default UTC)")
-	flags.StringVar(&c.spec.Source, "table", "", "the `TABLE` or view to read")
-	flags.StringVar(&c.spec.Model, "name", "", "name of the `MODEL` to cluster into (default: the table's)")
+	flags.StringVar(&c.schedule.Cron, "cron", "", "when to run, as a cron `EXPRESSION`")
+	flags.StringVar(&c.schedule.TimeZone, "time-zone", "", "the `ZONE` of its times, such as Europe/Paris (default UTC)")
+	flags.StringVar(&c.schedule.Source, "table", "", "the `TABLE` or view to read")
+	flags.StringVar(&c.schedule.Model, "name", "", "name of the `MODEL` to cluster into (default: the table's)")
 	flags.StringVar(&c.classify, "classify", "", "classify with this `MODEL` instead")
 	flags.StringVar(&c.into, "into", "", "`NAME` of the classification's view (default MODEL_TABLE)")
 	c.options.add(cmd)
@@ -62,7 +62,7 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 }
 
 func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
-	c.spec.Queue, c.spec.Timeout = c.job.Queue, c.job.Timeout
+	c.schedule.Queue, c.schedule.Timeout = c.job.Queue, c.job.Timeout
 	if c.classify != "" {
 		return c.parseClassify(cmd)
 	}
@@ -73,8 +73,8 @@ func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	c.spec.Kind = jobs.KindCluster
-	c.spec.Options, err = json.Marshal(options)
+	c.schedule.Kind = spec.KindCluster
+	c.schedule.Options, err = json.Marshal(options)
 	return err
 }
 
@@ -84,12 +84,12 @@ func (c *addScheduleCommand) parseClassify(cmd *cobra.Command) (err error) {
 			err = usagef("--%s is for clustering, so it does not go with --classify: remove it", flag.Name)
 		}
 	})
-	options := jobs.ClassifyOptions{Key: c.options.options.Key, Into: c.into}
+	options := spec.ClassifyOptions{Key: c.options.options.Key, Into: c.into}
 	if err := cmp.Or(err, options.Validate()); err != nil {
 		return err
 	}
-	c.spec.Kind, c.spec.Model = jobs.KindClassify, c.classify
-	c.spec.Options, err = json.Marshal(options)
+	c.schedule.Kind, c.schedule.Model = spec.KindClassify, c.classify
+	c.schedule.Options, err = json.Marshal(options)
 	return err
 }
 
@@ -101,12 +101,12 @@ func (c *addScheduleCommand) noticeMissing(ctx context.Context, a *app) {
 			a.log.Notice("runs fail for now: %v", err)
 		}
 	}
-	names, err := a.store.Sources.Columns(ctx, c.spec.Source)
+	names, err := a.store.Sources.Columns(ctx, c.schedule.Source)
 	if err != nil {
 		return
 	}
 	if len(names) == 0 {
-		a.log.Notice("runs fail for now: there is no table %q%s", c.spec.Source, a.store.Sources.Hint(ctx, c.spec.Source))
+		a.log.Notice("runs fail for now: there is no table %q%s", c.schedule.Source, a.store.Sources.Hint(ctx, c.schedule.Source))
 		return
 	}
 	var schema table.Schema

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
 	"github.com/fiedlerdb/fiedler/internal/picture"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 type segmentCommand struct {
@@ -60,7 +60,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 		return err
 	}
 	sample := picture.NewSample(img, c.position)
-	options := jobs.ClusterOptions{
+	options := spec.ClusterOptions{
 		Options: sample.Options, Key: images.PixelKey(), Columns: sample.Columns, Weights: sample.Weights, Force: c.force,
 	}
 	options.K, options.MaxK = c.count.k, c.count.maxK
@@ -80,7 +80,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 
 // open checks the flags and readies the files to write.
 func (c *segmentCommand) open(path string) error {
-	var options jobs.ClusterOptions
+	var options spec.ClusterOptions
 	options.K, options.MaxK = c.count.k, c.count.maxK
 	switch err := options.Validate(); {
 	case err != nil:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/storage/client"
 	"github.com/fiedlerdb/fiedler/worker"
@@ -41,14 +41,14 @@ func (j *jobFlags) addDetach(cmd *cobra.Command) {
 }
 
 // runCluster submits a cluster job and returns it once it has succeeded. After --detach the job is nil.
-func (a *app) runCluster(ctx context.Context, relation, name string, options jobs.ClusterOptions, job jobFlags) (*storage.JobRecord, error) {
+func (a *app) runCluster(ctx context.Context, relation, name string, options spec.ClusterOptions, job jobFlags) (*storage.JobRecord, error) {
 	return a.submit(ctx, job, func(ctx context.Context) (int64, error) {
 		return a.store.Jobs.Cluster(ctx, client.ClusterRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
 	})
 }
 
 // runClassify is runCluster for a classify job.
-func (a *app) runClassify(ctx context.Context, relation, name string, options jobs.ClassifyOptions, job jobFlags) (*storage.JobRecord, error) {
+func (a *app) runClassify(ctx context.Context, relation, name string, options spec.ClassifyOptions, job jobFlags) (*storage.JobRecord, error) {
 	return a.submit(ctx, job, func(ctx context.Context) (int64, error) {
 		return a.store.Jobs.Classify(ctx, client.ClassifyRequest{Model: name, Source: relation, Options: options, Delivery: job.Delivery})
 	})
@@ -82,7 +82,7 @@ func (a *app) printDetached(ctx context.Context, id int64) error {
 }
 
 func (a *app) noticeUnserved(ctx context.Context, job *storage.JobRecord) {
-	if job.State != jobs.Queued {
+	if job.State != spec.Queued {
 		return
 	}
 	if served, err := a.store.Workers.Serve(ctx, job.Queue); err == nil && !served {
@@ -119,11 +119,11 @@ func (a *app) await(ctx context.Context, id int64) (*storage.JobRecord, error) {
 	defer cancel()
 	job, err := a.store.Jobs.Get(readCtx, id)
 	switch {
-	case err != nil || job.State == jobs.Succeeded:
+	case err != nil || job.State == spec.Succeeded:
 		return job, err
-	case job.State == jobs.Failed:
+	case job.State == spec.Failed:
 		return job, fmt.Errorf("job %d failed: %s", id, job.Error)
-	case job.State == jobs.Cancelled:
+	case job.State == spec.Cancelled:
 		return job, fmt.Errorf("job %d was cancelled", id)
 	}
 	return job, fmt.Errorf("interrupted: job %d is still %s", id, job.State)

@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -53,14 +53,14 @@ func (f *File) openContent(ctx context.Context, stream io.Reader) (content, erro
 	if f.path != Stdin {
 		file, err := os.Open(f.path)
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			return content{}, jobs.Refuse("cannot open %s: %v", f.label, pathErr.Err)
+			return content{}, spec.Refuse("cannot open %s: %v", f.label, pathErr.Err)
 		}
 		f.held = append(f.held, file)
 		switch info, err := file.Stat(); {
 		case err != nil:
 			return content{}, err
 		case info.IsDir():
-			return content{}, jobs.Refuse("%s is a folder: name a file", f.label)
+			return content{}, spec.Refuse("%s is a folder", f.label).Advise("name a file")
 		case info.Mode().IsRegular():
 			return content{file, info.Size()}, nil
 		}
@@ -123,11 +123,11 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	}
 	for _, other := range otherFormats {
 		if c.starts(other.magic) {
-			return jobs.Refuse("%s is %s: save its table as CSV, xlsx or JSON Lines", f.label, other.what)
+			return spec.Refuse("%s is %s", f.label, other.what).Advise("save its table as CSV, xlsx or JSON Lines")
 		}
 	}
 	if f.options.sheet != "" {
-		return jobs.Refuse("%s is not a workbook, so it has no sheets: remove --sheet", f.label)
+		return spec.Refuse("%s is not a workbook, so it has no sheets", f.label).Advise("remove --sheet")
 	}
 	if c.claimsTooMuch() {
 		// A file that was cut short claims anything, so see. Not parsing makes that quick.

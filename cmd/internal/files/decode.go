@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 var cr, lf, crlf = []byte("\r"), []byte("\n"), []byte("\r\n")
@@ -51,8 +51,8 @@ func (t *textReader) Read(p []byte) (int, error) {
 		return 0, t.file.tooExpanded(t.limit)
 	}
 	if t.row > maxRow+bufferSize {
-		return 0, jobs.Refuse("%s: the row after line %d is longer than the limit of %s: look for a quote that is not closed",
-			t.file.label, t.rowLine, humanize.IBytes(maxRow))
+		return 0, spec.Refuse("%s", t.file.label).
+			Advise("the row after line %d is longer than the limit of %s: look for a quote that is not closed", t.rowLine, humanize.IBytes(maxRow))
 	}
 	n, err := t.decoded.Read(p)
 	n = t.endLines(p[:n])
@@ -89,6 +89,6 @@ func (t *textReader) explain(err error) error {
 }
 
 func (f *File) tooExpanded(limit int64) error {
-	return jobs.Refuse("%s expands to more than its limit of %s: if it is sound, give it as uncompressed CSV",
-		f.label, humanize.IBytes(uint64(limit)))
+	return spec.Refuse("%s expands to more than its limit of %s", f.label, humanize.IBytes(uint64(limit))).
+		Advise("if it is sound, give it as uncompressed CSV")
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // sepLine is the first line that some programs write to tell Excel the delimiter.
@@ -178,7 +178,7 @@ func evenness(rows [][]string) float64 {
 // isDecimalList reports whether lines that commas cut unevenly, or at all if
 // the comma is known to be the decimal mark, are each one number.
 func (f *File) isDecimalList(rows [][]string) bool {
-	if len(rows) < 2 || f.options.Input == jobs.InputEdges || f.options.Input == jobs.InputMatrix {
+	if len(rows) < 2 || f.options.Input == spec.InputEdges || f.options.Input == spec.InputMatrix {
 		return false
 	}
 	uneven, cut := f.options.decimal == choice{comma, true}, false
@@ -195,7 +195,7 @@ func (f *File) isDecimalList(rows [][]string) bool {
 // isSpaced reports whether lines are rows of cells with spaces between them,
 // as graphs and matrices often are, and not one column of text.
 func (f *File) isSpaced(lines, rows [][]string) bool {
-	if f.options.Input == jobs.InputEdges || f.options.Input == jobs.InputMatrix {
+	if f.options.Input == spec.InputEdges || f.options.Input == spec.InputMatrix {
 		return evenness(rows) > 0
 	}
 	if len(rows) == 0 || len(rows) != len(lines) || evenness(rows[len(rows)/2:]) < 1 {

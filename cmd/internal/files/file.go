@@ -19,7 +19,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -56,7 +56,7 @@ type File struct {
 type records func(ctx context.Context, yield func(line int, cells []string) error) error
 
 // Open reads the file at path, or stdin if path is [Stdin]. A fault in the
-// file is a refusal, in the sense of [jobs.IsRefusal].
+// file is a refusal, in the sense of [spec.IsRefusal].
 func Open(ctx context.Context, path string, stdin io.Reader, options Options) (*File, error) {
 	f := &File{options: options, path: path, label: path, unit: "line"}
 	if path == Stdin {
@@ -78,7 +78,7 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	tallies, err := f.survey(ctx)
-	if err == nil && f.options.Input == jobs.InputMatrix && f.options.header == 0 && f.layout.names == nil && f.rows == f.layout.width+1 {
+	if err == nil && f.options.Input == spec.InputMatrix && f.options.header == 0 && f.layout.names == nil && f.rows == f.layout.width+1 {
 		// One row too many for a square: the first holds names that are numbers.
 		f.options.header = f.layout.first
 		tallies, err = f.survey(ctx)
@@ -87,7 +87,7 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	if f.rows == 0 {
-		return jobs.Refuse("%s has column names but no rows: check that it was saved in full", f.label)
+		return spec.Refuse("%s has column names but no rows", f.label).Advise("check that it was saved in full")
 	}
 	if empty := f.layout.empty; empty.count > 0 {
 		f.notice("rows with no value in any cell are left out: %d, from %s %d on", empty.count, f.unit, empty.line)
@@ -119,7 +119,7 @@ func (f *File) notice(format string, args ...any) {
 
 // refuse reports a fault at a line.
 func (f *File) refuse(line int, format string, args ...any) error {
-	return jobs.Refuse("%s, %s %d: %s", f.label, f.unit, line, fmt.Sprintf(format, args...))
+	return spec.Refuse("%s, %s %d: %s", f.label, f.unit, line, fmt.Sprintf(format, args...))
 }
 
 // Import gives the file's rows, typed, for [storage.Sources.ImportRows].

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // FuzzFile checks that any file is either refused or imported whole, with
@@ -23,13 +23,13 @@ func FuzzFile(f *testing.F) {
 		f.Add(seed, uint8(i))
 	}
 	variants := []Options{
-		{}, {Input: jobs.InputEdges}, {Input: jobs.InputMatrix}, {Types: map[string]string{"a": "number", "b": "date"}},
+		{}, {Input: spec.InputEdges}, {Input: spec.InputMatrix}, {Types: map[string]string{"a": "number", "b": "date"}},
 		{Expect: []table.Column{{Name: "a", Kind: table.Time}, {Name: "b", Kind: table.Boolean}}},
 		withFlags(f, Options{Key: []string{"a"}}, "--decimal comma --date-order mdy --header 1"),
 	}
 	f.Fuzz(func(t *testing.T, content string, variant uint8) {
 		got, _, err := read(t.Context(), content, variants[int(variant)%len(variants)])
-		if err != nil && !jobs.IsRefusal(err) {
+		if err != nil && !spec.IsRefusal(err) {
 			t.Fatal(err)
 		}
 		if !utf8.ValidString(got) || strings.Contains(got, "\x00") {

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // outline is what the rows of a table look like, going by the later half of a
 // sample. A header is a row near the top that does not look like them.
 type outline struct {
 	sample []record
-	input  jobs.Input
+	input  spec.Input
 	shapes []string // Of each column's cells; "" for text.
 	typed  int      // Columns that have a shape.
 	width  int      // The most common number of cells.
@@ -23,7 +23,7 @@ type outline struct {
 	filled int // Cells that are not empty, in a typical row.
 }
 
-func newOutline(sample []record, input jobs.Input) *outline {
+func newOutline(sample []record, input spec.Input) *outline {
 	p := &outline{sample: sample, input: input}
 	body := sample[len(sample)/2:]
 	widths := map[int]int{}
@@ -156,7 +156,7 @@ func (p *outline) findHeader() (header, first int) {
 	for i := p.afterDetails(); i < min(len(p.sample), maxPreamble); i++ {
 		cells := p.sample[i].cells
 		c := p.compare(cells)
-		named := c.misfits > 0 && (c.fits == 0 || p.input != jobs.InputEdges)
+		named := c.misfits > 0 && (c.fits == 0 || p.input != spec.InputEdges)
 		if !named && header < 0 && first < 0 && p.isNumbering(i) {
 			return i, i + 1
 		}
@@ -204,14 +204,14 @@ func (p *outline) afterDetails() int {
 // country,2019,2020, where the rows below do nothing of the kind.
 func (p *outline) isNumbering(i int) bool {
 	corner := p.sample[i].cells[0] == ""
-	if p.input == jobs.InputMatrix {
+	if p.input == spec.InputMatrix {
 		// A matrix without names has an empty corner too, if its diagonal is left out.
 		names := slices.Sorted(slices.Values(p.sample[i].cells[1:]))
 		return corner && len(slices.Compact(names)) == len(names) &&
 			!slices.ContainsFunc(names, func(name string) bool { return plainNumber(name).fraction })
 	}
 	start, count := p.run(p.sample[i].cells)
-	if count < 2 || i+1 == len(p.sample) || p.input == jobs.InputEdges {
+	if count < 2 || i+1 == len(p.sample) || p.input == spec.InputEdges {
 		return false
 	}
 	if _, next := p.run(p.sample[i+1].cells); next > 0 {

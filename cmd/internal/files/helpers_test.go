@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // recorder spells rows as "1|a|NULL", with " / " between them.
@@ -94,7 +94,7 @@ func checkAll(t *testing.T, cases map[string]reading) {
 
 func checkRefusal(t *testing.T, err error, parts ...string) {
 	t.Helper()
-	if !jobs.IsRefusal(err) {
+	if !spec.IsRefusal(err) {
 		t.Fatalf("got %v, want a refusal with %q", err, parts)
 	}
 	for _, part := range parts {

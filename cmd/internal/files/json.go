@@ -12,7 +12,7 @@ import (
 
 	"github.com/buger/jsonparser"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const maxNesting = 8 // A deeper object is kept as its text.
@@ -91,7 +91,7 @@ func (f *File) eachItem(text *textReader, yield func(item int, value []byte) err
 		}
 		err = errors.New("more follows its end")
 	}
-	if jobs.IsRefusal(err) {
+	if spec.IsRefusal(err) {
 		return err
 	}
 	return f.refuse(item, "the JSON array is not valid (%v): correct it, or put one object on each line", err)

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -72,7 +72,7 @@ func (f *File) findLayout(ctx context.Context) error {
 		return f.refuse(f.options.header, "no row starts here: give --header the %s that has the column names", f.unit)
 	}
 	if len(sample) == 0 {
-		return jobs.Refuse("%s is empty: check that it was saved in full", f.label)
+		return spec.Refuse("%s is empty", f.label).Advise("check that it was saved in full")
 	}
 	p := newOutline(sample, f.options.Input)
 	header, first := -1, 0
@@ -83,7 +83,7 @@ func (f *File) findLayout(ctx context.Context) error {
 		var settled bool
 		if header, first, settled = p.findHeaderFor(f.options.Expect); !settled {
 			header, first = p.findHeader()
-			if header >= 0 && f.options.Input == jobs.InputEdges && p.typed == 0 && f.isEdge(ctx, sample[header]) {
+			if header >= 0 && f.options.Input == spec.InputEdges && p.typed == 0 && f.isEdge(ctx, sample[header]) {
 				header, first = -1, header
 			}
 			f.noticeHeader(p, header, first)
@@ -110,7 +110,7 @@ func (f *File) findLayout(ctx context.Context) error {
 		}
 		l.width, l.least = len(l.names), extent(l.names)
 	}
-	if f.options.Input == jobs.InputEdges {
+	if f.options.Input == spec.InputEdges {
 		if l.names == nil {
 			l.width = max(l.width, min(p.widest, 3))
 		}
@@ -141,11 +141,11 @@ func (f *File) noticeHeader(p *outline, header, first int) {
 	switch {
 	case header > 0:
 		f.notice("the column names are on %s %d, and what is above is left out; %s", f.unit, p.sample[header].line, other)
-	case header == 0 && (p.ofText() || p.compare(p.sample[0].cells).fits > 0) && f.options.Input != jobs.InputMatrix:
+	case header == 0 && (p.ofText() || p.compare(p.sample[0].cells).fits > 0) && f.options.Input != spec.InputMatrix:
 		f.notice("taking %s %d for the column names; give --header none if it is a row", f.unit, p.sample[0].line)
 	case header < 0 && first > 0:
 		f.notice("there is no header, and what is above %s %d is left out; --header names one", f.unit, p.sample[first].line)
-	case header < 0 && f.options.Input != jobs.InputMatrix && f.options.Input != jobs.InputEdges:
+	case header < 0 && f.options.Input != spec.InputMatrix && f.options.Input != spec.InputEdges:
 		f.notice("no header was found, so %s %d is a row; give --header %[2]d if it has the column names", f.unit, p.sample[0].line)
 	}
 }

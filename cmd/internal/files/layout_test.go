@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -109,7 +109,7 @@ func TestFlagsSettleTheText(t *testing.T) {
 }
 
 func TestHeaderIsFound(t *testing.T) {
-	edges, matrix := Options{Input: jobs.InputEdges}, Options{Input: jobs.InputMatrix}
+	edges, matrix := Options{Input: spec.InputEdges}, Options{Input: spec.InputMatrix}
 	checkAll(t, map[string]reading{
 		"list":           {content: "1\n2\n10\n12\n", table: "column_1:int8 / 1 / 2 / 10 / 12", notice: "no header"},
 		"one number":     {content: "7", table: "column_1:int8 / 7"},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/literal"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -23,7 +23,7 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 		if at < len(f.layout.names) {
 			name = strings.Join(strings.Fields(normalize(f.layout.names[at])), " ")
 		}
-		if at == 0 && name == "" && len(f.layout.names) > 1 && t.values > 0 && t.digitsOnly == t.values && f.options.Input != jobs.InputMatrix {
+		if at == 0 && name == "" && len(f.layout.names) > 1 && t.values > 0 && t.digitsOnly == t.values && f.options.Input != spec.InputMatrix {
 			name = indexName
 		}
 		if name != "" || t.values > 0 || t.spelled > spelledEmpty {
@@ -33,7 +33,7 @@ func (f *File) nameColumns(tallies []tally) []*typing {
 	}
 	stored := storage.ColumnNames(names)
 	for i, name := range names {
-		if name != "" && stored[i] != name && f.options.Input != jobs.InputMatrix {
+		if name != "" && stored[i] != name && f.options.Input != spec.InputMatrix {
 			f.notice("column %d is named %q, since its own name is taken or too long", f.columns[i].at+1, stored[i])
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -23,7 +23,7 @@ import (
 type Options struct {
 	// From the job's options. A column that the job will not use is never a
 	// reason to refuse the file.
-	Input                 jobs.Input
+	Input                 spec.Input
 	Distance              spectral.Distance
 	Key, Columns, Exclude []string
 	Types                 map[string]string

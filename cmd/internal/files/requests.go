@@ -6,6 +6,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -53,7 +54,7 @@ var (
 
 func (f *File) request(name string) (r request) {
 	o := &f.options
-	r.graph = o.Input == jobs.InputEdges || o.Input == jobs.InputMatrix
+	r.graph = o.Input == spec.InputEdges || o.Input == spec.InputMatrix
 	if i := slices.IndexFunc(o.Expect, func(c table.Column) bool { return c.Name == name }); i >= 0 {
 		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
 		return r
@@ -76,11 +77,11 @@ func (f *File) request(name string) (r request) {
 func (f *File) markNodes(typings []*typing) {
 	inUse := slices.DeleteFunc(slices.Clone(typings), func(t *typing) bool { return t.use == unused })
 	switch f.options.Input {
-	case jobs.InputMatrix:
+	case spec.InputMatrix:
 		if len(inUse) > f.rows && len(f.options.Key) == 0 {
 			inUse[0].use = asKey
 		}
-	case jobs.InputEdges:
+	case spec.InputEdges:
 		edge := f.options.Columns
 		if len(edge) == 0 {
 			edge = edgeColumns(inUse)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -27,7 +27,7 @@ func (f *File) chooseTypes(tallies []tally) error {
 			return err
 		}
 	}
-	if f.options.Input == jobs.InputEdges {
+	if f.options.Input == spec.InputEdges {
 		unifyEnds(typings)
 	}
 	// What one column shows of the file's habits settles the others.
@@ -82,7 +82,7 @@ func (f *File) show(w witness, what string) string {
 
 // refuseCell reports a fault in the first of some cells.
 func (f *File) refuseCell(t *typing, w witness, format string, args ...any) error {
-	return jobs.Refuse("%s, %s %d, column %d (%s): %q %s", f.label, f.unit, w.line, t.at+1, t.Name, w.cell, fmt.Sprintf(format, args...))
+	return spec.Refuse("%s, %s %d, column %d (%s): %q %s", f.label, f.unit, w.line, t.at+1, t.Name, w.cell, fmt.Sprintf(format, args...))
 }
 
 // strays gives the cells that are not of a class.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 var rawCells = excelize.Options{RawCellValue: true}
@@ -51,7 +51,7 @@ func (f *File) openWorkbook(ctx context.Context, c content) (err error) {
 }
 
 func (f *File) notWorkbook(err error) error {
-	return jobs.Refuse("%s is a zip file but not a sound xlsx workbook (%v): save its table as xlsx or CSV", f.label, err)
+	return spec.Refuse("%s is a zip file but not a sound xlsx workbook (%v)", f.label, err).Advise("save its table as xlsx or CSV")
 }
 
 // chooseSheet takes the sheet that --sheet names, or else the only visible one
@@ -68,7 +68,7 @@ func (f *File) chooseSheet(book *excelize.File) (string, error) {
 		if n, _ := strconv.Atoi(name); 1 <= n && n <= len(sheets) {
 			return sheets[n-1], nil
 		}
-		return "", jobs.Refuse("%s has no sheet %q%s: give --sheet one of %q", f.label, name, suggest.Hint(name, sheets), sheets)
+		return "", spec.Refuse("%s has no sheet %q%s", f.label, name, suggest.Hint(name, sheets)).Advise("give --sheet one of %q", sheets)
 	}
 	if len(sheets) == 1 {
 		return sheets[0], nil
@@ -95,7 +95,7 @@ func (f *File) chooseSheet(book *excelize.File) (string, error) {
 		f.notice("reading the sheet %q; --sheet names another", tables[0])
 		return tables[0], nil
 	}
-	return "", jobs.Refuse("%s has several sheets with data, %q: choose one, as in --sheet %q", f.label, filled, filled[0])
+	return "", spec.Refuse("%s has several sheets with data, %q", f.label, filled).Advise("choose one, as in --sheet %q", filled[0])
 }
 
 // measureSheet counts, of a sheet's first rows, those with a cell and those with several.

@@ -16,7 +16,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -51,7 +51,7 @@ func OpenCollection(path string) (c *Collection, err error) {
 		return nil, err
 	}
 	if len(c.files) == 0 {
-		return nil, jobs.Refuse("%s is a folder with no images: name a folder of PNG, JPEG or TIFF files, or one file of rows", path)
+		return nil, spec.Refuse("%s is a folder with no images", path).Advise("name a folder of PNG, JPEG or TIFF files, or one file of rows")
 	}
 	if len(others) > 0 {
 		c.Notices = []string{fmt.Sprintf("passed over what is not an image: %s, such as %s", terminal.Count(len(others), "file"), others[0])}

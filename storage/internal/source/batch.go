@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // A batch ends at whichever of these it reaches first.
@@ -122,7 +122,7 @@ func (b *builder) add(fields [][]byte) error {
 		batch.Keys.Ends = append(batch.Keys.Ends, len(batch.Keys.Data))
 	}
 	if b.packed >= 0 && !splitFields(b.cells, fields[b.packed]) {
-		return jobs.Refuse("column %s is damaged: import the file again", PackedColumn)
+		return spec.Refuse("column %s is damaged", PackedColumn).Advise("import the file again")
 	}
 	for i, c := range b.columns {
 		from := fields
@@ -136,10 +136,10 @@ func (b *builder) add(fields [][]byte) error {
 		case d.number != nil && len(field) >= d.size:
 			v.Numbers = append(v.Numbers, d.number(field))
 		case len(field) > table.MaxCell:
-			return jobs.Refuse("a value in column %q has %s, and the limit is %s: exclude the column or shorten the value",
-				c.Name, humanize.IBytes(uint64(len(field))), humanize.IBytes(table.MaxCell))
+			return spec.Refuse("a value in column %q has %s, and the limit is %s", c.Name, humanize.IBytes(uint64(len(field))), humanize.IBytes(table.MaxCell)).
+				Advise("exclude the column or shorten the value")
 		case d.decode == nil || !d.decode(v, field):
-			return jobs.Refuse("a value in column %q is not a valid %s: import the file again", c.Name, c.Type)
+			return spec.Refuse("a value in column %q is not a valid %s", c.Name, c.Type).Advise("import the file again")
 		}
 	}
 	if b.known >= 0 {

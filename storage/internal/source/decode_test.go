@@ -10,6 +10,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 type typeCase struct {
@@ -154,7 +155,7 @@ func FuzzPacked(f *testing.F) {
 		if err == nil {
 			err = newBuilder(newLayout(nil, columns), 1, func(*table.Batch) error { return nil }).add([][]byte{value})
 		}
-		if err != nil && !jobs.IsRefusal(err) {
+		if err != nil && !spec.IsRefusal(err) {
 			t.Error(err)
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // SQLSTATE codes.
@@ -43,7 +43,7 @@ func code(err error) string {
 // explain turns an error that another attempt would meet again into a refusal.
 func (r *relation) explain(err error) error {
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
-		return jobs.Refuse("a row of %s is larger than %s: exclude its largest columns", r.label, humanize.IBytes(maxRow))
+		return spec.Refuse("a row of %s is larger than %s", r.label, humanize.IBytes(maxRow)).Advise("exclude its largest columns")
 	}
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
@@ -51,14 +51,13 @@ func (r *relation) explain(err error) error {
 	}
 	switch {
 	case r.oid == 0 && e.Code == wrongObjectType:
-		return jobs.Refuse("%s is not a table or a view: name one that is", r.label)
+		return spec.Refuse("%s is not a table or a view", r.label).Advise("name one that is")
 	case e.Code == insufficientPrivilege:
-		return jobs.Refuse("the worker may not read %s (%s): grant its role that right, or submit the rows with --query",
-			r.label, e.Message)
+		return spec.NotPermitted.Refuse("the worker may not read %s (%s)", r.label, e.Message).Advise("grant its role that right, or submit the rows with --query")
 	}
 	for _, class := range finalClasses {
 		if strings.HasPrefix(e.Code, class) {
-			return jobs.Refuse("%s cannot be read: %s", r.label, e.Message)
+			return spec.Refuse("%s cannot be read: %s", r.label, e.Message)
 		}
 	}
 	return fmt.Errorf("read %s: %w", r.label, err)
@@ -68,8 +67,8 @@ func (r *relation) explain(err error) error {
 // Postgres 18 a materialized view.
 func (r *relation) explainCopy(err error) error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == wrongObjectType || e.Code == invalidColumn) {
-		return jobs.Refuse("the worker may not lock %s against its owner, and cannot read it safely otherwise (%s): "+
-			"submit the rows with --query, or make the installation's owner a member of the role that owns it", r.label, e.Message)
+		return spec.NotPermitted.Refuse("the worker may not lock %s against its owner, and cannot read it safely otherwise (%s)", r.label, e.Message).
+			Advise("submit the rows with --query, or make the installation's owner a member of the role that owns it")
 	}
 	return err
 }
@@ -80,7 +79,7 @@ func (r *relation) missing(ctx context.Context) error {
 		SELECT pg_catalog.concat(nspname, '.', relname) FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND NOT relispartition AND nspname !~ '^(pg_|fiedler|information_schema$)'`)
 	names, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // Without them there is only no hint.
-	return jobs.Refuse("%s does not exist%s: check the name, or create it and run the job again", r.label, suggest.Hint(r.label, names))
+	return spec.NotFound.Refuse("%s does not exist%s", r.label, suggest.Hint(r.label, names)).Advise("check the name, or create it and run the job again")
 }
 
 // explainJoin is explain for a source that is opened on another's snapshot.

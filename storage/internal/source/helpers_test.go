@@ -12,6 +12,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 type database struct {
@@ -117,7 +118,7 @@ func spell(v *table.Values, rows int) []string {
 
 func checkRefusal(t testing.TB, err error, part string) {
 	t.Helper()
-	if !jobs.IsRefusal(err) || !strings.Contains(err.Error(), part) {
+	if !spec.IsRefusal(err) || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want a refusal with %q", err, part)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // KeyFields splits a key into the binary values of its columns.
@@ -35,7 +35,7 @@ func appendKey(keys *table.Blobs, key []*column, fields [][]byte) error {
 }
 
 func nullKey(c *column) error {
-	return jobs.Refuse("the key %q is NULL in some row: fill it in, or name another with --key", c.Name)
+	return spec.Refuse("the key %q is NULL in some row", c.Name).Advise("fill it in, or name another with --key")
 }
 
 // findKey finds columns that can be a key. Users' arrays, ranges and composite
@@ -45,9 +45,9 @@ func (r *relation) findKey(names []string) ([]*column, error) {
 	for _, c := range key {
 		switch {
 		case c.cell > 0:
-			return nil, jobs.Refuse("column %q of this wide file cannot be the key unless it is named with --key", c.Name)
+			return nil, spec.Refuse("column %q of this wide file cannot be the key unless it is named with --key", c.Name)
 		case !c.base.builtIn() && !c.Enum && !c.base.extension():
-			return nil, jobs.Refuse("column %q has the type %s, which cannot be a key: name another with --key", c.Name, c.Type)
+			return nil, spec.Refuse("column %q has the type %s, which cannot be a key", c.Name, c.Type).Advise("name another with --key")
 		}
 	}
 	return key, err
@@ -73,7 +73,7 @@ func (s *Source) CheckKey(ctx context.Context, names []string) error {
 		if i := slices.IndexFunc(fields[2:], func(field []byte) bool { return field == nil }); i >= 0 {
 			return nullKey(key[i])
 		}
-		return jobs.Refuse("the key %s is not unique: %d rows have the value %.200q; remove the duplicates, or name another with --key",
+		return spec.Refuse("the key %s is not unique: %d rows have the value %.200q; remove the duplicates, or name another with --key",
 			strings.Join(names, ", "), int64Of(fields[0]), fields[1])
 	})
 	if err == nil {

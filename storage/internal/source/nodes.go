@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // Nodes reads an edge list. It returns the distinct values of the two columns
@@ -80,7 +80,7 @@ func asTypeOf(c, like *column) (string, error) {
 	}
 	switch {
 	case like.base.Array == 0:
-		return "", jobs.Refuse("column %q has the type %s, which cannot name a node: convert it with --query", like.Name, like.Type)
+		return "", spec.Refuse("column %q has the type %s, which cannot name a node", like.Name, like.Type).Advise("convert it with --query")
 	case c.base.OID == like.base.OID, isText(c) && isText(like):
 		return c.sql(), nil
 	case c.Kind == table.Integer && (like.Kind == table.Integer || like.base.OID == pgtype.NumericOID):
@@ -88,8 +88,8 @@ func asTypeOf(c, like *column) (string, error) {
 	case isText(like):
 		return "CASE WHEN num_nulls(" + c.sql() + ") = 0 THEN " + keyText(c.sql(), 1) + " END", nil
 	}
-	return "", jobs.Refuse("the ends of the edges have different types, %s in %q and %s in %q: give them the same type",
-		like.Type, like.Name, c.Type, c.Name)
+	return "", spec.Refuse("the ends of the edges have different types, %s in %q and %s in %q", like.Type, like.Name, c.Type, c.Name).
+		Advise("give them the same type")
 }
 
 // sortNodes has Postgres order the values, since only it knows that 1.0 and

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // PackedColumn names a bytea column that holds many columns of an import, so
@@ -59,7 +59,7 @@ func (p *Packing) parse(comment string, oid uint32) bool {
 // spread puts the packed columns in their places among the others.
 func (p *Packing) spread(others []*column) ([]*column, error) {
 	if p.Version > PackingVersion {
-		return nil, jobs.Refuse("the file was imported by a newer release of Fiedler: upgrade the workers")
+		return nil, spec.Refuse("the file was imported by a newer release of Fiedler").Advise("upgrade the workers")
 	}
 	columns := make([]*column, 0, len(others)+len(p.Columns))
 	for i, packed := range p.Columns {
@@ -68,7 +68,7 @@ func (p *Packing) spread(others []*column) ([]*column, error) {
 		}
 		t, ok := packable[packed.Type]
 		if !ok {
-			return nil, jobs.Refuse("column %q is packed with the unknown type %q: import the file again", packed.Name, packed.Type)
+			return nil, spec.Refuse("column %q is packed with the unknown type %q", packed.Name, packed.Type).Advise("import the file again")
 		}
 		c := &column{base: &pgType{OID: t.oid}, decoder: decoders[t.oid], cell: i + 1}
 		if t.oid == pgtype.Float8ArrayOID {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -36,8 +37,8 @@ func (s *Source) plan(ctx context.Context, scan jobs.Scan) (*plan, error) {
 	}
 	for _, c := range columns {
 		if c.Kind == table.Other {
-			return nil, jobs.Refuse("column %q has the type %s, which cannot be a feature: leave it out, or convert it with --query",
-				c.Name, c.Type)
+			return nil, spec.Refuse("column %q has the type %s, which cannot be a feature", c.Name, c.Type).
+				Advise("leave it out, or convert it with --query")
 		}
 	}
 	p := &plan{layout: newLayout(key, columns)}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // column is a column with what it takes to read it.
@@ -142,7 +142,7 @@ func (r *relation) find(names []string) ([]*column, error) {
 		for _, c := range r.schema.Columns {
 			all = append(all, c.Name)
 		}
-		return nil, jobs.Refuse("%s has no column %q%s", r.label, name, suggest.Hint(name, all))
+		return nil, spec.Refuse("%s has no column %q%s", r.label, name, suggest.Hint(name, all))
 	}
 	return columns, nil
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // Config says what [Open] reads.
@@ -240,7 +241,7 @@ func (r *relation) identify(ctx context.Context) (stored bool, err error) {
 	case err != nil:
 		return false, err
 	case kind == "S":
-		return false, jobs.Refuse("%s is a sequence: name a table or a view", r.label)
+		return false, spec.Refuse("%s is a sequence", r.label).Advise("name a table or a view")
 	}
 	return stored, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // awaitWaiter returns once some session waits for a lock.
@@ -84,7 +85,7 @@ func TestSwappedSchemaIsNeverReadInstead(t *testing.T) {
 		}
 		return nil
 	})
-	if err != nil && (!errors.Is(err, errReplaced) || jobs.IsRefusal(err)) {
+	if err != nil && (!errors.Is(err, errReplaced) || spec.IsRefusal(err)) {
 		t.Errorf("got %v, want an error that is worth another attempt", err)
 	}
 }

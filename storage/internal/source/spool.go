@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // Hazard is how someone could make a reader run their code, in spite of its
@@ -56,7 +56,7 @@ func (r *relation) spoolByQuery(ctx context.Context, setup string) error {
 func (r *relation) spoolByCopy(ctx context.Context) error {
 	columns := slices.DeleteFunc(slices.Clone(r.attributes), func(c *column) bool { return c.spoolAs == 0 })
 	if len(columns) == 0 {
-		return jobs.Refuse("%s has no column that can be a feature: convert some with --query", r.label)
+		return spec.Refuse("%s has no column that can be a feature", r.label).Advise("convert some with --query")
 	}
 	if err := r.createSpool(ctx, columns); err != nil {
 		return err

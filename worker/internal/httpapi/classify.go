@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/model"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -56,7 +56,7 @@ func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
 		writeJSON(w, http.StatusOK, response)
 	case errors.Is(err, storage.ErrNoModel):
 		return refuse(http.StatusNotFound, "%v", err)
-	case jobs.IsRefusal(err):
+	case spec.IsRefusal(err):
 		return refuse(http.StatusBadRequest, "%v", err)
 	case ctx.Err() != nil:
 		return refuse(http.StatusServiceUnavailable, "the request took more than %s: send fewer rows, or try again", requestTimeout)
@@ -84,7 +84,7 @@ func (c *classifier) classify(ctx context.Context, r *http.Request) (*classifyRe
 	if err == nil {
 		return nil, errBodyTooLarge
 	} else if !errors.Is(err, io.EOF) {
-		return nil, jobs.Refuse("the body did not arrive whole: send it again")
+		return nil, spec.Refuse("the body did not arrive whole").Advise("send it again")
 	}
 
 	if err := c.cores.Acquire(ctx, 1); err != nil {
@@ -113,7 +113,7 @@ func parseRecords(data []byte) ([]model.Record, error) {
 		Rows json.RawMessage `json:"rows"`
 	}
 	if err := json.Unmarshal(data, &wrapper); isSyntaxError(err) {
-		return nil, jobs.Refuse(`the body is not JSON (%v): send rows such as [{"x": 1.5, "y": 2}]`, err)
+		return nil, spec.Refuse(`the body is not JSON (%v)`, err).Advise(`send rows such as [{"x": 1.5, "y": 2}]`)
 	}
 	switch {
 	case isListOfRows(wrapper.Rows):
@@ -132,7 +132,8 @@ func parseRecords(data []byte) ([]model.Record, error) {
 		}
 		var record model.Record
 		if err := decoder.Decode(&record); err != nil || record == nil {
-			return nil, jobs.Refuse(`row %d is not a JSON object: give each value under its column's name, as in {"x": 1.5, "y": 2}`, len(records)+1)
+			return nil, spec.Refuse(`row %d is not a JSON object`, len(records)+1).
+				Advise(`give each value under its column's name, as in {"x": 1.5, "y": 2}`)
 		}
 		records = append(records, record)
 	}

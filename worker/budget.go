@@ -46,10 +46,10 @@ type need struct {
 	large bool // It takes more than a moment, so others should not wait behind it.
 }
 
-// room accounts for the memory and the slots that admitted jobs hold. Large
+// budget accounts for the memory and the slots that admitted jobs hold. Large
 // jobs leave one slot free, and some memory, so that small ones keep flowing.
-type room struct {
-	budget   int64
+type budget struct {
+	total    int64
 	maxLarge int
 
 	mu           sync.Mutex
@@ -57,56 +57,56 @@ type room struct {
 	large, small int
 }
 
-func newRoom(budget int64, slots int) *room {
-	return &room{budget: budget, maxLarge: max(1, slots-1)}
+func newBudget(total int64, slots int) *budget {
+	return &budget{total: total, maxLarge: max(1, slots-1)}
 }
 
 // admit takes what a job needs, if that is free, until it is given to release.
-func (r *room) admit(n need) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	fits := r.used+n.bytes <= r.budget
+func (b *budget) admit(n need) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	fits := b.used+n.bytes <= b.total
 	switch {
-	case n.large && (fits || r.large == 0) && r.large < r.maxLarge:
+	case n.large && (fits || b.large == 0) && b.large < b.maxLarge:
 		// The first does not wait for small jobs, which may never stop coming:
 		// they end before it has taken much.
-		r.large++
-	case !n.large && (fits || r.small == 0):
-		r.small++
+		b.large++
+	case !n.large && (fits || b.small == 0):
+		b.small++
 	default:
 		return false
 	}
-	r.used += n.bytes
+	b.used += n.bytes
 	return true
 }
 
-func (r *room) release(n need) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.used -= n.bytes
+func (b *budget) release(n need) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used -= n.bytes
 	if n.large {
-		r.large--
+		b.large--
 	} else {
-		r.small--
+		b.small--
 	}
 }
 
 // free returns the most that a large job could be given now.
-func (r *room) free() int64 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch r.large {
+func (b *budget) free() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch b.large {
 	case 0:
-		return r.budget
-	case r.maxLarge:
+		return b.total
+	case b.maxLarge:
 		return 0
 	}
-	return max(0, r.budget-r.used)
+	return max(0, b.total-b.used)
 }
 
 // idle reports whether no large job keeps the cores busy.
-func (r *room) idle() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.large == 0
+func (b *budget) idle() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.large == 0
 }

@@ -20,8 +20,8 @@ const (
 	farRows    = 512 // The most remote outliers that are kept as they were read.
 )
 
-// tally is what labelling saw in some rows.
-type tally struct {
+// totals are what labelling saw in some rows.
+type totals struct {
 	Rows, Scored    int64
 	Sizes, Outliers []int64 // By label, less one.
 	Reasons         map[string]int64
@@ -37,11 +37,11 @@ type tally struct {
 // The options are constant, so the call cannot fail.
 var decoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 
-func newTally(k int) *tally {
-	return &tally{Sizes: make([]int64, k), Outliers: make([]int64, k), Reasons: map[string]int64{}, Far: &table.Batch{}}
+func newTotals(k int) *totals {
+	return &totals{Sizes: make([]int64, k), Outliers: make([]int64, k), Reasons: map[string]int64{}, Far: &table.Batch{}}
 }
 
-func (t *tally) count(a spectral.Assignments, reasons []string) {
+func (t *totals) count(a spectral.Assignments, reasons []string) {
 	t.Rows += int64(len(a.Labels))
 	for i, label := range a.Labels {
 		if label == 0 {
@@ -55,14 +55,14 @@ func (t *tally) count(a spectral.Assignments, reasons []string) {
 	}
 }
 
-func (t *tally) addReason(reason string, rows int64) {
+func (t *totals) addReason(reason string, rows int64) {
 	if len(t.Reasons) < maxReasons || t.Reasons[reason] > 0 {
 		t.Reasons[reason] += rows
 	}
 }
 
 // keepFar adds the rows of a batch that are more remote than those kept so far.
-func (t *tally) keepFar(b *table.Batch, remoteness []float32) {
+func (t *totals) keepFar(b *table.Batch, remoteness []float32) {
 	floor := float32(1)
 	if len(t.Remoteness) == farRows {
 		floor = t.Remoteness[farRows-1]
@@ -92,7 +92,7 @@ func (t *tally) keepFar(b *table.Batch, remoteness []float32) {
 	t.Far = table.Gather(refs)
 }
 
-func (t *tally) commit(ctx context.Context, part Part) error {
+func (t *totals) commit(ctx context.Context, part Part) error {
 	encoded, err := cbor.Marshal(t)
 	if err != nil {
 		return err
@@ -100,13 +100,13 @@ func (t *tally) commit(ctx context.Context, part Part) error {
 	return part.Commit(ctx, encoded)
 }
 
-// mergeTallies decodes and adds up the tallies of parts.
-func mergeTallies(parts [][]byte) (*tally, error) {
-	var sum *tally
+// mergeTotals decodes and adds up the totals of parts.
+func mergeTotals(parts [][]byte) (*totals, error) {
+	var sum *totals
 	for _, data := range parts {
-		t := new(tally)
+		t := new(totals)
 		if err := decoding.Unmarshal(data, t); err != nil {
-			return nil, fmt.Errorf("read a part's tally: %w", err)
+			return nil, fmt.Errorf("read a part's totals: %w", err)
 		}
 		if sum == nil {
 			sum = t
@@ -129,7 +129,7 @@ func mergeTallies(parts [][]byte) (*tally, error) {
 	return sum, nil
 }
 
-func (t *tally) counts() Counts {
+func (t *totals) counts() Counts {
 	const shown = 10
 	c := Counts{Rows: t.Rows, Unusable: t.Rows}
 	for i, size := range t.Sizes {
