@@ -11,6 +11,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -104,7 +105,7 @@ func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earl
 	refusal, refused := errors.AsType[*spec.Refusal](err)
 	switch {
 	case err == nil:
-		return &columns.Earlier{Plan: current.Features, Choices: current.Columns, Keep: current.Features.Suits}, nil
+		return &columns.Earlier{Plan: current.Features, Choices: current.Columns, Keep: profile.Suits}, nil
 	case !refused:
 		return nil, err
 	case c.Options.Force:

@@ -14,7 +14,7 @@ type (
 	Sample       = profile.Sample
 	SampleColumn = encode.Shown
 	ClusterInfo  = saved.Cluster
-	Trait        = encode.Trait
+	Trait        = profile.Trait
 	Drift        = profile.Drift
 	History      = lineage.History
 	Move         = lineage.Move

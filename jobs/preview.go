@@ -119,7 +119,7 @@ func (v *preview) sample(keys []string, m *saved.Model) profile.Sample {
 	if v.rows == nil {
 		return s
 	}
-	s.Columns = v.rows.Show(previewColumns)
+	s.Columns, s.Width = v.rows.Show(previewColumns), v.rows.Plan.Width()
 	s.Features = make([][]float64, len(keys))
 	for i := range keys {
 		s.Features[i] = v.rows.Row(i, nil)

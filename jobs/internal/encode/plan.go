@@ -72,7 +72,7 @@ func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh 
 		return nil, spec.Refuse("no row can be used (in one of them, %s)", rows.Reason(0)).Advise("mend the values, or exclude the column")
 	}
 	plan.Donors = rows.donors()
-	plan.Basis = rows.sampleStats(sample)
+	plan.Basis = rows.SampleStats(sample)
 	return plan, nil
 }
 

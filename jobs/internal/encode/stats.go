@@ -55,8 +55,8 @@ func (s *Stats) Add(r *Rows, labels []int) {
 	}
 }
 
-// sampleStats counts a sample's rows as one cluster.
-func (r *Rows) sampleStats(sample *Sample) *Stats {
+// SampleStats counts a sample's rows as one cluster.
+func (r *Rows) SampleStats(sample *Sample) *Stats {
 	labels := make([]int, r.Count)
 	for i := range labels {
 		if r.Reason(i) == "" {
@@ -137,15 +137,15 @@ func (s *Stats) Merge(other *Stats) {
 // NullShare is the part of the rows that are NULL in column j.
 func (s *Stats) NullShare(j int) float64 { return s.Columns[j].Nulls / max(1, s.Rows) }
 
-// unknownShare is the part of a category's values that are not among its levels.
-func (s *Stats) unknownShare(j int) float64 {
+// UnknownShare is the part of a category's values that are not among its levels.
+func (s *Stats) UnknownShare(j int) float64 {
 	c := &s.Columns[j]
 	return 1 - floats.Sum(c.Sums)/max(1, floats.Sum(c.Counts))
 }
 
-// means returns the mean of each measure in the clusters from lo to hi, and how
+// Means returns the mean of each measure in the clusters from lo to hi, and how
 // many rows there have a value.
-func (s *ColumnStats) means(c *Column, lo, hi int) (means []float64, rows float64) {
+func (s *ColumnStats) Means(c *Column, lo, hi int) (means []float64, rows float64) {
 	means, rows = make([]float64, c.Measures()), floats.Sum(s.Counts[lo:hi])
 	for cluster := lo; cluster < hi; cluster++ {
 		floats.Add(means, s.Sums[cluster*len(means):][:len(means)])
@@ -158,6 +158,7 @@ func (s *ColumnStats) means(c *Column, lo, hi int) (means []float64, rows float6
 	return means, rows
 }
 
-func (s *ColumnStats) overall(c *Column) (means []float64, rows float64) {
-	return s.means(c, 0, len(s.Counts))
+// Overall is Means for all clusters together.
+func (s *ColumnStats) Overall(c *Column) (means []float64, rows float64) {
+	return s.Means(c, 0, len(s.Counts))
 }

@@ -25,10 +25,10 @@ type Drift struct {
 	FittedOutlierShare float64 `json:"fitted_outlier_share"`
 	// ShareChange is the part of the rows that would have to change cluster to
 	// restore the fitted shares.
-	ShareChange float64        `json:"share_change"`
-	Columns     []encode.Shift `json:"columns,omitempty"` // Those that moved most, first.
-	Refit       bool           `json:"refit"`
-	Verdict     string         `json:"verdict"` // One sentence.
+	ShareChange float64 `json:"share_change"`
+	Columns     []Shift `json:"columns,omitempty"` // Those that moved most, first.
+	Refit       bool    `json:"refit"`
+	Verdict     string  `json:"verdict"` // One sentence.
 }
 
 // Census counts some rows by what a model made of them.
@@ -67,9 +67,9 @@ func Judge(plan *encode.Plan, before, now *Census) Drift {
 	}
 	var chance float64
 	if rows > 0 {
-		d.ShareChange, chance = encode.Variation(before.Shares(), now.Shares(), float64(fitted), float64(rows))
+		d.ShareChange, chance = variation(before.Shares(), now.Shares(), float64(fitted), float64(rows))
 	}
-	shifts := plan.Shifts(before.Stats, now.Stats)
+	shifts := Shifts(plan, before.Stats, now.Stats)
 	d.Columns = shifts[:min(driftColumns, len(shifts))]
 
 	var causes []string
@@ -87,7 +87,7 @@ func Judge(plan *encode.Plan, before, now *Census) Drift {
 	weighs := func(name string) bool {
 		return slices.ContainsFunc(plan.Columns, func(c encode.Column) bool { return c.Source.Name == name && c.Weight > 0 })
 	}
-	if i := slices.IndexFunc(shifts, func(s encode.Shift) bool { return s.Change > columnDrift+s.Chance && weighs(s.Column) }); i >= 0 {
+	if i := slices.IndexFunc(shifts, func(s Shift) bool { return s.Change > columnDrift+s.Chance && weighs(s.Column) }); i >= 0 {
 		causes = append(causes, shifts[i].Text)
 	}
 	switch {

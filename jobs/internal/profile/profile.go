@@ -20,10 +20,10 @@ const (
 
 // Profile says what sets a cluster apart.
 type Profile struct {
-	Summary  string         `json:"summary"`          // The leading traits in words; may be empty.
-	Traits   []encode.Trait `json:"traits,omitempty"` // Strongest first.
-	Typical  []TypicalRow   `json:"typical,omitempty"`
-	Outliers int64          `json:"outliers"`
+	Summary  string       `json:"summary"`          // The leading traits in words; may be empty.
+	Traits   []Trait      `json:"traits,omitempty"` // Strongest first.
+	Typical  []TypicalRow `json:"typical,omitempty"`
+	Outliers int64        `json:"outliers"`
 }
 
 // TypicalRow is a row near the middle of its cluster.
@@ -37,7 +37,7 @@ type TypicalRow struct {
 func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []Profile {
 	profiles := make([]Profile, len(ids))
 	if plan != nil {
-		for i, traits := range plan.Traits(stats) {
+		for i, traits := range Traits(plan, stats) {
 			var texts []string
 			for _, t := range traits[:min(summaryTraits, len(traits))] {
 				texts = append(texts, t.Text)

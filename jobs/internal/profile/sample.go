@@ -22,26 +22,23 @@ type Sample struct {
 	Features   [][]float64     `json:"features"`   // The prepared values. Nil for a graph.
 	Edges      []spectral.Edge `json:"edges"`      // Among these rows; only for a graph.
 	Thumbnails [][]byte        `json:"thumbnails"` // Only for images, and only some rows have one.
+
+	Width int `json:"-"` // Of Features: that of the plan, so zero under edit distance.
 }
 
-// Dims and Row present Features as [spectral.Rows].
-func (s *Sample) Dims() (rows, columns int) {
-	if len(s.Features) == 0 {
-		return 0, 0
-	}
-	return len(s.Features), len(s.Features[0])
-}
+// Dims is, with Row, what presents Features as [spectral.Rows].
+func (s *Sample) Dims() (rows, columns int) { return len(s.Features), s.Width }
 
 // Row returns the prepared values of row i.
 func (s *Sample) Row(i int, _ []float64) []float64 { return s.Features[i] }
 
-// Valid reports whether a decoded sample is safe to use with its plan, which is nil for a graph.
-func (s *Sample) Valid(plan *encode.Plan) bool {
+// Valid reports whether a decoded sample is safe to use.
+func (s *Sample) Valid(graph bool) bool {
 	n := len(s.Keys)
 	return len(s.Copies) == n && len(s.Cluster) == n && len(s.Confidence) == n && len(s.Outlier) == n && len(s.Embedding) == n &&
-		(len(s.Features) == n || plan == nil && len(s.Features) == 0) &&
+		(len(s.Features) == n || graph && len(s.Features) == 0) &&
 		(len(s.Thumbnails) == n || len(s.Thumbnails) == 0) &&
-		!slices.ContainsFunc(s.Features, func(row []float64) bool { return plan == nil || len(row) != plan.Width() }) &&
+		!slices.ContainsFunc(s.Features, func(row []float64) bool { return s.Width > 0 && len(row) != s.Width }) &&
 		!slices.ContainsFunc(s.Columns, func(c encode.Shown) bool { return len(c.Numbers) != n && (c.Numbers != nil || len(c.Texts) != n) }) &&
 		!slices.ContainsFunc(s.Edges, func(e spectral.Edge) bool { return min(e.From, e.To) < 0 || max(e.From, e.To) >= n })
 }

@@ -94,8 +94,9 @@ func decodeBody(body []byte) (m *Model, err error) {
 		if m.Spectral == nil || m.Spectral.K() != len(m.Clusters) || !m.Features.Fits(m.Stats, len(m.Clusters)) {
 			return nil, errors.New("its clusters are inconsistent")
 		}
+		m.Sample.Width = m.Features.Width()
 	}
-	if !m.Sample.Valid(m.Features) {
+	if !m.Sample.Valid(m.Features == nil) {
 		return nil, errors.New("its sample is inconsistent")
 	}
 	return m, nil

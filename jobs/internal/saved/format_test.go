@@ -10,6 +10,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -99,7 +100,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil && !spec.IsRefusal(err) {
 			t.Error(err)
 		}
-		m.Features.Traits(m.Stats)
-		m.Features.Shifts(m.Features.Basis, m.Stats)
+		profile.Traits(m.Features, m.Stats)
+		profile.Shifts(m.Features, m.Features.Basis, m.Stats)
 	})
 }

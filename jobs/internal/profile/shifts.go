@@ -1,4 +1,4 @@
-package encode
+package profile
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
 // Shift says how far a column's values have moved from those that were fitted.
@@ -18,14 +20,14 @@ type Shift struct {
 }
 
 // Shifts compares each column of now with before, the largest change first.
-func (p *Plan) Shifts(before, now *Stats) []Shift {
+func Shifts(p *encode.Plan, before, now *encode.Stats) []Shift {
 	var shifts []Shift
 	for j := range p.Columns {
 		c := &p.Columns[j]
-		shift := c.shift(&before.Columns[j], &now.Columns[j])
+		shift := columnShift(c, &before.Columns[j], &now.Columns[j])
 		was, is := before.NullShare(j), now.NullShare(j)
-		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, FormatShare(is), FormatShare(was))}
-		nulls.Change, nulls.Chance = Variation([]float64{was, 1 - was}, []float64{is, 1 - is}, before.Rows, now.Rows)
+		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, encode.FormatShare(is), encode.FormatShare(was))}
+		nulls.Change, nulls.Chance = variation([]float64{was, 1 - was}, []float64{is, 1 - is}, before.Rows, now.Rows)
 		if nulls.Change > 0 && !(shift.Change-shift.Chance > nulls.Change-nulls.Chance) {
 			shift = nulls
 		}
@@ -37,30 +39,30 @@ func (p *Plan) Shifts(before, now *Stats) []Shift {
 	return shifts
 }
 
-func (c *Column) shift(before, now *ColumnStats) (s Shift) {
-	was, m := before.overall(c)
-	is, n := now.overall(c)
+func columnShift(c *encode.Column, before, now *encode.ColumnStats) (s Shift) {
+	was, m := before.Overall(c)
+	is, n := now.Overall(c)
 	if m == 0 || n == 0 || len(is) == 0 {
 		return s
 	}
 	name := c.Source.Name
 	switch {
-	case c.Form() == Quantity:
+	case c.Form() == encode.Quantity:
 		shares := func(bins []float64, rows float64) []float64 { return floats.ScaleTo(slices.Clone(bins), 1/rows, bins) }
-		s.Change, s.Chance = Variation(shares(before.Bins, m), shares(now.Bins, n), m, n)
+		s.Change, s.Chance = variation(shares(before.Bins, m), shares(now.Bins, n), m, n)
 		s.Text = fmt.Sprintf("%s %s against %s", name, c.Format(is[0], 0), c.Format(was[0], 0))
-	case c.Form() == Category || c.Form() == Members:
+	case c.Form() == encode.Category || c.Form() == encode.Members:
 		levels := c.Levels
-		if c.Form() == Category {
+		if c.Form() == encode.Category {
 			was, is = append(was, max(0, 1-floats.Sum(was))), append(is, max(0, 1-floats.Sum(is)))
 			levels = append(slices.Clone(levels), "with new values")
 		}
 		gains := floats.SubTo(make([]float64, len(is)), is, was)
 		top := floats.MaxIdx(gains)
-		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], FormatShare(is[top]), FormatShare(was[top]))
+		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], encode.FormatShare(is[top]), encode.FormatShare(was[top]))
 		floats.Scale(1/max(1, floats.Sum(was)), was)
 		floats.Scale(1/max(1, floats.Sum(is)), is)
-		s.Change, s.Chance = Variation(was, is, m, n)
+		s.Change, s.Chance = variation(was, is, m, n)
 	default:
 		// Two normal distributions whose means are d deviations apart differ in
 		// this share of their rows.
@@ -75,10 +77,10 @@ func (c *Column) shift(before, now *ColumnStats) (s Shift) {
 	return s
 }
 
-// Variation returns the total variation distance between two lists of shares,
+// variation returns the total variation distance between two lists of shares,
 // taken from m and n rows, and a bound that it seldom passes when both come
 // from the distribution of the first.
-func Variation(before, now []float64, m, n float64) (change, chance float64) {
+func variation(before, now []float64, m, n float64) (change, chance float64) {
 	noise := math.Sqrt(1/max(1, m) + 1/max(1, n))
 	for _, share := range before {
 		chance += math.Sqrt(max(0, share*(1-share))/(2*math.Pi)) * noise // The mean of |difference| / 2.
@@ -86,20 +88,20 @@ func Variation(before, now []float64, m, n float64) (change, chance float64) {
 	return floats.Distance(before, now, 1) / 2, min(1, chance+1.5*noise)
 }
 
-// Suits reports whether a sample is so like the plan's own that preparing it
+// Suits reports whether a sample is so like that of its rows' plan that preparing it
 // anew could only make near-equal choices flip.
-func (p *Plan) Suits(rows *Rows, sample *Sample) bool {
+func Suits(rows *encode.Rows, sample *encode.Sample) bool {
 	const tolerance = 0.05
-	now := rows.sampleStats(sample)
+	p, now := rows.Plan, rows.SampleStats(sample)
 	if ratio := now.Rows / p.Basis.Rows; ratio > 2 || ratio < 0.5 {
 		return false
 	}
 	for j := range p.Columns {
 		if math.Abs(now.NullShare(j)-p.Basis.NullShare(j)) > tolerance ||
-			p.Columns[j].Form() == Category && now.unknownShare(j) > p.Basis.unknownShare(j) {
+			p.Columns[j].Form() == encode.Category && now.UnknownShare(j) > p.Basis.UnknownShare(j) {
 			return false
 		}
 	}
-	shifts := p.Shifts(p.Basis, now)
+	shifts := Shifts(p, p.Basis, now)
 	return len(shifts) == 0 || shifts[0].Change < tolerance
 }

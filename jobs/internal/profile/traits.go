@@ -1,4 +1,4 @@
-package encode
+package profile
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/literal"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
 const (
@@ -32,15 +33,15 @@ type Trait struct {
 }
 
 // Traits returns what sets each cluster apart, strongest first.
-func (p *Plan) Traits(s *Stats) [][]Trait {
+func Traits(p *encode.Plan, s *encode.Stats) [][]Trait {
 	traits := make([][]Trait, len(s.Columns[0].Counts))
 	for j := range p.Columns {
 		c, in := &p.Columns[j], &s.Columns[j]
-		overall, all := in.overall(c)
+		overall, all := in.Overall(c)
 		for cluster := range traits {
-			if means, rows := in.means(c, cluster, cluster+1); rows > 0 && rows < all {
+			if means, rows := in.Means(c, cluster, cluster+1); rows > 0 && rows < all {
 				// A large cluster is most of the mean, so it is judged against the other rows.
-				traits[cluster] = append(traits[cluster], c.traits(means, overall, leastEffect*(1-rows/all))...)
+				traits[cluster] = append(traits[cluster], columnTraits(c, means, overall, leastEffect*(1-rows/all))...)
 			}
 		}
 	}
@@ -53,17 +54,17 @@ func (p *Plan) Traits(s *Stats) [][]Trait {
 
 func strongestFirst(a, b Trait) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) }
 
-func (c *Column) traits(means, overall []float64, least float64) []Trait {
+func columnTraits(c *encode.Column, means, overall []float64, least float64) []Trait {
 	var found []Trait
 	name := c.Source.Name
 	switch {
-	case c.Form() == Category || c.Form() == Members:
-		found = c.levelTraits(means, overall)
+	case c.Form() == encode.Category || c.Form() == encode.Members:
+		found = levelTraits(c, means, overall)
 	case c.Name(means) != "":
 		color := c.Name(means)
 		effect := floats.Distance(means, overall, 2) / floats.Norm(c.Deviation, 2)
 		found = []Trait{{Column: name, Text: name + " around " + color, Value: color, Mean: means[0], Overall: overall[0], Effect: effect}}
-	case len(means) <= ShortArray:
+	case len(means) <= encode.ShortArray:
 		for m := range means {
 			t := Trait{Column: c.ElementName(m), Mean: means[m], Overall: overall[m], Effect: (means[m] - overall[m]) / c.Deviation[m]}
 			t.Text = fmt.Sprintf("%s %s against %s", t.Column, c.Format(t.Mean, m), c.Format(t.Overall, m))
@@ -75,7 +76,7 @@ func (c *Column) traits(means, overall []float64, least float64) []Trait {
 		t.Type, t.Mean, t.Overall, t.Effect = c.Type, significant(t.Mean, 12), significant(t.Overall, 12), significant(t.Effect, 6)
 	}
 	return slices.DeleteFunc(found, func(t Trait) bool {
-		return !finite([]float64{t.Mean, t.Overall, t.Effect}) || math.Abs(t.Effect) < least
+		return math.IsInf(t.Mean+t.Overall+t.Effect, 0) || !(math.Abs(t.Effect) >= least)
 	})
 }
 
@@ -86,7 +87,7 @@ func significant(x float64, digits int) float64 {
 }
 
 // levelTraits returns the level that a cluster has most in excess or, for a set, the first few.
-func (c *Column) levelTraits(shares, overall []float64) []Trait {
+func levelTraits(c *encode.Column, shares, overall []float64) []Trait {
 	var found []Trait
 	for m, share := range shares {
 		if share <= overall[m] || share < 0.1 {
@@ -98,12 +99,12 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		} else if share > 0.5 {
 			how = "mostly"
 		}
-		if c.Form() == Members {
+		if c.Form() == encode.Members {
 			how += " has"
 		}
 		text := fmt.Sprintf("%s %s %.60s", c.Source.Name, how, c.Levels[m])
 		if share <= 0.5 {
-			text += fmt.Sprintf(" (%s against %s)", FormatShare(share), FormatShare(overall[m]))
+			text += fmt.Sprintf(" (%s against %s)", encode.FormatShare(share), encode.FormatShare(overall[m]))
 		}
 		found = append(found, Trait{
 			Column: c.Source.Name, Text: text, Value: c.Levels[m], Mean: share, Overall: overall[m],
@@ -111,7 +112,7 @@ func (c *Column) levelTraits(shares, overall []float64) []Trait {
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Trait) int { return cmp.Compare(b.Mean-b.Overall, a.Mean-a.Overall) })
-	if c.Form() == Members {
+	if c.Form() == encode.Members {
 		return found[:min(3, len(found))]
 	}
 	return found[:min(1, len(found))]
