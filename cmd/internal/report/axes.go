@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
-	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/pca"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -105,7 +104,7 @@ func sourceAxes(m *jobs.Model) []*axis {
 }
 
 func columnAxis(column jobs.SampleColumn) *axis {
-	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Type == feature.Date}
+	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Dated()}
 	if column.Texts == nil {
 		a.Values = numbers{column.Numbers, 11} // Enough for a timestamp's seconds.
 		return a

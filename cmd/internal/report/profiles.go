@@ -117,8 +117,7 @@ func (p *profile) addSwatches(s *jobs.Sample, room int) {
 func (p *profile) chooseTraits(traits []jobs.Trait, axes []*axis) {
 	for _, trait := range traits {
 		i := slices.IndexFunc(axes, func(a *axis) bool { return a.Source && a.Name == trait.Column })
-		chartable := trait.Type != feature.Color && trait.Type != feature.Text && trait.Type != feature.Set
-		if i >= 0 && chartable && len(p.Traits) < traitCharts && !slices.Contains(p.Traits, i) {
+		if i >= 0 && (axes[i].Levels == nil || trait.Type == feature.Category) && len(p.Traits) < traitCharts && !slices.Contains(p.Traits, i) {
 			p.Traits = append(p.Traits, i)
 		}
 	}

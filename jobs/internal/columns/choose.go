@@ -83,15 +83,12 @@ func (s *Selection) suit(chosen []*encode.Draft, distance spectral.Distance) ([]
 		numeric := where(func(c *encode.Draft) bool {
 			return c.Form() == encode.Quantity && !c.Traits().Dated || c.Form() == encode.Vector && c.Length == 2
 		})
-		named := func(words []string) []*encode.Draft {
-			return where(func(c *encode.Draft) bool {
-				return slices.Contains(numeric, c) && c.Length == 0 && feature.Mentions(c.Source.Name, words)
-			})
+		named := func(words []string) int {
+			return only(numeric, func(c *encode.Draft) bool { return c.Length == 0 && feature.Mentions(c.Source.Name, words) })
 		}
-		latitude, longitude := named(feature.LatitudeWords), named(feature.LongitudeWords)
-		switch {
-		case len(latitude) == 1 && len(longitude) == 1 && latitude[0] != longitude[0]:
-			wanted = slices.Concat(latitude, longitude)
+		switch latitude, longitude := named(feature.LatitudeWords), named(feature.LongitudeWords); {
+		case min(latitude, longitude) >= 0 && latitude != longitude:
+			wanted = []*encode.Draft{numeric[latitude], numeric[longitude]}
 		case len(numeric) == 1 && numeric[0].Length == 2, len(numeric) == 2 && numeric[0].Length+numeric[1].Length == 0:
 			wanted = numeric
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/weigh"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -61,8 +62,8 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 			fitted.Places = append(fitted.Places, slices.Index(all, c))
 		}
 	} else {
-		chosen, fitted.New = s.keep(all, fitted.Places, &sample, earlier.Choices)
-		distance = earlier.Plan.Distance
+		chosen, distance = seq.Pick(all, fitted.Places), earlier.Plan.Distance
+		fitted.New = s.skipOthers(all, chosen, &sample, earlier.Choices)
 	}
 	if earlier != nil && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
 		fitted.Plan = earlier.Plan
@@ -73,22 +74,16 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 	return fitted, nil
 }
 
-// keep chooses the columns at places, and names the usable ones that are new.
-func (s *Selection) keep(all []*encode.Draft, places []int, sample *encode.Sample, before []feature.Choice) (chosen []*encode.Draft, fresh []string) {
-	for _, place := range places {
-		chosen = append(chosen, all[place])
-	}
-	for place, c := range all {
-		if slices.Contains(places, place) {
-			continue
+// skipOthers skips the columns that a refit does not keep, and names the usable ones that are new.
+func (s *Selection) skipOthers(all, kept []*encode.Draft, sample *encode.Sample, before []feature.Choice) (fresh []string) {
+	for _, c := range all {
+		if name := c.Source.Name; !slices.Contains(kept, c) {
+			why, _ := unfit(c, sample, s.request.Distance)
+			if why == "" && !slices.ContainsFunc(before, func(b feature.Choice) bool { return b.Name == name }) {
+				fresh = append(fresh, name)
+			}
+			s.skipped[name] = cmp.Or(why, "not among the columns that this model was first fitted on")
 		}
-		name := c.Source.Name
-		why, _ := unfit(c, sample, s.request.Distance)
-		i := slices.IndexFunc(before, func(b feature.Choice) bool { return b.Name == name })
-		if why == "" && i < 0 {
-			fresh = append(fresh, name)
-		}
-		s.skipped[name] = cmp.Or(why, "not among the columns that this model was first fitted on")
 	}
-	return chosen, fresh
+	return fresh
 }

@@ -108,5 +108,20 @@ func (c *Cells) Has(i int) bool {
 	return !math.IsNaN(c.Numbers[i])
 }
 
+// element returns the number in row i, or element m of its vector. It is NaN if there is none.
+func (c *Cells) element(i, m int) float64 {
+	if c.Vectors == nil {
+		return c.Numbers[i]
+	}
+	switch lo, _ := c.Vectors.Span(i); {
+	case !c.Has(i):
+		return math.NaN()
+	case len(c.Vectors.Wide) > 0:
+		return c.Vectors.Wide[lo+m]
+	default:
+		return float64(c.Vectors.Narrow[lo+m])
+	}
+}
+
 // rejecter is told that a row cannot be used, and what is wrong with its cell.
 type rejecter func(row int, problem string)

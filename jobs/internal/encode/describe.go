@@ -47,7 +47,7 @@ func (s *Shown) Text(i int) string {
 		return s.Texts[i]
 	case math.IsNaN(s.Numbers[i]):
 		return ""
-	case TraitsOf(s.Type).Dated:
+	case s.Dated():
 		return formatTime(s.Numbers[i], s.Clock)
 	}
 	// A real gains digits on its way to float64.
@@ -57,49 +57,34 @@ func (s *Shown) Text(i int) string {
 	return strconv.FormatFloat(s.Numbers[i], 'g', 15, 64)
 }
 
+// Dated reports whether the numbers are seconds since 1970.
+func (s *Shown) Dated() bool { return TraitsOf(s.Type).Dated }
+
 // Show returns the source's values in the rows, in at most so many columns.
-func (r *Rows) Show(most int) []Shown {
-	var shown []Shown
+func (r *Rows) Show(most int) (shown []Shown) {
 	count, _ := r.Dims()
 	for j := 0; j < len(r.Cells) && len(shown) < most; j++ {
 		c, in := &r.Plan.Columns[j], &r.Cells[j]
-		switch {
-		case c.Form() == Quantity:
-			numbers := make([]float64, count)
-			for i := range numbers {
-				numbers[i] = in.Numbers[r.Place(i)]
+		s := Shown{Name: c.Source.Name, Type: c.Type, Clock: c.Clock()}
+		if c.Source.Kind != table.Bytes && c.Form() != Quantity && (c.Form() != Vector || c.Name(c.Mean) != "") {
+			for i := range count {
+				s.Texts = append(s.Texts, c.Spell(in.Source, r.Place(i)))
 			}
-			shown = append(shown, Shown{Name: c.Source.Name, Type: c.Type, Clock: c.Clock(), Numbers: numbers})
-		case c.Source.Kind == table.Bytes, c.Form() == Vector && c.Name(c.Mean) == "":
-			if c.Length <= ShortArray {
-				shown = append(shown, r.showElements(c, in)...)
+			shown = append(shown, s)
+			continue
+		}
+		if c.Form() != Quantity {
+			s.Type = feature.Number
+		}
+		for m := 0; m < len(c.Mean) && len(c.Mean) <= ShortArray; m++ {
+			s.Name, s.Numbers = c.ElementName(m), make([]float64, count)
+			for i := range count {
+				s.Numbers[i] = in.element(r.Place(i), m)
 			}
-		default:
-			texts := make([]string, count)
-			for i := range texts {
-				texts[i] = c.Spell(in.Source, r.Place(i))
-			}
-			shown = append(shown, Shown{Name: c.Source.Name, Type: c.Type, Texts: texts})
+			shown = append(shown, s)
 		}
 	}
 	return shown[:min(most, len(shown))]
-}
-
-func (r *Rows) showElements(c *Column, in *Cells) []Shown {
-	count, _ := r.Dims()
-	shown, buf := make([]Shown, c.Length), make([]float64, c.Length)
-	for m := range shown {
-		shown[m] = Shown{Name: c.ElementName(m), Type: feature.Number, Numbers: make([]float64, count)}
-	}
-	for i := range count {
-		if fill(buf, math.NaN()); in.Has(r.Place(i)) {
-			in.Vectors.Copy(buf, r.Place(i))
-		}
-		for m, x := range buf {
-			shown[m].Numbers[i] = x
-		}
-	}
-	return shown
 }
 
 // Spell gives the text of a cell that is not a quantity, cut to a length that can be shown.

@@ -104,8 +104,8 @@ func (d *Draft) measureNumber(s *Sample) {
 	}
 	d.Unvaried = len(d.Steps) < 2
 	d.Mean, d.Deviation = []float64{0}, []float64{0}
-	drawn := Present(s.Drawn(d.Cells.Numbers))
-	if slices.Sort(drawn); len(drawn) > 0 {
+	drawn := Sorted(s.Drawn(d.Cells.Numbers))
+	if len(drawn) > 0 {
 		d.Mean[0], d.Deviation[0] = stat.PopMeanStdDev(drawn, nil)
 	}
 	d.Rounding = rounding(drawn)

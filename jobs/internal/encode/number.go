@@ -92,25 +92,13 @@ func (r *Rows) offset(i, j int) float64 {
 	h := uint64(j+1) * golden
 	for c := range r.Cells {
 		if in := &r.Cells[c]; r.Plan.Columns[c].Width > 0 && in.Has(i) {
-			h = (h ^ uint64(math.Float32bits(in.first(i)))) * golden
+			var first float32 // The same whether it came as a real or as a double.
+			if in.Vectors == nil || in.Vectors.Len(i) > 0 && len(in.Vectors.MissingIn(i)) == 0 {
+				first = float32(in.element(i, 0))
+			}
+			h = (h ^ uint64(math.Float32bits(first))) * golden
 			h ^= h >> 29
 		}
 	}
 	return float64((h*golden)>>11)/(1<<53) - 0.5
-}
-
-// first is the number in row i, or the first of them. As a float32 it is the
-// same whether it came as a real or as a double.
-func (c *Cells) first(i int) float32 {
-	if c.Vectors == nil {
-		return float32(c.Numbers[i])
-	}
-	switch lo, hi := c.Vectors.Span(i); {
-	case lo == hi || len(c.Vectors.MissingIn(i)) > 0:
-		return 0
-	case len(c.Vectors.Wide) > 0:
-		return float32(c.Vectors.Wide[lo])
-	default:
-		return c.Vectors.Narrow[lo]
-	}
 }

@@ -2,7 +2,6 @@ package encode
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -41,28 +40,41 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 
 // appendValue adds a value to a column, or says what it should have been.
 func appendValue(v *table.Values, source table.Column, value any) (want string) {
+	text, isText := value.(string)
+	var x float64
 	var ok bool
 	switch source.Kind {
 	case table.Text:
-		var text string
 		text, ok = toText(value)
 		v.Blobs.Append([]byte(text))
 		want = "a string"
 	case table.Bytes:
 		data, isBytes := value.([]byte)
-		if text, isText := value.(string); isText {
-			var err error
-			data, err = base64.StdEncoding.DecodeString(text)
-			isBytes = err == nil
+		if isText {
+			decoded, err := base64.StdEncoding.DecodeString(text)
+			data, isBytes = decoded, err == nil
 		}
 		v.Blobs.Append(data)
 		ok, want = isBytes, "an image in base64"
 	case table.Vector:
 		ok, want = appendVector(&v.Vectors, value), "a list of numbers"
+	case table.Time:
+		if t, isTime := value.(time.Time); isTime {
+			text = t.Format(time.RFC3339Nano)
+		}
+		x, ok = parseTime(text)
+		v.Numbers, want = append(v.Numbers, x), `a date like "2024-01-31" or "2024-01-31T09:30:00Z"`
+	case table.Boolean:
+		if b, isBool := literal.Bool(text); isBool {
+			value = b
+		}
+		x, ok = toNumber(value)
+		v.Numbers, ok, want = append(v.Numbers, x), ok && (x == 0 || x == 1), "true or false"
 	default:
-		var x float64
-		x, ok, want = toScalar(source, value)
-		v.Numbers = append(v.Numbers, x)
+		if x, ok = toNumber(value); source.Type == "real" {
+			x = float64(float32(x))
+		}
+		v.Numbers, want = append(v.Numbers, x), "a number"
 	}
 	if ok || value == nil {
 		return ""
@@ -70,72 +82,36 @@ func appendValue(v *table.Values, source table.Column, value any) (want string) 
 	return want
 }
 
-func toScalar(source table.Column, value any) (x float64, ok bool, want string) {
-	text, isText := value.(string)
-	switch source.Kind {
-	case table.Time:
-		if t, isTime := value.(time.Time); isTime {
-			return seconds(t), true, ""
-		}
-		x, ok = parseTime(text)
-		return x, ok, `a date like "2024-01-31" or "2024-01-31T09:30:00Z"`
-	case table.Boolean:
-		if b, err := strconv.ParseBool(text); err == nil {
-			value = b
-		}
-		x, ok = toNumber(value)
-		return x, ok && (x == 0 || x == 1), "true or false"
-	default:
-		if x, ok = toNumber(value); isText { // Many encoders write a numeric as a string.
-			x, ok = literal.Number(text)
-		}
-		if source.Type == "real" {
-			x = float64(float32(x))
-		}
-		return x, ok, "a number"
-	}
-}
-
 func toNumber(value any) (float64, bool) {
-	switch x := value.(type) {
-	case float64:
-		return x, true
-	case json.Number:
-		return literal.Number(string(x))
-	case bool:
-		if x {
-			return 1, true
-		}
-		return 0, true
-	}
-	if v := reflect.ValueOf(value); v.CanInt() || v.CanUint() || v.CanFloat() {
+	switch v := reflect.ValueOf(value); {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.Kind() == reflect.String: // A json.Number, or a numeric as many encoders write it.
+		return literal.Number(v.String())
+	case v.CanInt(), v.CanUint():
 		return v.Convert(reflect.TypeFor[float64]()).Float(), true
+	case value == true:
+		return 1, true
 	}
-	return 0, false
+	return 0, value == false
 }
 
 // toText also takes a number, for a code, and a list, for a set.
 func toText(value any) (string, bool) {
-	switch x := value.(type) {
-	case string:
-		return x, true
-	case json.Number:
-		return string(x), true
-	case bool:
-		return strconv.FormatBool(x), true
+	switch v := reflect.ValueOf(value); v.Kind() {
+	case reflect.String:
+		return v.String(), true
+	case reflect.Bool:
+		return strconv.FormatBool(v.Bool()), true
+	case reflect.Slice:
+		items := make([]string, v.Len())
+		for i := range items {
+			items[i] = fmt.Sprint(v.Index(i))
+		}
+		return "{" + strings.Join(items, ",") + "}", true
 	}
-	if x, ok := toNumber(value); ok {
-		return strconv.FormatFloat(x, 'f', -1, 64), true
-	}
-	list := reflect.ValueOf(value)
-	if list.Kind() != reflect.Slice {
-		return "", false
-	}
-	items := make([]string, list.Len())
-	for i := range items {
-		items[i] = fmt.Sprint(list.Index(i))
-	}
-	return "{" + strings.Join(items, ",") + "}", true
+	x, ok := toNumber(value)
+	return strconv.FormatFloat(x, 'f', -1, 64), ok
 }
 
 func appendVector(v *table.Vectors, value any) bool {

@@ -13,8 +13,12 @@ func Quantiles(sorted []float64, parts int) (edges []float64) {
 	return slices.Compact(edges)
 }
 
-// Present drops the NaNs, in place.
-func Present(values []float64) []float64 { return slices.DeleteFunc(values, math.IsNaN) }
+// Sorted returns the values that are not NaN, in ascending order.
+func Sorted(values []float64) []float64 {
+	values = slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	slices.Sort(values)
+	return values
+}
 
 // rounding returns the usual gap between the common values of a sorted column,
 // if they make up most of it, and otherwise 0.

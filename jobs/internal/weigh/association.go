@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
@@ -29,22 +31,26 @@ func binned(c *encode.Draft, s *encode.Sample) coded {
 	return code(s.Drawn(c.Cells.Numbers), c.Bins(), c.Bin)
 }
 
-// association is Cramér's V between two variables, from 0 to 1, less what
-// chance would give. It is 0 unless chance is ruled out.
-//
-//	V² = (χ² - df) / (n (min(rows, columns) - 1))
-func association(a, b coded) float64 {
-	counts := make([]float64, a.levels*b.levels)
-	rows, columns := make([]float64, a.levels), make([]float64, b.levels)
-	n := 0.0
+// crosstab counts the rows at each pair of levels, and at each level of a and of b.
+func crosstab(a, b coded) (counts, rows, columns []float64) {
+	counts, rows, columns = make([]float64, a.levels*b.levels), make([]float64, a.levels), make([]float64, b.levels)
 	for i, x := range a.values {
 		if y := b.values[i]; x >= 0 && y >= 0 {
 			counts[int(x)*b.levels+int(y)]++
 			rows[x]++
 			columns[y]++
-			n++
 		}
 	}
+	return counts, rows, columns
+}
+
+// association is Cramér's V between two variables, from 0 to 1, less what
+// chance would give. It is 0 unless chance is ruled out.
+//
+//	V² = (χ² - df) / (n (min(rows, columns) - 1))
+func association(a, b coded) float64 {
+	counts, rows, columns := crosstab(a, b)
+	n := floats.Sum(rows)
 	chi := 0.0
 	for x, inRow := range rows {
 		for y, inColumn := range columns {
@@ -67,29 +73,18 @@ func association(a, b coded) float64 {
 	return 0
 }
 
-func occupied(counts []float64) (n float64) {
-	for _, count := range counts {
-		if count > 0 {
-			n++
-		}
-	}
-	return n
+func occupied(counts []float64) float64 {
+	return float64(floats.Count(func(n float64) bool { return n > 0 }, counts))
 }
 
 // determines reports whether a row's value of a nearly always tells its value of b.
 func determines(a, b coded) bool {
-	counts := make([]int, a.levels*b.levels)
-	rows, told := 0, 0
-	for i, x := range a.values {
-		if y := b.values[i]; x >= 0 && y >= 0 {
-			counts[int(x)*b.levels+int(y)]++
-			rows++
-		}
-	}
+	counts, rows, _ := crosstab(a, b)
+	told := 0.0
 	for inLevel := range slices.Chunk(counts, b.levels) {
 		told += slices.Max(inLevel)
 	}
-	return 100*told >= 98*rows && association(a, b) > 0
+	return 100*told >= 98*floats.Sum(rows) && association(a, b) > 0
 }
 
 // corroborated reports whether at least three related variables bear witness

@@ -3,6 +3,7 @@ package weigh
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -36,7 +37,7 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 			case standardized:
 				c.Note = "standardised"
 			}
-			drawn := encode.Present(sample.Drawn(values[i]))
+			drawn := slices.DeleteFunc(sample.Drawn(values[i]), math.IsNaN)
 			for j, x := range drawn {
 				drawn[j] = c.Scale.Apply(x)
 			}

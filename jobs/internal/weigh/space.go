@@ -37,8 +37,7 @@ func newSpace(columns []*encode.Draft, sample *encode.Sample) *space {
 	}
 	points := sketch(columns, sample)
 	add := func(axis []float64) {
-		sorted := encode.Present(slices.Clone(axis))
-		slices.Sort(sorted)
+		sorted := encode.Sorted(axis)
 		edges := encode.Quantiles(sorted, axisBins)
 		s.axes = append(s.axes, code(axis, len(edges)+1, func(x float64) int { return encode.BinOf(x, edges) }))
 		s.grouped = s.grouped || hasValley(sorted)

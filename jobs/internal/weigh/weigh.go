@@ -2,37 +2,189 @@
 package weigh
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
+	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-// ByEvidence prepares columns for a neighbour graph: those that could slice it
-// weigh only as far as the sample shows that they define groups.
+const (
+	strongAssociation = 0.5  // From here on, a column says much the same as another.
+	enoughRows        = 100  // With fewer, finding no structure proves nothing.
+	nudgedLevels      = 16   // A category of little weight tells only its commonest values apart.
+	maxPartners       = 64   // How many other columns each is compared with.
+	residualShare     = 0.15 // Of a full step, for differences inside a class.
+)
+
+// What a summary says of a column's weight.
+const (
+	follows   = "follows the other columns"
+	unrelated = "unrelated to the other columns"
+)
+
+// weigher decides how far apart two values of a discrete column are.
+//
+// A neighbour graph falls into slices along any column whose step is longer
+// than the distance between neighbours, however little that column means. So a
+// column gets a full step only on evidence that it defines the groups. One that
+// goes along with the other columns gets a step too short to slice the graph,
+// and one that is related to nothing gets none.
+type weigher struct {
+	request spec.ClusterOptions
+	sample  *encode.Sample
+	all     []*encode.Draft
+	unit    float64 // The standard deviation of an ordinary column.
+
+	space *space
+	full  float64 // A step that always separates.
+}
+
+// ByEvidence prepares columns for a neighbour graph.
 func ByEvidence(ctx context.Context, request spec.ClusterOptions, sample *encode.Sample) encode.Weigher {
-	return func(chosen []*encode.Draft) (classes *encode.Classes, err error) {
-		weights := request.Weights
-		continuous, discrete := split(request, chosen, sample)
-		continuous, dates := splitDates(request, continuous, discrete, sample)
+	return func(all []*encode.Draft) (classes *encode.Classes, err error) {
+		w := weigher{request: request, sample: sample, all: all}
+		continuous, discrete := w.split()
+		continuous, dates := w.splitDates(continuous, discrete)
 		if request.Scaling() != spectral.ScaleNone {
-			unit := setScales(continuous, sample, request.Scaling())
-			if len(discrete)+len(dates) > 0 {
-				w := weigher{request: request, sample: sample, all: chosen, unit: unit}
-				if classes, err = w.weigh(ctx, continuous, discrete, dates); err != nil {
-					return nil, err
-				}
+			if w.unit = setScales(continuous, sample, request.Scaling()); len(discrete)+len(dates) > 0 {
+				classes, err = w.weigh(ctx, continuous, discrete, dates)
 			}
 		}
-		for _, c := range chosen {
-			if w, given := weights[c.Source.Name]; given {
-				c.Weight, c.Factor = w, c.Factor*w
+		for _, c := range all {
+			if weight, given := request.Weights[c.Source.Name]; given {
+				c.Weight, c.Factor = weight, c.Factor*weight
 			}
 		}
 		if request.Scaling() == spectral.ScaleAuto {
 			blur(continuous, sample)
 		}
-		return classes, nil
+		return classes, err
+	}
+}
+
+// free reports whether the options leave a column's weight to the evidence.
+func (w *weigher) free(c *encode.Draft) bool {
+	_, weighed := w.request.Weights[c.Source.Name]
+	return !weighed && w.request.Scaling() == spectral.ScaleAuto
+}
+
+func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*encode.Draft) (*encode.Classes, error) {
+	w.space = newSpace(continuous, w.sample)
+	w.full = 2 * max(w.unit, w.space.reach)
+	for _, c := range dates {
+		closeness := w.space.association(binned(c, w.sample))
+		w.grade(c, closeness*closeness)
+	}
+	discrete = slices.DeleteFunc(discrete, func(c *encode.Draft) bool {
+		_, given := w.request.Weights[c.Source.Name]
+		if given {
+			c.Factor = w.full
+		}
+		return given
+	})
+	codes := make([]coded, len(discrete))
+	for i, c := range discrete {
+		codes[i] = binned(c, w.sample)
+	}
+	withPeers, withSpace := make([]float64, len(discrete)), make([]float64, len(discrete))
+	err := parallel.For(ctx, len(discrete), 1, func(i, _ int) {
+		for j := 1; j < min(len(discrete), maxPartners); j++ {
+			withPeers[i] = max(withPeers[i], association(codes[i], codes[(i+j)%len(discrete)]))
+		}
+		withSpace[i] = w.space.association(codes[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var related []*encode.Draft
+	var relatedCodes []coded
+	for i, c := range discrete {
+		if withPeers[i] > 0 {
+			related, relatedCodes = append(related, c), append(relatedCodes, codes[i])
+		}
+	}
+	classes, err := w.classes(ctx, related, relatedCodes)
+	if err != nil {
+		return nil, err
+	}
+	// Where nothing else could define groups, the discrete columns must.
+	alone := classes == nil && !w.space.grouped && !w.space.dependent && len(w.request.Weights) == 0 &&
+		!slices.ContainsFunc(withSpace, func(a float64) bool { return a > 0 })
+	for i, c := range discrete {
+		switch {
+		case classes != nil && withPeers[i] > 0:
+			w.joinClasses(c, classes)
+		case w.space.empty() && classes == nil, alone && len(w.sample.Draws) >= enoughRows:
+			w.step(c, w.full, "")
+		case alone:
+			w.step(c, w.space.reach, "too few rows to judge it")
+		case classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
+			w.step(c, w.full, "")
+		case withSpace[i] > 0 && len(c.Steps) > 2:
+			w.grade(c, withSpace[i])
+		case withSpace[i] > 0:
+			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, follows)
+		default:
+			w.step(c, 0, unrelated)
+		}
+	}
+	return classes, nil
+}
+
+// classes finds the groups that related columns define together, unless the
+// continuous columns have a better claim.
+func (w *weigher) classes(ctx context.Context, related []*encode.Draft, codes []coded) (*encode.Classes, error) {
+	if len(related) < 2 || w.space.grouped && !corroborated(codes) {
+		return nil, nil
+	}
+	classes, assigned, err := findClasses(ctx, codes, min(encode.MaxClasses, cmp.Or(w.request.K, w.request.MaxK, encode.MaxClasses)))
+	if err != nil || classes == nil || w.space.grouped && w.space.association(assigned) >= strongAssociation {
+		return nil, err
+	}
+	for _, c := range related {
+		classes.Columns = append(classes.Columns, slices.Index(w.all, c))
+	}
+	classes.Step = w.full
+	return classes, nil
+}
+
+func (w *weigher) joinClasses(c *encode.Draft, classes *encode.Classes) {
+	residual := 0.0
+	if w.space.empty() && w.request.K > len(classes.Prior) {
+		residual = residualShare * w.full / math.Sqrt(float64(len(classes.Columns)))
+	}
+	w.step(c, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
+	c.Weight = 1
+}
+
+// grade gives a quantity that weight. One of few values becomes as good as continuous.
+func (w *weigher) grade(c *encode.Draft, weight float64) {
+	if weight == 0 {
+		c.Width, c.Weight, c.Note = 0, 0, unrelated
+		return
+	}
+	c.Scale.Center, c.Scale.Spread = c.Mean[0], cmp.Or(c.Deviation[0], 1)
+	c.Factor, c.Blur = weight*w.unit, encode.UsualGap(c.Steps)
+	c.Weight, c.Note = math.Ceil(100*weight)/100, follows
+}
+
+// step puts two neighbouring values of a column that far apart.
+func (w *weigher) step(c *encode.Draft, step float64, note string) {
+	c.Factor, c.Weight, c.Note = step, math.Ceil(100*(step/w.full))/100, note
+	if c.Form() == encode.Quantity {
+		last := len(c.Steps) - 1
+		c.Scale.Center, c.Scale.Spread = c.Steps[0], (c.Steps[last]-c.Steps[0])/float64(last)
+	}
+	if step == 0 {
+		c.Width = 0
+	} else if step < w.full {
+		c.Width = min(c.Width, nudgedLevels)
 	}
 }

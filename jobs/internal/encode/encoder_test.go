@@ -1,0 +1,110 @@
+package encode
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+func column(name string, kind table.Kind, postgres string) table.Column {
+	return table.Column{Name: name, Kind: kind, Type: postgres}
+}
+
+func batchOf(t *testing.T, p *Plan, values ...any) *table.Batch {
+	t.Helper()
+	records := make([]map[string]any, len(values))
+	for i, value := range values {
+		records[i] = map[string]any{p.Columns[0].Source.Name: value}
+	}
+	b, err := p.Batch(records)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// fitOne makes a plan of one column, neither scaled nor weighed.
+func fitOne(t *testing.T, source table.Column, asked feature.Type, distance spectral.Distance, values ...any) *Plan {
+	t.Helper()
+	b := batchOf(t, &Plan{Columns: []Column{{Source: source}}}, values...)
+	sample := NewSample(b, slices.Repeat([]float64{1}, b.Rows), int64(b.Rows))
+	d := Survey(source, &b.Columns[0], asked, &sample, distance)
+	p, err := NewPlan([]*Draft{d}, distance, &sample, func([]*Draft) (*Classes, error) { return nil, nil })
+	if err == nil {
+		err = p.Restore()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestEveryTypeCanBeAskedFor(t *testing.T) {
+	for name := range types {
+		if got, ok := feature.TypeNamed(string(name)); !ok || got != name {
+			t.Errorf("the option types does not know %s", name)
+		}
+	}
+}
+
+func TestTypesAreRecognisedAndEncoded(t *testing.T) {
+	text := column("c", table.Text, "text")
+	for _, tc := range []struct {
+		source      table.Column
+		asked, want feature.Type
+		distance    spectral.Distance
+		a, b        any
+		apart       float64
+	}{
+		{column("c", table.Integer, "integer"), "", feature.Number, "", 1, "4", 3},
+		{text, feature.Number, feature.Number, "", " 1.5", "4", 2.5},
+		{column("c", table.Time, "date"), "", feature.Date, "", "2024-02-28", "2024-03-01", 2 * day},
+		{text, "", feature.Category, "", "free", "team", 1},
+		{column("c", table.Boolean, "boolean"), "", feature.Category, "", true, "no", 1},
+		{text, "", feature.Color, "", "#000", "#FFFFFF", 100}, // CIELAB's lightness runs to 100.
+		{column("c", table.Vector, "real[]"), "", feature.Array, "", []int{0, 0}, "{3,4}", 5},
+		{text, feature.Array, feature.Array, "", "[0, 0]", "[3, 4]", 5},
+		{column("c", table.Vector, "vector(2)"), "", feature.Embedding, "", []int{1, 0}, []int{0, 1}, math.Sqrt2},
+		{column("c", table.Text, "text[]"), "", feature.Set, "", []string{"a", "b"}, "{b,c}", math.Sqrt2},
+		{column("c", table.Vector, "integer[]"), "", feature.Set, spectral.Jaccard, []int{7}, []int{7, 9}, 1},
+		{text, feature.Text, feature.Text, spectral.Hamming, "ab", "ad", 2},
+	} {
+		p := fitOne(t, tc.source, tc.asked, tc.distance, tc.a, tc.b)
+		rows := p.Read(batchOf(t, p, tc.a, tc.b))
+		if got, apart := p.Columns[0].Type, floats.Distance(rows.Row(0, nil), rows.Row(1, nil), 2); got != tc.want || !(math.Abs(apart-tc.apart) < 1e-3) {
+			t.Errorf("%v and %v are %s and %v apart, want %s and %v", tc.a, tc.b, got, apart, tc.want, tc.apart)
+		}
+	}
+}
+
+func TestUnusableValuesGetAReason(t *testing.T) {
+	text, vector := column("c", table.Text, "text"), column("c", table.Vector, "real[]")
+	for _, tc := range []struct {
+		source    table.Column
+		asked     feature.Type
+		good, bad any
+		want      string
+	}{
+		{text, feature.Number, "1", "one", "c is not a number"},
+		{text, feature.Number, "1", "1e200", "c is too large to compare"},
+		{text, feature.Date, "2024-01-31", "2024-02-31", "c is not a date like 2024-01-31"},
+		{text, feature.Color, "#abc", "red", "c is not a colour like #rrggbb"},
+		{vector, "", []int{1, 2}, []int{1}, "c has length 1, not 2"},
+		{vector, "", []int{1, 2}, []any{nil, nil}, "c holds only NULLs"},
+		{vector, "", []int{1, 2}, []float64{1, math.Inf(1)}, "c holds NaN or Infinity"},
+		{text, "", "free", nil, "every feature is NULL"},
+	} {
+		p := fitOne(t, tc.source, tc.asked, "", tc.good)
+		rows := p.Read(batchOf(t, p, tc.good, tc.bad))
+		if got := fmt.Sprint(rows.Reason(0), rows.Reason(1)); got != tc.want {
+			t.Errorf("%v: got %q, want %q", tc.bad, got, tc.want)
+		}
+	}
+}
