@@ -130,7 +130,7 @@ func (s *source) CheckKey(_ context.Context, key []string) error {
 	seen := map[string]bool{}
 	for _, r := range s.rows {
 		if seen[s.key(r, key)] {
-			return jobs.Refuse("the key %s is not unique: it has %s twice", key[0], s.key(r, key))
+			return spec.Refuse("the key %s is not unique: it has %s twice", key[0], s.key(r, key))
 		}
 		seen[s.key(r, key)] = true
 	}

@@ -33,7 +33,7 @@ type RightsRecord struct {
 
 // List lists the roles that have been granted any.
 func (s Rights) List(ctx context.Context) ([]RightsRecord, error) {
-	return readRecords[RightsRecord](ctx, s.pool, `
+	return queryValues[RightsRecord](ctx, s.pool, `
 		SELECT jsonb_build_object('role', pg_get_userbyid(role), 'rights', array_agg("right" ORDER BY "right"))
 		FROM fiedler.rights GROUP BY role ORDER BY role::text`)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -45,7 +44,7 @@ type JobFilter struct {
 
 // List lists the newest jobs, without their outcomes.
 func (s Jobs) List(ctx context.Context, filter JobFilter) ([]JobRecord, error) {
-	return readRecords[JobRecord](ctx, s.pool, `
+	return queryValues[JobRecord](ctx, s.pool, `
 		SELECT to_jsonb(j) - 'outcome' FROM (
 			SELECT * FROM fiedler.jobs WHERE $1 IN ('', state) AND $2 IN ('', model) ORDER BY id DESC LIMIT nullif($3, 0)) j
 		ORDER BY id DESC`, filter.State, filter.Model, filter.Limit)
@@ -53,14 +52,15 @@ func (s Jobs) List(ctx context.Context, filter JobFilter) ([]JobRecord, error) {
 
 // Get reads one job.
 func (s Jobs) Get(ctx context.Context, id int64) (*JobRecord, error) {
-	found, err := readRecords[JobRecord](ctx, s.pool, `SELECT to_jsonb(j) FROM fiedler.jobs j WHERE id = $1`, id)
-	if err != nil {
-		return nil, err
+	job, err := queryValue[*JobRecord](ctx, s.pool, `SELECT to_jsonb(j) FROM fiedler.jobs j WHERE id = $1`, id)
+	return job, explainJob(id, err)
+}
+
+func explainJob(id int64, err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return spec.NotFound.Refuse("there is no job %d that you may see", id).Advise("`fiedler jobs` lists them")
 	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no job %d that you may see: `fiedler jobs` lists them", id)
-	}
-	return &found[0], nil
+	return explain(err)
 }
 
 // JobStatus is what somebody who waits for a job needs to know.
@@ -82,8 +82,5 @@ func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
 			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')
 		FROM fiedler.jobs j WHERE id = $1`, job, string(WorkerReady))
 	status, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[JobStatus])
-	if errors.Is(err, pgx.ErrNoRows) {
-		return status, spec.NotFound.Refuse("there is no job %d", job).Advise("fiedler jobs lists them")
-	}
-	return status, explain(err)
+	return status, explainJob(job, err)
 }

@@ -103,10 +103,7 @@ func (s Models) explainModel(ctx context.Context, name string, err error) error 
 	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.SchemaName != "fiedler" || e.TableName != "model" {
 		return explain(err)
 	}
-	var names []string
-	if err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT model FROM fiedler.results WHERE kind = 'cluster')`).Scan(&names); err != nil {
-		return explain(err)
-	}
+	names, _ := queryValues[string](ctx, s.pool, `SELECT model FROM fiedler.results WHERE kind = 'cluster'`) // Only for a hint.
 	return noModel(name, names)
 }
 

@@ -26,7 +26,7 @@ const firstWaiting = `(
 // will do, or when no live worker could ever hold it, so that it gets refused.
 func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, free int64, expiry time.Duration) ([]QueuedJob, error) {
 	// A dispatch that a crash undoes is simply made again, so it need not wait for the disk.
-	rows, _ := s.control.Query(ctx, `
+	return queryStructs[QueuedJob](ctx, s.control, `
 		WITH picked AS (
 			SELECT j.id FROM pg_catalog.unnest($1::text[]) q (name), LATERAL (
 				SELECT id FROM fiedler_private.job
@@ -39,15 +39,11 @@ func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, free int64, e
 			UPDATE fiedler_private.job SET dispatched_until = now() + $5::interval WHERE id = ANY (ARRAY(SELECT id FROM picked))
 			RETURNING id, queue, pg_catalog.set_config('synchronous_commit', 'off', true))
 		SELECT id, queue FROM dispatched ORDER BY id`, w.Queues, w.Memory, limit, free, expiry)
-	queued, err := pgx.CollectRows(rows, pgx.RowToStructByPos[QueuedJob])
-	return queued, explain(err)
 }
 
 // EarlierJobWaits reports whether a job older than this one waits for memory that the worker could free.
 func (s Queues) EarlierJobWaits(ctx context.Context, w Worker, job int64) (bool, error) {
-	var waits bool
-	err := s.control.QueryRow(ctx, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job).Scan(&waits)
-	return waits, explain(err)
+	return queryValue[bool](ctx, s.control, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job)
 }
 
 // Queue is the load on one queue.
@@ -61,15 +57,13 @@ type Queue struct {
 
 // List describes the queues that are named, and any other with unfinished jobs.
 func (s Queues) List(ctx context.Context, names []string) ([]Queue, error) {
-	rows, _ := s.pool.Query(ctx, `
+	return queryStructs[Queue](ctx, s.pool, `
 		SELECT queue, count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
 			coalesce(extract(epoch FROM clock_timestamp() - min(created_at) FILTER (WHERE state = 'queued')), 0)::float8,
 			(SELECT count(*) FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues))
 		FROM (SELECT queue, state, created_at FROM fiedler_private.job WHERE state = 'queued' OR state = 'running'
 			UNION ALL SELECT pg_catalog.unnest($1::text[]), NULL, NULL) j
 		GROUP BY queue ORDER BY queue`, names, string(WorkerReady))
-	queues, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Queue])
-	return queues, explain(err)
 }
 
 // Listen calls notify with the queue of each job that is queued, until the

@@ -97,9 +97,8 @@ func aliased(alias string, columns []string) []string {
 }
 
 // Relation is how SQL names a result's view, quoted only where it must be.
-func (s Results) Relation(ctx context.Context, result string) (relation string, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT 'fiedler_results.' || quote_ident($1)`, result).Scan(&relation)
-	return relation, explain(err)
+func (s Results) Relation(ctx context.Context, result string) (string, error) {
+	return queryValue[string](ctx, s.pool, `SELECT 'fiedler_results.' || quote_ident($1)`, result)
 }
 
 // ExampleQuery is a statement that shows the first rows of a relation.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
@@ -61,12 +60,10 @@ func (s Schedules) Add(ctx context.Context, add ScheduleSpec) (time.Time, error)
 
 // List lists, by name, the schedules that the connection's role may see.
 func (s Schedules) List(ctx context.Context) ([]Schedule, error) {
-	rows, _ := s.pool.Query(ctx, `
+	return queryStructs[Schedule](ctx, s.pool, `
 		SELECT name, cron, time_zone, kind, model, source, options, queue, coalesce(timeout, '0'), owner, paused,
 			next_run_at, last_run_at, coalesce(last_job, 0), coalesce(last_state, ''), coalesce(last_error, ''), last_success_at
 		FROM fiedler.schedules ORDER BY name`)
-	schedules, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Schedule])
-	return schedules, explain(err)
 }
 
 // Pause stops a schedule's ticks. A job that it has made goes on.
@@ -104,9 +101,7 @@ type ScheduleRun struct {
 // Fire makes a job for each schedule that is due at a time, once
 // however many callers there are. The zero time means the database's clock.
 func (s Schedules) Fire(ctx context.Context, now time.Time) ([]ScheduleRun, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT * FROM fiedler_private.fire_schedules(coalesce($1, now()))`, zeronull.Timestamptz(now))
-	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ScheduleRun])
-	return runs, explain(err)
+	return queryStructs[ScheduleRun](ctx, s.pool, `SELECT * FROM fiedler_private.fire_schedules(coalesce($1, now()))`, zeronull.Timestamptz(now))
 }
 
 // explainSchedule is explain, with the nearest name for a schedule that does not exist.
@@ -115,9 +110,6 @@ func (s Schedules) explainSchedule(ctx context.Context, name string, err error) 
 	if !ok || e.TableName != "schedule" {
 		return explain(err)
 	}
-	var names []string
-	if err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT name FROM fiedler.schedules)`).Scan(&names); err != nil {
-		return explain(err)
-	}
+	names, _ := queryValues[string](ctx, s.pool, `SELECT name FROM fiedler.schedules`) // Only for a hint.
 	return spec.NotFound.Refuse("%s%s", e.Message, suggest.Hint(name, names)).Advise("fiedler schedules lists them")
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/internal/suggest"
@@ -13,7 +12,7 @@ import (
 
 // Columns lists the columns of a source, named as a job would name it. One that is not there has none.
 func (s Sources) Columns(ctx context.Context, source string) ([]string, error) {
-	return readRecords[string](ctx, s.pool, `
+	return queryValues[string](ctx, s.pool, `
 		SELECT a.attname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
 		WHERE ARRAY[n.nspname, c.relname] = (SELECT fiedler_private.resolve($1)) AND a.attnum > 0 AND NOT a.attisdropped
 		ORDER BY a.attnum`, source)
@@ -32,11 +31,11 @@ func (s Sources) withHint(ctx context.Context, sql string, failure *pgconn.PgErr
 
 // Hint names the relation nearest to a mistyped one, as [suggest.Hint] does.
 func (s Sources) Hint(ctx context.Context, typed string) string {
-	rows, _ := s.pool.Query(ctx, `
+	// The message is of use without a hint.
+	names, _ := queryValues[string](ctx, s.pool, `
 		SELECT c.oid::regclass::text FROM pg_class c
 		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND has_table_privilege(c.oid, 'SELECT')
 			AND relnamespace::regnamespace::text !~ '^(pg_|information_schema$|fiedler_private$|fiedler_imports$)'
 		ORDER BY 1`)
-	names, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // The message is of use without a hint.
 	return suggest.Hint(typed, names)
 }

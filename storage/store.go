@@ -128,11 +128,9 @@ func (s *Store) SchemaVersions() (found, now int) { return s.foundVersion, migra
 // Installation identifies this database among those that share a Redis.
 func (s *Store) Installation(ctx context.Context) (string, error) {
 	// A database restored from a dump, or made from a template, has the same id as the original.
-	var id string
-	err := s.pool.QueryRow(ctx, `
+	return queryValue[string](ctx, s.pool, `
 		SELECT i.id::text || '-' || d.oid::text FROM fiedler_private.installation i, pg_catalog.pg_database d
-		WHERE d.datname = pg_catalog.current_database()`).Scan(&id)
-	return id, explain(err)
+		WHERE d.datname = pg_catalog.current_database()`)
 }
 
 // longBatch returns a batch whose statements may be long: they share a
@@ -151,11 +149,24 @@ func (s *database) execLong(ctx context.Context, sql string, args ...any) error 
 	return explain(s.pool.SendBatch(ctx, batch).Close())
 }
 
-// readRecords decodes the one JSON column of each row. With no rows the list is empty, not nil.
-func readRecords[T any](ctx context.Context, pool *pgxpool.Pool, query string, args ...any) ([]T, error) {
-	rows, _ := pool.Query(ctx, query, args...)
-	records, err := pgx.CollectRows(rows, pgx.RowTo[T])
-	return records, explain(err)
+// queryValue reads one row of one column.
+func queryValue[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (value T, err error) {
+	err = pool.QueryRow(ctx, sql, args...).Scan(&value)
+	return value, explain(err)
+}
+
+// queryValues reads one column, which may be JSON. With no rows the list is empty, not nil.
+func queryValues[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) ([]T, error) {
+	rows, _ := pool.Query(ctx, sql, args...)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	return values, explain(err)
+}
+
+// queryStructs reads columns into fields, by position.
+func queryStructs[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) ([]T, error) {
+	rows, _ := pool.Query(ctx, sql, args...)
+	structs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+	return structs, explain(err)
 }
 
 // storable replaces what Postgres refuses in text.

@@ -26,14 +26,10 @@ func (s Jobs) Cancel(ctx context.Context, job int64) (bool, error) {
 
 // Retry submits a failed or cancelled job again, and returns the new job's id.
 func (s Jobs) Retry(ctx context.Context, job int64) (int64, error) {
-	var id int64
-	err := s.pool.QueryRow(ctx, `SELECT fiedler.retry($1)`, job).Scan(&id)
-	return id, explain(err)
+	return queryValue[int64](ctx, s.pool, `SELECT fiedler.retry($1)`, job)
 }
 
 // Followers lists the classify jobs that a job's new version has caused.
 func (s Jobs) Followers(ctx context.Context, job int64) ([]int64, error) {
-	var ids []int64
-	err := s.pool.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM fiedler.jobs WHERE follows = $1 ORDER BY id)`, job).Scan(&ids)
-	return ids, explain(err)
+	return queryValue[[]int64](ctx, s.pool, `SELECT ARRAY(SELECT id FROM fiedler.jobs WHERE follows = $1 ORDER BY id)`, job)
 }

@@ -33,7 +33,7 @@ type VersionRecord struct {
 // Versions lists the versions of a model, oldest first or, for an empty name,
 // the current version of each model.
 func (s Models) Versions(ctx context.Context, name string) ([]VersionRecord, error) {
-	versions, err := readRecords[VersionRecord](ctx, s.pool, `
+	versions, err := queryValues[VersionRecord](ctx, s.pool, `
 		SELECT to_jsonb(v) FROM (
 			SELECT model, version, is_current, k, row_count AS rows, source, options, held_back, job, owner, created_at
 			FROM fiedler.models WHERE model = $1 OR $1 = '' AND is_current) v
@@ -84,7 +84,7 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 	for i, cluster := range record.Outcome.Clusters {
 		record.Outcome.Clusters[i].Name = names[cluster.ID]
 	}
-	record.Classifications, err = readRecords[ClassificationRecord](ctx, s.pool, `
+	record.Classifications, err = queryValues[ClassificationRecord](ctx, s.pool, `
 		SELECT to_jsonb(r) FROM fiedler.results r WHERE model = $1 AND kind = 'classify' ORDER BY result`, name)
 	return record, err
 }

@@ -3,8 +3,6 @@ package storage
 import (
 	"context"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // WorkerState says whether a worker takes jobs.
@@ -51,14 +49,11 @@ func (s Workers) Remove(ctx context.Context, id string) error {
 
 // List lists the workers that are alive.
 func (s Workers) List(ctx context.Context) ([]Worker, error) {
-	rows, _ := s.control.Query(ctx, `
+	return queryStructs[Worker](ctx, s.control, `
 		SELECT worker, host, pid, version, queues, concurrency, memory, state, started_at FROM fiedler.workers ORDER BY started_at`)
-	workers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Worker])
-	return workers, explain(err)
 }
 
 // Serve reports whether a live worker takes jobs from a queue.
-func (s Workers) Serve(ctx context.Context, queue string) (served bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue).Scan(&served)
-	return served, explain(err)
+func (s Workers) Serve(ctx context.Context, queue string) (bool, error) {
+	return queryValue[bool](ctx, s.pool, `SELECT EXISTS (SELECT FROM fiedler.workers WHERE $1 = ANY (queues) AND state = 'ready')`, queue)
 }

@@ -79,7 +79,7 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if status.State != spec.Queued && status.State != spec.Running {
+	if status.State.Ended() {
 		// With no worker, nobody else would remove old versions. It can wait for the next job.
 		if wt.ran {
 			_ = wt.store.Retain(ctx)

@@ -85,7 +85,8 @@ func (c Config) Validate() error {
 		}
 	}
 	if c.Listen != "" {
-		return httpapi.CheckAddress(c.Listen, c.Token)
+		_, err := httpapi.Resolve(c.Listen, c.Token)
+		return err
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"maps"
 	"sync"
 	"time"
 )
@@ -22,8 +21,13 @@ type progress struct {
 func (p *progress) set(stage string, done float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.account()
-	p.stage, p.done = stage, done
+	now := time.Now()
+	if p.stage == "" {
+		p.stages = make(map[string]time.Duration)
+	} else {
+		p.stages[p.stage] += now.Sub(p.since)
+	}
+	p.stage, p.done, p.since = stage, done, now
 }
 
 func (p *progress) now() (stage string, done float64) {
@@ -32,21 +36,8 @@ func (p *progress) now() (stage string, done float64) {
 	return cmp.Or(p.stage, stageStarting), p.done
 }
 
-// spent returns the time of each stage so far.
+// spent returns the time of each stage, once the last has ended.
 func (p *progress) spent() map[string]time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.account()
-	return maps.Clone(p.stages)
-}
-
-// account puts the time since it was last called down to the current stage.
-func (p *progress) account() {
-	now := time.Now()
-	if p.stage == "" {
-		p.stages = make(map[string]time.Duration)
-	} else {
-		p.stages[p.stage] += now.Sub(p.since)
-	}
-	p.since = now
+	p.set(p.now())
+	return p.stages
 }

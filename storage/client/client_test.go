@@ -11,6 +11,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/storage/client"
 	"github.com/fiedlerdb/fiedler/worker"
@@ -39,7 +40,7 @@ func TestClient(t *testing.T) {
 
 	request := client.ClusterRequest{Model: "segments", Source: "signups"}
 	request.Options.K, request.Options.MaxK = 2, 4
-	if _, err := c.Cluster(ctx, request); !jobs.IsRefusal(err) {
+	if _, err := c.Cluster(ctx, request); !spec.IsRefusal(err) {
 		t.Errorf("k with max_k: got %v, want a refusal at once", err)
 	}
 	request.Options.MaxK = 0

@@ -106,13 +106,7 @@ func (r *relation) copyToSpool(ctx context.Context, member string) error {
 		return err
 	}
 	defer file.Close()
-	// Removed while open, it does not outlast a crash. Windows refuses that.
-	if os.Remove(file.Name()) != nil {
-		defer func() {
-			_ = file.Close()
-			_ = os.Remove(file.Name())
-		}()
-	}
+	_ = os.Remove(file.Name()) // Removed while open, it does not outlast a crash.
 	// The members are locked already, so a new lock shows that COPY read something else.
 	const locks = `(SELECT count(DISTINCT relation) FROM pg_locks WHERE pid = pg_backend_pid())`
 	var before int64

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // trap is a function that fails for any session that reads a source.
@@ -23,7 +24,7 @@ func (db database) justAfterCheck(hazard Hazard, sql string) func(context.Contex
 	first := true
 	return func(context.Context, pgx.Tx, uint32) (Hazard, error) {
 		if !first {
-			return hazard, jobs.Refuse("checked again")
+			return hazard, spec.Refuse("checked again")
 		}
 		first = false
 		db.exec(sql)

@@ -8,16 +8,9 @@ import (
 	"strings"
 )
 
-// CheckAddress refuses an address that is malformed, or that other machines
-// could reach with no token. A port alone means loopback.
-func CheckAddress(address, token string) error {
-	_, err := resolve(address, token)
-	return err
-}
-
-// Listen opens an address that [CheckAddress] accepts.
+// Listen opens an address that [Resolve] accepts.
 func Listen(address, token string) (net.Listener, error) {
-	address, err := resolve(address, token)
+	address, err := Resolve(address, token)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +21,9 @@ func Listen(address, token string) (net.Listener, error) {
 	return listener, nil
 }
 
-func resolve(address, token string) (string, error) {
+// Resolve refuses an address that is malformed, or that other machines could
+// reach with no token. A port alone means loopback.
+func Resolve(address, token string) (string, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		host, port = "", address

@@ -19,10 +19,6 @@ type modelCache struct {
 	models []*storage.SavedModel // The least recently used first.
 }
 
-func newModelCache(store *storage.Store, memory int64) *modelCache {
-	return &modelCache{store: store, memory: memory}
-}
-
 func (c *modelCache) current(ctx context.Context, name string) (saved *storage.SavedModel, err error) {
 	if held := c.find(name); held != nil {
 		saved, err = c.store.Models.Refresh(ctx, held)

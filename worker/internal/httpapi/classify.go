@@ -35,7 +35,7 @@ type classifier struct {
 
 func newClassifier(store *storage.Store, memory int64) *classifier {
 	return &classifier{
-		models: newModelCache(store, memory),
+		models: &modelCache{store: store, memory: memory},
 		bodies: semaphore.NewWeighted(max(maxBody, memory/4)),
 		cores:  semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))),
 	}

@@ -187,17 +187,17 @@ func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
 		"8080": "127.0.0.1:8080", ":8080": "127.0.0.1:8080", "localhost:1": "localhost:1", "[::1]:1": "[::1]:1",
 		"0.0.0.0:8080": "", "[::]:8080": "", "example.test:8080": "", "127.0.0.1": "", ":99999": "",
 	} {
-		if got, err := resolve(address, ""); got != want || (err != nil) != (want == "") {
+		if got, err := Resolve(address, ""); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q and the error %v, want %q", address, got, err, want)
 		}
 	}
-	if err := CheckAddress("0.0.0.0:8080", "secret"); err != nil {
+	if _, err := Resolve("0.0.0.0:8080", "secret"); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestCacheKeepsTheLatestModelsThatFit(t *testing.T) {
-	cache := newModelCache(nil, 100)
+	cache := &modelCache{store: nil, memory: 100}
 	for _, step := range []struct {
 		name  string
 		bytes int
