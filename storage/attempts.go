@@ -19,7 +19,8 @@ const (
 
 // Attempt is a worker's hold on a job. It ends when its [Session] publishes,
 // with [Attempt.Fail], [Attempt.TryAgain] or [Attempt.HandBack], or when
-// its lease runs out. After that, every call with it returns [ErrLeaseLost].
+// its lease runs out. Once it has ended without publishing,
+// every call with it returns [ErrLeaseLost].
 type Attempt struct {
 	Job     int64
 	Kind    spec.Kind
@@ -101,8 +102,15 @@ const requeue = `state = 'queued', progress = 0, worker = NULL, lease_until = NU
 func (a *Attempt) update(ctx context.Context, set string, args ...any) error {
 	err := fenced(a.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
 		append([]any{a.Job, a.claim}, args...)...))
-	if errors.Is(err, ErrLeaseLost) && fenced(a.control.Exec(ctx, `SELECT FROM fiedler_private.job WHERE id = $1 AND state = 'cancelled'`, a.Job)) == nil {
+	if !errors.Is(err, ErrLeaseLost) {
+		return err
+	}
+	switch ended, _ := queryValue[spec.State](ctx, a.control,
+		`SELECT state FROM fiedler_private.job WHERE id = $1 AND (state = 'cancelled' OR claim = $2)`, a.Job, a.claim); ended {
+	case spec.Cancelled:
 		return ErrCancelled
+	case spec.Succeeded:
+		return nil // The attempt has published, and has yet to hear so.
 	}
 	return err
 }
