@@ -2,7 +2,11 @@
 // [Source] to a [Sink]. It knows nothing of Postgres or of queues.
 package jobs
 
-import "time"
+import (
+	"time"
+
+	"github.com/fiedlerdb/fiedler/jobs/spec"
+)
 
 // The stages that a job reports besides those of the fit itself.
 const (
@@ -47,3 +51,22 @@ func stopwatch(seconds *float64) (stop func()) {
 	start := time.Now()
 	return func() { *seconds += time.Since(start).Seconds() }
 }
+
+// The names of package spec that a client's requests and jobs are written with.
+type (
+	ClusterOptions  = spec.ClusterOptions  // ClusterOptions are the options of a cluster job.
+	ClassifyOptions = spec.ClassifyOptions // ClassifyOptions are the options of a classify job.
+	State           = spec.State           // State is where a job is in its life.
+)
+
+// The states of a job, and the kinds of input.
+const (
+	Queued        = spec.Queued
+	Running       = spec.Running
+	Succeeded     = spec.Succeeded
+	Failed        = spec.Failed
+	Cancelled     = spec.Cancelled
+	InputFeatures = spec.InputFeatures
+	InputMatrix   = spec.InputMatrix
+	InputEdges    = spec.InputEdges
+)

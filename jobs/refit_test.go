@@ -26,7 +26,7 @@ func TestIdsHoldForThirtyNights(t *testing.T) {
 	const rows = 1500
 	s, groups := generate("x,y", rows, 5, 1, blob)
 	current := cluster(t, s, "")
-	current.Model.Rename(map[int32]string{2: "regulars"})
+	current.Model = current.Model.Named(map[int32]string{2: "regulars"})
 	r, id := rand.New(rand.NewPCG(2, 2)), rows
 	replace := func(i, group int) {
 		s.rows[i], groups[i] = append(row{id}, blob(r, group)...), group
