@@ -117,7 +117,8 @@ func leadingColumns(traits []jobs.Trait, values map[string]string) []string {
 
 func printSection(out *terminal.Printer, title string, columns []terminal.Column, rows [][]string) {
 	if len(rows) > 0 {
-		out.Section("%s", title)
+		out.Blank()
+		out.Title("%s", title)
 		out.Table(columns, rows)
 	}
 }

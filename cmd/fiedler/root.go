@@ -1,10 +1,14 @@
 package main
 
 import (
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
 func newRootCommand(a *app) *cobra.Command {
@@ -84,5 +88,53 @@ func (a *app) prepare(command *cobra.Command) {
 	}
 	for _, sub := range command.Commands() {
 		a.prepare(sub)
+	}
+}
+
+// version is set by the linker in a release.
+var version string
+
+func releaseVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+func newVersionCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  fiedler version --json",
+		Args:    arguments(),
+		RunE: func(*cobra.Command, []string) error {
+			release, platform := releaseVersion(), runtime.GOOS+"/"+runtime.GOARCH
+			return a.done(fields{"version": release, "go": runtime.Version(), "platform": platform},
+				"fiedler %s (%s, %s)", release, runtime.Version(), platform)
+		},
+	}
+}
+
+// newCompletionCommand replaces cobra's, which has no example and takes a mistyped shell for a success.
+func newCompletionCommand(a *app) *cobra.Command {
+	shells := []string{"bash", "zsh", "fish"}
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish",
+		Short: "Print a script that completes commands and flags",
+		Example: `  source <(fiedler completion bash)
+  fiedler completion fish > ~/.config/fish/completions/fiedler.fish`,
+		Args:      arguments("SHELL"),
+		ValidArgs: shells,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch args[0] {
+			case "bash":
+				return cmd.Root().GenBashCompletionV2(a.stdout, true)
+			case "zsh":
+				return cmd.Root().GenZshCompletion(a.stdout)
+			case "fish":
+				return cmd.Root().GenFishCompletion(a.stdout, true)
+			}
+			return usagef("shell %q is unknown%s: use one of %s", args[0], suggest.Hint(args[0], shells), shortList(shells))
+		},
 	}
 }

@@ -35,8 +35,6 @@ type outlier struct {
 	Values  []string
 }
 
-type fact struct{ Name, Value string }
-
 func newPage(v Version, f *figures.Figures) *page {
 	p := &page{Version: v, Profiles: newProfiles(v.Outcome)}
 	p.Charts = newCharts(v, f, p.Profiles)
@@ -63,22 +61,20 @@ func newPage(v Version, f *figures.Figures) *page {
 	return p
 }
 
-// Facts are the headline figures.
-func (p *page) Facts() []fact {
+// Facts are the headline figures: each a name and a value.
+func (p *page) Facts() (facts terminal.Facts) {
 	o := p.Outcome
-	facts := []fact{counted(int64(o.K), "cluster"), counted(o.Rows, "row"), counted(o.Outliers, "outlier")}
+	for _, count := range []string{terminal.Count(o.K, "cluster"), terminal.Count(o.Rows, "row"), terminal.Count(o.Outliers, "outlier")} {
+		number, noun, _ := strings.Cut(count, " ")
+		facts.Add(noun, number)
+	}
 	if o.Model.Features != nil {
-		facts = append(facts, fact{"columns used", fmt.Sprintf("%d of %d", len(o.Model.Features.Columns), len(p.Columns()))})
+		facts.Add("columns used", fmt.Sprintf("%d of %d", len(o.Model.Features.Columns), len(p.Columns())))
 	}
 	if o.Unusable > 0 {
-		facts = append(facts, fact{"without a cluster", humanize.Comma(o.Unusable)})
+		facts.Add("without a cluster", humanize.Comma(o.Unusable))
 	}
 	return facts
-}
-
-func counted(n int64, noun string) fact {
-	number, word, _ := strings.Cut(terminal.Count(n, noun), " ")
-	return fact{word, number}
 }
 
 // HasTraits reports whether any cluster has small charts.

@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
@@ -58,12 +60,6 @@ func (p *Printer) Line(format string, args ...any) {
 // Title prints one line that stands out.
 func (p *Printer) Title(format string, args ...any) {
 	p.println(p.paint(text.Bold, Clean(fmt.Sprintf(format, args...))))
-}
-
-// Section prints a title after an empty line.
-func (p *Printer) Section(format string, args ...any) {
-	p.Blank()
-	p.Title(format, args...)
 }
 
 // Blank prints an empty line.
@@ -165,3 +161,30 @@ func (f *Facts) Add(name, value string) {
 
 // Facts prints the names in one column and the values in another.
 func (p *Printer) Facts(facts Facts) { p.Table([]Column{{Accent: true}, {}}, facts) }
+
+const progressSteps = 1000
+
+// Progress is a bar that is drawn only on a terminal, and erased when it ends.
+type Progress struct{ bar *progressbar.ProgressBar }
+
+// Progress returns a bar that shows nothing until it is first set.
+func (p *Printer) Progress() Progress {
+	return Progress{progressbar.NewOptions(progressSteps,
+		progressbar.OptionSetWriter(p.out),
+		progressbar.OptionSetVisibility(p.IsTerminal()),
+		progressbar.OptionSetWidth(min(30, max(p.width-45, 5))),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionThrottle(50*time.Millisecond),
+		progressbar.OptionUseANSICodes(true),
+		progressbar.OptionClearOnFinish(),
+	)}
+}
+
+// Set shows a stage and the share of the whole that is done.
+func (p Progress) Set(stage string, done float64) {
+	p.bar.Describe(fmt.Sprintf("%-22.22s", Clean(stage)))
+	_ = p.bar.Set(min(int(done*progressSteps), progressSteps-1)) // A full bar would end itself.
+}
+
+// End erases the bar.
+func (p Progress) End() { _ = p.bar.Finish() }

@@ -12,12 +12,9 @@ import (
 
 // Largest returns the count largest eigenvalues, descending, of the symmetric
 // matrix that has the weights of g off its diagonal. Here they may be negative.
-// A nil diagonal means zeros. The tolerance is relative to the matrix's norm.
+// The tolerance is relative to the matrix's norm.
 func Largest(ctx context.Context, g *graph.Graph, diagonal []float64, count int, o Options) ([]float64, error) {
 	n := g.Nodes()
-	if diagonal == nil {
-		diagonal = make([]float64, n)
-	}
 	if count < 1 || count > n || len(diagonal) != n {
 		return nil, fmt.Errorf("eigen: %d values were asked of %d rows with %d diagonal entries", count, n, len(diagonal))
 	}
