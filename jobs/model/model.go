@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
@@ -101,4 +102,12 @@ func (m *Model) Classify(ctx context.Context, records []Record) ([]Classificatio
 		out[i] = Classification{Cluster: c.ID, Name: c.Name, Confidence: a.Confidence[i], Outlier: a.Outlier[i]}
 	}
 	return out, nil
+}
+
+// Columns names the columns that the model reads from a record.
+func (m *Model) Columns() []string {
+	if m.saved.CanClassify() != nil {
+		return nil
+	}
+	return table.Names(m.saved.Features.Sources())
 }

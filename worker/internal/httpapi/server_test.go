@@ -219,7 +219,7 @@ func FuzzParseRecords(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if _, err := parseRecords([]byte(body)); err == nil && !json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) {
+		if _, err := parseRecords([]byte(body), []string{"x", "rows"}); err == nil && !json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) {
 			t.Errorf("%q was taken for JSON", body)
 		}
 	})
