@@ -1,5 +1,6 @@
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL statement_timeout = 0;
+SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;
 SELECT pg_advisory_xact_lock(hashtext('fiedler migration'), 0);
 
 -- New objects belong to the installation's owner, even if a superuser migrates.

@@ -41,7 +41,7 @@ type Attempt struct {
 // Claim starts an attempt at a queued job, or returns [ErrClaimed].
 func (s Queues) Claim(ctx context.Context, job int64, worker string, lease time.Duration) (*Attempt, error) {
 	a := &Attempt{database: s.database, Job: job, Worker: worker}
-	err := s.control.QueryRow(ctx, `
+	err := s.pool.QueryRow(ctx, `
 		UPDATE fiedler_private.job SET state = 'running', attempts = attempts + 1, claim = claim + 1, worker = $2,
 			lease_until = clock_timestamp() + $3::interval, stage = NULL, progress = 0, dispatched_until = NULL,
 			started_at = coalesce(started_at, clock_timestamp())
@@ -82,6 +82,7 @@ func (a *Attempt) TryAgain(ctx context.Context, delay time.Duration, message str
 type WaitError struct {
 	For    string
 	Delay  time.Duration // Before it is tried again.
+	Source bool          // What it waits for holds up every job on its source.
 	Memory int64         // The bytes that a worker must have free, if that is what it waits for.
 }
 
@@ -89,9 +90,22 @@ func (e *WaitError) Error() string { return "waiting for " + e.For }
 
 func waitFor(what string) error { return &WaitError{For: what, Delay: 500 * time.Millisecond} }
 
+func waitForSource(what string) error { return &WaitError{For: what, Delay: time.Second, Source: true} }
+
 // HandBack queues the job again without counting the attempt. What it waits
 // for, if anything, is shown as its stage.
 func (a *Attempt) HandBack(ctx context.Context, wait WaitError) error {
+	if wait.Source {
+		// The others wait with it. If each took a slot to find out, enough of them would keep later jobs from ever starting.
+		_, err := a.pool.Exec(ctx, `
+			UPDATE fiedler_private.job SET run_after = now() + $3::interval, dispatched_until = NULL, stage = 'waiting for ' || $4
+			WHERE id IN (SELECT id FROM fiedler_private.job
+				WHERE state = 'queued' AND queue = $1 AND relation = $2 AND run_after <= now() FOR UPDATE SKIP LOCKED)`,
+			a.Queue, a.relation, wait.Delay, wait.For)
+		if err != nil {
+			return explain(err)
+		}
+	}
 	return a.update(ctx, requeue+`, attempts = attempts - 1, memory_need = nullif($4::bigint, 0), stage = 'waiting for ' || nullif($5, ''),
 		started_at = CASE WHEN attempts > 1 THEN started_at END`, wait.Delay, wait.Memory, wait.For)
 }
@@ -100,12 +114,12 @@ const requeue = `state = 'queued', progress = 0, worker = NULL, lease_until = NU
 
 // update sets columns of the job if the attempt still holds it. args start at $3.
 func (a *Attempt) update(ctx context.Context, set string, args ...any) error {
-	err := fenced(a.control.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
+	err := fenced(a.pool.Exec(ctx, `UPDATE fiedler_private.job SET `+set+` WHERE id = $1 AND claim = $2 AND state = 'running'`,
 		append([]any{a.Job, a.claim}, args...)...))
 	if !errors.Is(err, ErrLeaseLost) {
 		return err
 	}
-	switch ended, _ := queryValue[spec.State](ctx, a.control,
+	switch ended, _ := queryValue[spec.State](ctx, a.pool,
 		`SELECT state FROM fiedler_private.job WHERE id = $1 AND (state = 'cancelled' OR claim = $2)`, a.Job, a.claim); ended {
 	case spec.Cancelled:
 		return ErrCancelled

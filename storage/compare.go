@@ -21,18 +21,18 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 	if stored == nil || len(keys.Ends) == 0 {
 		return make([]int32, len(keys.Ends)), nil
 	}
-	conn, err := s.pool.Acquire(ctx)
+	tx, err := s.pool.BeginTx(ctx, pgx.TxOptions{})
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Release()
-	arrays, arrayTypes, err := keyArrays(ctx, conn.Conn(), stored, keys)
+	defer tx.Rollback(ctx)
+	arrays, arrayTypes, err := keyArrays(ctx, tx.Conn(), stored, keys)
 	if err != nil {
 		return nil, err
 	}
 	n := len(stored.Key)
 	const binaryFormat = 1
-	rows := conn.Conn().PgConn().ExecParams(ctx, fmt.Sprintf(`
+	rows := tx.Conn().PgConn().ExecParams(ctx, fmt.Sprintf(`
 		SELECT coalesce((SELECT cluster FROM %s WHERE run = %d AND %s), 0)
 		FROM ROWS FROM (%s) WITH ORDINALITY wanted (%s, place) ORDER BY place`,
 		labelTable(stored.Labels).Sanitize(), stored.Run, keyList(n, "k%d = w%[1]d", " AND "),
@@ -96,6 +96,6 @@ func (s *Session) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 		moves, err = pgx.CollectRows(rows, pgx.RowToStructByPos[jobs.Move])
 		return err
 	})
-	err = s.pool.SendBatch(ctx, batch).Close()
+	err = s.pool.Send(ctx, batch)
 	return moves, explain(err)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 var (
@@ -41,6 +42,8 @@ const (
 	codeShortMessage = "08P01"
 	codeBadArgument  = "22023"
 	classBadData     = "22"
+	codeReadOnly     = "25006"
+	codeOverSetting  = "53400"
 	codeOverLimit    = "54000"
 )
 
@@ -60,6 +63,11 @@ func explain(err error) error {
 		return ErrOvertaken
 	case e.SchemaName == "fiedler":
 		return cmp.Or(refusalCodes[e.Code], spec.BadInput).Refuse("%s", e.Message)
+	case e.Code == codeReadOnly: // No refusal: in a failover it passes.
+		return fmt.Errorf("the database is read-only (%s): point the database URL at the primary, "+
+			"or turn default_transaction_read_only off for this role", e.Message)
+	case e.Code == codeOverSetting:
+		return source.OverSetting(e)
 	case e.Code == codeNotPermitted:
 		return spec.NotPermitted.Refuse("%s", e.Message).Advise("the installation's owner gives roles the rights read, submit and work with fiedler grant")
 	}
@@ -89,18 +97,5 @@ func explainOpen(err error) error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeNotPermitted {
 		return spec.NotPermitted.Refuse("%s", e.Message).Advise("the database's owner must run fiedler migrate, then fiedler grant for this role")
 	}
-	return err
-}
-
-func unreadableURL(cause error) error {
-	const form = "write it as postgres://user:password@host:5432/database, with any of @ : / ? # % in the password percent-encoded"
-	if e, ok := errors.AsType[*pgconn.ParseConfigError](cause); ok {
-		// What follows the URL is about a setting, unless the URL itself would not parse.
-		blank := *e
-		blank.ConnString = ""
-		if reason, ok := strings.CutPrefix(blank.Error(), "cannot parse ``: "); ok && strings.HasPrefix(reason, "failed to configure TLS") {
-			return fmt.Errorf("the database URL cannot be used: %s", reason)
-		}
-	}
-	return errors.New("the database URL cannot be read: " + form)
+	return explain(err)
 }

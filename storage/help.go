@@ -15,18 +15,22 @@ const partLease = 10 * time.Second
 
 // Help is a worker's hold on a part of another's attempt. Its calls return
 // [ErrLeaseLost] once the part is no longer this worker's, or no longer needed.
-type Help struct{ part *part }
+type Help struct {
+	*database
+	part     *part
+	reserved *reservation
+}
 
 // ClaimPart takes a part that was offered, or returns [ErrClaimed].
 func (s Queues) ClaimPart(ctx context.Context, id int64, worker string) (*Help, error) {
 	// A part whose lease has run out is the attempt's to take, since only that evicts the last writer.
-	p, err := s.claimPart(ctx, worker, partLease, `id = $3 AND lease_until IS NULL`, id)
-	return &Help{p}, err
+	p, err := claimPart(ctx, s.pool, worker, partLease, `id = $3 AND lease_until IS NULL`, id)
+	return &Help{database: s.database, part: p}, err
 }
 
 // Renew extends the part's lease.
 func (h *Help) Renew(ctx context.Context) error {
-	return fenced(h.part.control.Exec(ctx, `
+	return fenced(h.pool.Exec(ctx, `
 		UPDATE fiedler_private.part SET lease_until = now() + $3::interval
 		WHERE id = $1 AND claim = $2 AND NOT EXISTS (SELECT FROM fiedler_private.dead_run d WHERE d.run = part.run)`,
 		h.part.id, h.part.claim, partLease))
@@ -39,7 +43,7 @@ func (h *Help) Open(ctx context.Context) (need jobs.Need, err error) {
 	var a Attempt
 	var knownRun *int32
 	var taskBytes int
-	err = p.pool.QueryRow(ctx, `
+	err = h.pool.QueryRow(ctx, `
 		SELECT l.labels, t.key_columns, t.snapshot, t.known_run, octet_length(t.payload), j.relation[1], j.relation[2],
 			j.id, j.claim, j.owner::oid
 		FROM fiedler_private.task t JOIN fiedler_private.loose_run l USING (run)
@@ -51,9 +55,13 @@ func (h *Help) Open(ctx context.Context) (need jobs.Need, err error) {
 	if err != nil {
 		return need, explain(err)
 	}
-	p.run.mark = a.mark()
-	config.Check = readableBy(a.owner, p.run.mark)
-	if p.source, err = source.Open(ctx, p.pool, config); err != nil {
+	reserved, err := h.reserve(ctx, a.mark())
+	if err != nil {
+		return need, err
+	}
+	h.reserved, p.pool = &reserved, reserved.pool
+	config.Check = readableBy(a.owner, a.mark())
+	if p.source, err = reserved.openSource(ctx, config); err != nil {
 		return need, err
 	}
 	if knownRun != nil {
@@ -74,11 +82,11 @@ func (h *Help) Begin(ctx context.Context) (task []byte, _ jobs.Part, err error) 
 // Close lets go of the source, and leaves a part that is not done to its attempt.
 func (h *Help) Close(ctx context.Context) {
 	p := h.part
-	if p.source != nil {
-		p.source.Close()
+	if h.reserved != nil {
+		h.reserved.release()
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	// If this fails, the lease runs out.
-	_, _ = p.control.Exec(ctx, `UPDATE fiedler_private.part SET lease_until = NULL, claim = claim + 1 WHERE id = $1 AND claim = $2 AND NOT done`, p.id, p.claim)
+	_, _ = h.pool.Exec(ctx, `UPDATE fiedler_private.part SET lease_until = NULL, claim = claim + 1 WHERE id = $1 AND claim = $2 AND NOT done`, p.id, p.claim)
 }

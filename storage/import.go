@@ -18,6 +18,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/storage/internal/pool"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
@@ -33,6 +34,9 @@ const (
 // returns the table's name for a job's source.
 func (s Sources) ImportRows(ctx context.Context, rows Import) (string, error) {
 	return s.importTable(ctx, rows.Name, rows.Origin, func(tx pgx.Tx, relation string) error {
+		if _, err := tx.Exec(ctx, `SELECT `+pool.NoTimeouts); err != nil {
+			return err
+		}
 		w := &RowWriter{columns: rows.Columns}
 		if _, err := tx.Conn().PgConn().Exec(ctx, w.define(relation, rows.Key)).ReadAll(); err != nil {
 			return err
@@ -99,7 +103,7 @@ func (w *RowWriter) define(relation string, key []string) string {
 // queryEnd is a semicolon, with any comments, at the end of a query.
 var queryEnd = regexp.MustCompile(`(;(\s|--[^\n']*)*)+$`)
 
-// ImportQuery runs a query with the caller's own rights and copies its rows
+// ImportQuery runs a query with the caller's own rights and timeouts, and copies its rows
 // into a new table, as [Sources.ImportRows] does.
 func (s Sources) ImportQuery(ctx context.Context, query string) (string, error) {
 	query = strings.TrimSpace(queryEnd.ReplaceAllString(query, ""))
@@ -156,7 +160,7 @@ func (s Sources) importTable(ctx context.Context, name, origin string, fill func
 		if err := fill(tx, relation.Sanitize()); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `ALTER TABLE `+relation.Sanitize()+` ADD PRIMARY KEY (`+table.RowNumber+`)`); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT `+pool.NoTimeouts+`; ALTER TABLE `+relation.Sanitize()+` ADD PRIMARY KEY (`+table.RowNumber+`)`); err != nil {
 			return err
 		}
 		return registerImport(ctx, tx, relation, name, origin)

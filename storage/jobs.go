@@ -76,7 +76,7 @@ type JobStatus struct {
 
 // Status reads the status of a job that the connection's role may see.
 func (s Jobs) Status(ctx context.Context, job int64) (JobStatus, error) {
-	rows, _ := s.control.Query(ctx, `
+	rows, _ := s.pool.Query(ctx, `
 		SELECT state, coalesce(stage, ''), progress::float8, coalesce(error, ''), queue,
 			EXISTS (SELECT FROM fiedler.workers w WHERE w.state = $2 AND j.queue = ANY (w.queues)),
 			pg_catalog.has_table_privilege('fiedler_private.job', 'UPDATE')

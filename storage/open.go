@@ -37,7 +37,7 @@ func (s *Session) check(ctx context.Context, tx pgx.Tx, relation uint32) (source
 	case err != nil || hold == sourceTrusted:
 		return hazard, explain(err)
 	case hold == sourceBusy:
-		return hazard, waitFor("another job, or maintenance, to finish with the source")
+		return hazard, waitForSource("another job, or maintenance, to finish with the source")
 	case hold == sourceExposed:
 		return source.Planning, nil
 	}

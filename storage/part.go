@@ -10,13 +10,14 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/storage/internal/pool"
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 // part is a [jobs.Part]. It stores its rows in one transaction.
 type part struct {
-	*database
 	*labelStream
+	pool   *pool.Pinned
 	tx     pgx.Tx
 	run    run
 	source *source.Source
@@ -31,9 +32,9 @@ type part struct {
 }
 
 // claimPart takes the first free part that meets a condition on $3, or returns [ErrClaimed].
-func (db *database) claimPart(ctx context.Context, worker string, lease time.Duration, condition string, value any) (*part, error) {
-	p := &part{database: db}
-	err := db.control.QueryRow(ctx, `
+func claimPart(ctx context.Context, db connection, worker string, lease time.Duration, condition string, value any) (*part, error) {
+	p := &part{}
+	err := db.QueryRow(ctx, `
 		UPDATE fiedler_private.part SET claim = claim + 1, worker = $1, lease_until = now() + $2::interval
 		WHERE id = (SELECT id FROM fiedler_private.part WHERE `+condition+` AND NOT done AND coalesce(lease_until < now(), true)
 			ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
@@ -44,16 +45,12 @@ func (db *database) claimPart(ctx context.Context, worker string, lease time.Dur
 	return p, explain(err)
 }
 
-// beginWriting lifts the timeouts, since COPY lasts as long as the computing does.
-const beginWriting = `BEGIN ISOLATION LEVEL READ COMMITTED;
-	SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '1min'`
-
 // begin starts writing, provided that the run is alive and the part still held.
 func (p *part) begin(ctx context.Context) (err error) {
-	if p.tx, err = p.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: beginWriting}); err != nil {
+	if p.tx, err = p.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: `SET LOCAL lock_timeout = '1min'`}); err != nil {
 		return err
 	}
-	err = fenced(p.tx.Exec(ctx, `SELECT `+takeMark+` FROM fiedler_private.loose_run WHERE run = $3 FOR KEY SHARE`, p.run.mark.class, p.run.mark.id, p.run.id))
+	err = fenced(p.tx.Exec(ctx, `SELECT FROM fiedler_private.loose_run WHERE run = $1 FOR KEY SHARE`, p.run.id))
 	if err == nil && p.id != 0 {
 		err = fenced(p.tx.Exec(ctx, `SELECT `+takeMark+` FROM fiedler_private.part WHERE id = $3 AND claim = $4`, partMark, int32(p.id), p.id, p.claim))
 	}
@@ -102,5 +99,5 @@ func (p *part) Commit(ctx context.Context, totals []byte) error {
 // Close implements [jobs.Part].
 func (p *part) Close() {
 	p.abort()
-	_ = p.tx.Rollback(p.ctx) // That context has ended, so pgx closes the connection of a part that is not committed.
+	_ = p.tx.Rollback(p.ctx) // That context has ended, so a part that is not committed closes its connection.
 }

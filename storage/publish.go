@@ -45,7 +45,7 @@ func (s *Session) PublishClassification(ctx context.Context, outcome *jobs.Class
 
 // finishWriting lets go of the source, and counts the wait for the index as writing.
 func (s *Session) finishWriting(seconds *jobs.Seconds) error {
-	s.source.Close()
+	s.reader.Release()
 	start := time.Now()
 	err := s.awaitIndex()
 	seconds.Write += time.Since(start).Seconds()
@@ -59,7 +59,7 @@ func (s *Session) publish(ctx context.Context, call string, outcome any, more ..
 		return fmt.Errorf("encode the outcome: %w", err)
 	}
 	args := append([]any{s.attempt.Job, s.attempt.claim, s.run.id, s.key, encoded}, more...)
-	if err := s.execLong(ctx, `SELECT fiedler_private.`+call, args...); err != nil {
+	if err := s.pool.SendLast(ctx, longStatement(`SELECT fiedler_private.`+call, args...)); err != nil {
 		return explainResult(err)
 	}
 	s.run = nil

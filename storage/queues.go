@@ -3,8 +3,6 @@ package storage
 import (
 	"context"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // QueuedJob is a job to hand to the workers of its queue.
@@ -26,7 +24,7 @@ const firstWaiting = `(
 // will do, or when no live worker could ever hold it, so that it gets refused.
 func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, free int64, expiry time.Duration) ([]QueuedJob, error) {
 	// A dispatch that a crash undoes is simply made again, so it need not wait for the disk.
-	return queryStructs[QueuedJob](ctx, s.control, `
+	return queryStructs[QueuedJob](ctx, s.pool, `
 		WITH picked AS (
 			SELECT j.id FROM pg_catalog.unnest($1::text[]) q (name), LATERAL (
 				SELECT id FROM fiedler_private.job
@@ -43,7 +41,7 @@ func (s Queues) Dispatch(ctx context.Context, w Worker, limit int, free int64, e
 
 // EarlierJobWaits reports whether a job older than this one waits for memory that the worker could free.
 func (s Queues) EarlierJobWaits(ctx context.Context, w Worker, job int64) (bool, error) {
-	return queryValue[bool](ctx, s.control, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job)
+	return queryValue[bool](ctx, s.pool, `SELECT coalesce(`+firstWaiting+` < $3, false)`, w.Queues, w.Memory, job)
 }
 
 // Queue is the load on one queue.
@@ -67,31 +65,17 @@ func (s Queues) List(ctx context.Context, names []string) ([]Queue, error) {
 }
 
 // Listen calls notify with the queue of each job that is queued, until the
-// context ends or the connection fails. Through PgBouncer's transaction mode
-// few notifications arrive or none, so callers poll as well.
+// context ends or the connection fails or is needed for a job. Through PgBouncer's
+// transaction mode few notifications arrive or none, so callers poll as well.
 func (s Queues) Listen(ctx context.Context, notify func(queue string)) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `LISTEN fiedler_submitted`); err != nil {
-		return err
-	}
-	for {
-		n, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return err
-		}
-		notify(n.Payload)
-	}
+	return s.pool.Listen(ctx, "fiedler_submitted", notify)
 }
 
 // Rescue queues again the jobs whose leases have run out, or fails those that
 // have lost maxLostLeases, and returns the ids of both.
 func (s Queues) Rescue(ctx context.Context) (queued, failed []int64, err error) {
 	// From the second loss on, a random wait parts a job that kills workers from those that died with it.
-	err = s.control.QueryRow(ctx, `
+	err = s.pool.QueryRow(ctx, `
 		WITH lost AS (
 			SELECT id, lost_leases + 1 >= $1 OR attempts >= $2 AS last FROM fiedler_private.job
 			WHERE state = 'running' AND lease_until < now() FOR UPDATE SKIP LOCKED

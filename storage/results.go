@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/storage/internal/pool"
 )
 
 // ResultRow is a row of a result, after some columns of its source as text.
@@ -35,7 +36,8 @@ func (s Results) Read(ctx context.Context, job *JobRecord, read func(*ResultRead
 	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		r := &ResultReader{tx: tx, view: pgx.Identifier{"fiedler_results", job.Result}.Sanitize()}
 		var writer int64
-		if err := tx.QueryRow(ctx, `SELECT key, job FROM fiedler.results WHERE result = $1`, job.Result).Scan(&r.Key, &writer); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT key, job, `+pool.NoTimeouts+` FROM fiedler.results WHERE result = $1`, job.Result).
+			Scan(&r.Key, &writer, nil, nil, nil); err != nil {
 			return err
 		}
 		if writer != job.ID {

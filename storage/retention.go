@@ -21,7 +21,7 @@ func (s *Store) Retain(ctx context.Context) error {
 	for more := true; more; {
 		batch := longBatch()
 		batch.Queue(`SELECT fiedler_private.expire()`).QueryRow(func(row pgx.Row) error { return row.Scan(&more) })
-		if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		if err := s.pool.Send(ctx, batch); err != nil {
 			return explain(err)
 		}
 	}
@@ -53,6 +53,6 @@ func (s *Store) Retain(ctx context.Context) error {
 func (s *database) sweep(ctx context.Context, run int32) (deleted int64, err error) {
 	batch := longBatch()
 	batch.Queue(`SELECT fiedler_private.sweep($1)`, run).QueryRow(func(row pgx.Row) error { return row.Scan(&deleted) })
-	err = s.pool.SendBatch(ctx, batch).Close()
+	err = s.pool.Send(ctx, batch)
 	return deleted, explain(err)
 }

@@ -132,13 +132,17 @@ func TestOnlyTheHolderPublishes(t *testing.T) {
 		h.must(err)
 		_, err = jobs.Cluster(ctx, job)
 		h.must(errors.Join(err, s.awaitIndex()))
-		s.source.Close()
+		s.reader.Release()
 		h.must(h.Retain(ctx))
 		h.expect("90", `SELECT count(*) FROM `+labelTable(s.run.labels).Sanitize()+` WHERE run = $1`, s.run.id)
 		h.expectGroups("m", 90)
 		h.must(a.HandBack(ctx, WaitError{}))
 		h.expectTidy()
-		if err := (&part{database: s.database, run: *s.run}).begin(ctx); !errors.Is(err, ErrLeaseLost) {
+		s.release()
+		s.reservation, err = h.reserve(ctx, mark{})
+		h.must(err)
+		defer s.release()
+		if err := (&part{pool: s.pool, run: *s.run}).begin(ctx); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("writing to a swept run: got %v, want %v", err, ErrLeaseLost)
 		}
 	}

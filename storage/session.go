@@ -2,6 +2,8 @@ package storage
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -9,11 +11,14 @@ import (
 	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
+// lockWait is how long a job keeps its connections while its source is locked.
+const lockWait = 100 * time.Millisecond
+
 // Session is an attempt's view of the database: its source under a snapshot, and
 // what had been published when it began. It is the job's [jobs.Sink], and writes
 // a run: rows in the result's label table that no view shows until they are published.
 type Session struct {
-	*database
+	reservation
 	attempt  *Attempt
 	cluster  spec.ClusterOptions
 	classify spec.ClassifyOptions
@@ -33,7 +38,7 @@ type Session struct {
 // Open checks the job's options and its owner's rights, and opens its source.
 // It returns a [*WaitError] if the job cannot start yet.
 func (a *Attempt) Open(ctx context.Context) (s *Session, err error) {
-	s = &Session{database: a.database, attempt: a}
+	s = &Session{attempt: a}
 	if a.Kind == spec.KindCluster {
 		s.cluster, err = spec.ParseClusterOptions(a.options)
 	} else {
@@ -42,19 +47,36 @@ func (a *Attempt) Open(ctx context.Context) (s *Session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.loadBase(ctx); err != nil {
+	if s.reservation, err = a.reserve(ctx, a.mark()); err != nil {
 		return nil, err
 	}
-	if a.Kind == spec.KindClassify && s.base.current == nil {
-		return nil, s.missingModel(ctx)
+	if err := s.open(ctx); err != nil {
+		s.release()
+		return nil, err
 	}
-	s.source, err = source.Open(ctx, s.pool, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: s.check})
-	return s, err
+	return s, nil
+}
+
+func (s *Session) open(ctx context.Context) (err error) {
+	a := s.attempt
+	if err := s.loadBase(ctx); err != nil {
+		return err
+	}
+	if a.Kind == spec.KindClassify && s.base.current == nil {
+		return s.missingModel(ctx)
+	}
+	s.source, err = s.openSource(ctx, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: s.check, LockTimeout: lockWait})
+	if errors.Is(err, source.ErrLocked) {
+		return waitForSource("a lock on the source")
+	}
+	return err
 }
 
 // Close lets go of the source, and of rows that were not published.
 func (s *Session) Close(ctx context.Context) {
-	s.source.Close()
+	s.reader.Release()
+	_ = s.awaitIndex()
+	s.release()
 	s.discard(ctx)
 }
 

@@ -17,7 +17,6 @@ import (
 type run struct {
 	id, labels int32
 	keyColumns int
-	mark       mark // Of the attempt that it belongs to.
 }
 
 func labelTable(labels int32) pgx.Identifier {
@@ -45,7 +44,7 @@ func (s *Session) Begin(ctx context.Context, key []table.Column, incremental boo
 	for i, c := range key {
 		s.key[i], types[i] = c.Name, c.Type
 	}
-	r := &run{keyColumns: len(key), mark: s.attempt.mark()}
+	r := &run{keyColumns: len(key)}
 	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
 		s.attempt.Job, s.attempt.claim, s.attempt.result, s.key, types).Scan(&r.id, &r.labels)
 	if err != nil {
@@ -66,7 +65,7 @@ func (s *Session) Next(ctx context.Context) (jobs.Part, error) {
 	case s.whole != nil:
 		return nil, nil
 	}
-	s.whole = &part{database: s.database, run: *s.run, source: s.source}
+	s.whole = &part{pool: s.pool, run: *s.run, source: s.source}
 	return s.whole, s.whole.begin(ctx)
 }
 
@@ -87,7 +86,7 @@ func (s *Session) Finish(ctx context.Context) (totals [][]byte, err error) {
 		// The job describes its clusters meanwhile.
 		s.indexed = make(chan error, 1)
 		go func(r run, done chan<- error) {
-			done <- explainLabels(s.execLong(ctx, `SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns))
+			done <- explainLabels(s.pool.Send(ctx, longStatement(`SELECT fiedler_private.index_labels($1, $2)`, r.labels, r.keyColumns)))
 		}(*s.run, s.indexed)
 	}
 	return totals, nil
@@ -102,7 +101,7 @@ func (s *Session) forgetGone(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := &part{database: s.database, run: *s.run}
+	p := &part{pool: s.pool, run: *s.run}
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
@@ -139,8 +138,8 @@ func (s *Session) discard(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
 	defer cancel()
-	if _, err := s.pool.Exec(ctx, `UPDATE fiedler_private.loose_run SET job_id = NULL WHERE run = $1`, s.run.id); err == nil {
-		_, _ = s.sweep(ctx, s.run.id)
+	if _, err := s.shared.Exec(ctx, `UPDATE fiedler_private.loose_run SET job_id = NULL WHERE run = $1`, s.run.id); err == nil {
+		_, _ = s.attempt.sweep(ctx, s.run.id)
 	}
 	s.run = nil
 }

@@ -51,9 +51,9 @@ func (s *Session) nextRange(ctx context.Context) (jobs.Part, error) {
 		if err := s.evictLapsedParts(ctx, s.run.id); err != nil {
 			return nil, err
 		}
-		p, err := s.claimPart(ctx, s.attempt.Worker, attemptLease, `run = $3`, s.run.id)
+		p, err := claimPart(ctx, s.pool, s.attempt.Worker, attemptLease, `run = $3`, s.run.id)
 		if err == nil {
-			p.run, p.source = *s.run, s.source
+			p.pool, p.run, p.source = s.pool, *s.run, s.source
 			return p, p.begin(ctx)
 		}
 		if !errors.Is(err, ErrClaimed) {

@@ -2,18 +2,17 @@ package storage
 
 import (
 	"errors"
-	"fmt"
 	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/internal/testenv"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/migrations"
+	"github.com/fiedlerdb/fiedler/storage/client"
 )
 
 func TestConcurrentOpensMigrateOnce(t *testing.T) {
@@ -69,7 +68,7 @@ func TestErrorsHideThePassword(t *testing.T) {
 
 func TestThroughPgBouncer(t *testing.T) {
 	t.Parallel()
-	h := openHarness(t, startPgBouncer(t, testenv.StartPostgres(t)))
+	h := openHarness(t, "postgres://postgres@"+testenv.StartPgBouncer(t, testenv.StartPostgres(t).Address, "postgres", 3)+"/postgres?sslmode=disable")
 	h.createBlobs("points", 300)
 	h.fit("m", "points")
 	h.classify("m", "points")
@@ -81,37 +80,55 @@ func TestThroughPgBouncer(t *testing.T) {
 	h.expectTidy()
 }
 
-// startPgBouncer returns the URL of a pooler in transaction mode that hands
-// out its connections in turn, so that any state left in a session is missed.
-func startPgBouncer(t *testing.T, server *testenv.Postgres) string {
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		t.Skip("skipped: pgbouncer is not installed")
+func TestARolesTimeoutsStopNoJobOrImport(t *testing.T) {
+	t.Parallel()
+	h, ctx := newHarness(t), t.Context()
+	role := h.with(RightSubmit, RightWork)
+	for _, timeout := range strings.Fields(h.text(`SELECT string_agg(name, ' ') FROM pg_settings
+		WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')`)) {
+		h.exec(`ALTER ROLE ` + role.role + ` SET ` + timeout + ` = '1500ms'`)
 	}
-	address := testenv.FreeAddress(t)
-	_, port, _ := net.SplitHostPort(address)
-	_, serverPort, _ := net.SplitHostPort(server.Address)
-	config := filepath.Join(t.TempDir(), "pgbouncer.ini")
-	settings := fmt.Sprintf("[databases]\npostgres = host=127.0.0.1 port=%s user=postgres\n[pgbouncer]\n"+
-		"listen_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\n"+
-		"server_round_robin = 1\nmin_pool_size = 4\n", serverPort, port)
-	if os.Getuid() == 0 {
-		settings += "user = nobody\n"
-	}
-	if err := os.WriteFile(config, []byte(settings), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	pooler := exec.CommandContext(t.Context(), program, config)
-	if err := pooler.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = pooler.Wait() })
-	for range 500 {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			conn.Close()
-			break
+	const longer = 1600 * time.Millisecond
+	role = openHarness(t, role.url)
+	relation, err := role.Sources.ImportRows(ctx, Import{Columns: []ImportColumn{{Name: "x", Type: TypeNumber}}, Write: func(w *RowWriter) error {
+		time.Sleep(longer)
+		return nil
+	}})
+	h.must(err)
+	role.expect("0", `SELECT count(*) FROM `+relation)
+
+	s, err := role.claim(role.submit(spec.KindCluster, "m", role.importBlobs("file", 60), threeClusters)).Open(ctx)
+	h.must(err)
+	defer s.Close(ctx)
+	h.must(s.Begin(ctx, []table.Column{{Name: "id", Type: "bigint"}}, false))
+	whole, err := s.Next(ctx)
+	h.must(err)
+	defer whole.Close()
+	time.Sleep(longer)
+	h.must(whole.Commit(ctx, nil))
+	h.must(complete(ctx, s, nil))
+}
+
+func TestAnExceededTempFileLimitIsFinal(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.createBlobs("points", 60)
+	h.exec(`CREATE FUNCTION sorted() RETURNS bigint LANGUAGE sql SET work_mem = '64kB' SET temp_file_limit = '64kB'
+		RETURN (SELECT count(*) FROM generate_series(1, 100000));
+		CREATE VIEW v AS SELECT * FROM points WHERE (SELECT sorted()) > 0`)
+	h.expectFailure("temp_file_limit", h.submit(spec.KindCluster, "m", "v", threeClusters))
+}
+
+func TestAReadOnlyServerIsNamed(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	readOnly := url + "?default_transaction_read_only=on"
+	_, installing := Open(t.Context(), readOnly)
+	openHarness(t, url)
+	_, submitting := openHarness(t, readOnly).Jobs.Cluster(t.Context(), client.ClusterRequest{Source: "points"})
+	for _, err := range []error{installing, submitting} {
+		if err == nil || !strings.Contains(err.Error(), "at the primary") || strings.Contains(err.Error(), "SQLSTATE") {
+			t.Errorf("got %v, want advice", err)
 		}
-		time.Sleep(10 * time.Millisecond)
 	}
-	return "postgres://postgres@" + address + "/postgres?sslmode=disable"
 }

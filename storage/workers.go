@@ -30,7 +30,7 @@ type Worker struct {
 
 // Report records that a worker is alive, and forgets those long dead.
 func (s Workers) Report(ctx context.Context, w Worker) error {
-	_, err := s.control.Exec(ctx, `
+	_, err := s.pool.Exec(ctx, `
 		WITH dead AS (
 			DELETE FROM fiedler_private.worker WHERE id IN (
 				SELECT id FROM fiedler_private.worker WHERE seen_at < now() - interval '1 hour' AND id <> $1 FOR UPDATE SKIP LOCKED))
@@ -43,13 +43,13 @@ func (s Workers) Report(ctx context.Context, w Worker) error {
 
 // Remove records that a worker has stopped.
 func (s Workers) Remove(ctx context.Context, id string) error {
-	_, err := s.control.Exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
+	_, err := s.pool.Exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
 	return explain(err)
 }
 
 // List lists the workers that are alive.
 func (s Workers) List(ctx context.Context) ([]Worker, error) {
-	return queryStructs[Worker](ctx, s.control, `
+	return queryStructs[Worker](ctx, s.pool, `
 		SELECT worker, host, pid, version, queues, concurrency, memory, state, started_at FROM fiedler.workers ORDER BY started_at`)
 }
 

@@ -59,11 +59,23 @@ func (w *worker) supervise(a *storage.Attempt, p *progress) error {
 			release(spec.TimedOut.Refuse("the job timed out after %s, at the stage %q", a.Timeout, stage).Advise("give it a longer timeout, or none"))
 		}).Stop()
 	}
-	err := w.run(ctx, a, p)
-	for errors.Is(err, storage.ErrOvertaken) { // Another job has ended each time, so this cannot spin.
-		err = w.run(ctx, a, p)
+	for {
+		err := w.run(ctx, a, p)
+		wait, _ := errors.AsType[*storage.WaitError](err)
+		switch {
+		case errors.Is(err, storage.ErrOvertaken): // Another job has ended each time, so this cannot spin.
+		case wait != nil && wait.Source && w.waitInSlot(ctx, wait, p):
+		default:
+			return causeOf(ctx, err)
+		}
 	}
-	return causeOf(ctx, err)
+}
+
+// waitInSlot pauses a job whose source is locked, without its connections. It
+// reports false if the job must go back to its queue, since no other slot is free.
+func (w *worker) waitInSlot(ctx context.Context, wait *storage.WaitError, p *progress) bool {
+	p.set(wait.Error(), 0)
+	return len(w.slots) < w.Concurrency && sleep(ctx, 4*w.pace.poll)
 }
 
 // run is a job's path: open, admit, compute, publish.

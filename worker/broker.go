@@ -27,6 +27,7 @@ const taskTimeout = 365 * 24 * time.Hour
 type broker struct {
 	redis        *redis.Client
 	client       *asynq.Client
+	address      string
 	installation string
 	log          *slog.Logger
 
@@ -37,12 +38,13 @@ type broker struct {
 
 // openBroker uses the Redis at the URL, or one inside the process.
 func openBroker(url, installation string, log *slog.Logger) (*broker, error) {
-	client, closeRedis, err := openRedis(url)
+	client, address, closeRedis, err := openRedis(url)
 	if err != nil {
 		return nil, err
 	}
 	return &broker{
-		redis: client, closeRedis: closeRedis, client: asynq.NewClientFromRedisClient(client), installation: installation, log: log,
+		redis: client, address: address, closeRedis: closeRedis,
+		client: asynq.NewClientFromRedisClient(client), installation: installation, log: log,
 	}, nil
 }
 

@@ -27,7 +27,7 @@ const (
 
 // Config sets a worker up. The zero value is ready to use.
 type Config struct {
-	RedisURL    string        // redis://, rediss:// or unix://. Empty means a Redis inside the process.
+	RedisURL    string        // redis://, rediss://, unix:// or redis-sentinel://. Empty means a Redis inside the process.
 	Concurrency int           // Jobs at a time. Zero means two more than the cores, and at most 8.
 	Queues      []string      // Queues to serve. Empty means "default".
 	Memory      int64         // Bytes for the whole process. Zero means the cgroup's limit, or the machine's memory.

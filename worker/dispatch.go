@@ -29,6 +29,12 @@ func (w *worker) dispatch(ctx context.Context) error {
 			d.expected.release()
 		}
 	}
+	if w.store.Full() {
+		if len(w.slots) == 0 {
+			w.store.CloseIdle(ctx) // Under a tight limit, idle workers could otherwise keep each other from starting any job.
+		}
+		return nil
+	}
 	free := w.Concurrency - len(d.expected) - len(w.slots)
 	if free <= 0 || !w.redisUp.Load() {
 		return nil

@@ -57,16 +57,9 @@ func (w *worker) checkRedis(ctx context.Context, timeout time.Duration) error {
 	err := w.broker.probe(ctx)
 	w.redisUp.Store(err == nil)
 	if err != nil {
-		return fmt.Errorf("use Redis at %s: %w", w.redisAddress(), err)
+		return fmt.Errorf("use Redis at %s: %w", w.broker.address, err)
 	}
 	return nil
-}
-
-func (w *worker) redisAddress() string {
-	if w.RedisURL == "" {
-		return "(inside the process)"
-	}
-	return w.broker.redis.Options().Addr
 }
 
 // ready says why the worker cannot take jobs. Anybody may ask, so it names no host.

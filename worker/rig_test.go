@@ -144,8 +144,9 @@ func (r *rig) start(c Config) (stop func()) {
 	c.Version = fmt.Sprintf("%p", &c) // To find its row by.
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
+	store := r.store
 	running.Go(func() {
-		if err := Run(ctx, r.store, r.config(c)); err != nil {
+		if err := Run(ctx, store, r.config(c)); err != nil {
 			r.Error(err)
 		}
 	})

@@ -4,15 +4,19 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -102,43 +106,48 @@ func TestRedisWithTLSAndACL(t *testing.T) {
 	}
 }
 
-func TestWorkerThroughPgBouncerWithOnlyTheRightToWork(t *testing.T) {
+func TestRedisThroughSentinels(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("pgbouncer"); err != nil {
-		t.Skip("pgbouncer is not installed")
+	r, master := newRig(t), testenv.StartRedis(t, "--requirepass", "se@cret")
+	host, port, _ := net.SplitHostPort(master.Address)
+	sentinel := testenv.StartRedis(t, "--sentinel", "--requirepass", "watch",
+		"--sentinel", "monitor", "main", host, port, "1", "--sentinel", "auth-pass", "main", "se@cret")
+	stop := r.start(Config{RedisURL: "redis-sentinel://:watch@" + testenv.FreeAddress(t) + "," + sentinel.Address + "/2?master=main&password=se%40cret"})
+	r.ends(r.submit("points", ""), "succeeded 1")
+	stop()
+	if strings.Contains(r.log.String(), "cret") {
+		t.Error("the log shows the password")
 	}
-	r, address := newRig(t), testenv.FreeAddress(t)
-	direct := r.db.Config()
-	role := "worker_" + direct.Database
-	r.exec(fmt.Sprintf(`CREATE ROLE %s LOGIN; SELECT fiedler.grant('%[1]s', 'work'); GRANT SELECT ON points TO %[1]s`, role))
-	defer r.exec(fmt.Sprintf(`DROP OWNED BY %s; DROP ROLE %[1]s`, role))
+	contains(t, fmt.Sprint(Config{RedisURL: "redis-sentinel://" + sentinel.Address}.Validate()), "master=NAME")
+}
 
-	_, port, _ := net.SplitHostPort(address)
-	ini := filepath.Join(t.TempDir(), "pgbouncer.ini")
-	r.must(os.WriteFile(ini, fmt.Appendf(nil, "[databases]\napp = host=%s port=%d dbname=%s user=%s\n[pgbouncer]\n"+
-		"listen_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\n",
-		direct.Host, direct.Port, direct.Database, role, port), 0o600))
-	bouncer := exec.CommandContext(t.Context(), "pgbouncer", ini)
-	if os.Geteuid() == 0 {
-		bouncer.Args = append(bouncer.Args, "--user", "nobody")
+func TestAnIdleWorkerRunsNoScriptInItsOwnRedis(t *testing.T) {
+	t.Parallel()
+	b, err := openBroker("", "test", slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
 	}
-	r.must(bouncer.Start())
-	t.Cleanup(func() { _ = bouncer.Wait() })
-	for start := time.Now(); time.Since(start) < patience; time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			conn.Close()
-			break
+	defer b.close(patience)
+	var emptyPolls atomic.Int32
+	b.redis.AddHook(processHook(func(ctx context.Context, cmd redis.Cmder, next redis.ProcessHook) error {
+		err := next(ctx, cmd)
+		if isScript(cmd) && errors.Is(err, redis.Nil) {
+			emptyPolls.Add(1)
 		}
+		return err
+	}))
+	handled := make(chan int64)
+	if err := b.serve(taskJob, []string{"a", "b"}, 1, time.Millisecond, func(id int64) { handled <- id }); err != nil {
+		t.Fatal(err)
 	}
-
-	r.store = r.open("postgres://" + role + "@" + address + "/app?sslmode=disable")
-	stop := r.start(Config{})
-	defer stop()
-	r.exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}');
-		UPDATE fiedler_private.schedule SET next_run_at = now()`)
-	r.await(`SELECT last_state = 'succeeded' FROM fiedler.schedules`)
-	r.ends(get[int64](r, `SELECT fiedler.classify('m', 'points')`), "succeeded 1")
-	if strings.Contains(r.log.String(), "level=WARN") {
-		t.Error("the worker has logged a warning")
+	for _, queue := range []string{"a", "b"} {
+		time.Sleep(200 * time.Millisecond)
+		if err := b.send(t.Context(), taskJob, queue, 7); err != nil {
+			t.Fatal(err)
+		}
+		<-handled
+	}
+	if n := emptyPolls.Load(); n > 30 {
+		t.Errorf("%d polls of empty queues reached Redis", n)
 	}
 }

@@ -64,7 +64,7 @@ func (w *worker) insist(record func(context.Context) error) error {
 	defer context.AfterFunc(w.working, func() { time.AfterFunc(w.handBackTime()/2, giveUp) })()
 	for {
 		err := briefly(ctx, record)
-		if err == nil || errors.Is(err, storage.ErrLeaseLost) || spec.IsRefusal(err) || !sleep(ctx, w.pace.renew) {
+		if err == nil || errors.Is(err, storage.ErrLeaseLost) || spec.IsRefusal(err) || !sleep(ctx, w.pace.upkeep/2) {
 			return err
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 	"github.com/fiedlerdb/fiedler/worker/internal/httpapi"
 )
@@ -44,12 +45,16 @@ type worker struct {
 
 	dispatcher dispatcher
 	sweep      signal // Wakes retention, since an attempt may have left rows behind.
+	contact    contact
 	redisUp    atomic.Bool
 }
 
 // newWorker returns a worker that accepts work until ctx ends.
 func newWorker(ctx context.Context, store *storage.Store, config Config) (w *worker, release func(), err error) {
 	config = config.withDefaults()
+	if config.Concurrency = min(config.Concurrency, store.MaxJobs()); config.Concurrency == 0 {
+		return nil, nil, spec.OverLimit.Refuse("pool_max_conns in the database URL is too low to run a job").Advise("give at least 3")
+	}
 	installation, err := store.Installation(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -72,6 +77,7 @@ func newWorker(ctx context.Context, store *storage.Store, config Config) (w *wor
 		metrics: newMetrics(), limit: limit, budget: newBudget(self.Memory, config.Concurrency),
 		slots: make(slots, config.Concurrency), partSlot: make(slots, 1), accepting: ctx, working: ctx,
 		dispatcher: dispatcher{wake: newSignal(), expected: make(slots, config.Concurrency)}, sweep: newSignal(),
+		contact: contact{last: time.Now()},
 	}
 	return w, func() { broker.close(w.handBackTime() / 8); restoreHeap() }, nil
 }
@@ -102,7 +108,7 @@ func Run(ctx context.Context, store *storage.Store, config Config) error {
 		return err
 	}
 	w.Logger.Info("worker started", "version", w.Version, "queues", w.Queues, "concurrency", w.Concurrency,
-		"memory", size(w.limit), "redis", w.redisAddress(), "listen", w.Listen)
+		"memory", size(w.limit), "redis", w.broker.address, "listen", w.Listen)
 	defer w.Logger.Info("worker stopped")
 	return w.serve(listener)
 }
@@ -121,9 +127,11 @@ func (w *worker) serve(listener net.Listener) error {
 	if err := w.broker.serve(taskJob, w.Queues, w.Concurrency, w.pace.check, w.handleJob); err != nil {
 		return err
 	}
-	// One part at a time uses every core. A part lasts a second, so a slower check will do.
-	if err := w.broker.serve(taskPart, w.Queues, 1, 5*w.pace.check, w.handlePart); err != nil {
-		return err
+	if w.RedisURL != "" {
+		// One part at a time uses every core. A part lasts a second, so a slower check will do.
+		if err := w.broker.serve(taskPart, w.Queues, 1, 5*w.pace.check, w.handlePart); err != nil {
+			return err
+		}
 	}
 	for _, l := range w.loops() {
 		background.Go(func() { l.run(w.accepting, w.Logger) })

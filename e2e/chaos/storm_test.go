@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/fiedlerdb/fiedler/internal/testenv"
 )
 
 var seed = flag.Uint64("seed", 1, "seed for the order and timing of the faults")
@@ -17,11 +19,25 @@ var sources = []string{"tiny", "small", "medium", "slow_tiny", "slow_small"}
 
 func TestChaosEveryJobEndsOnceWithAWholeResult(t *testing.T) {
 	t.Parallel()
+	t.Run("direct", func(t *testing.T) {
+		t.Parallel()
+		weather(t, newFleet(t))
+	})
+	t.Run("through a small pool", func(t *testing.T) {
+		t.Parallel()
+		f := newFleet(t)
+		const poolSize = 7 // Three jobs, where the workers have at least nine slots.
+		f.postgresAddress = testenv.StartPgBouncer(t, f.postgresAddress, "postgres", poolSize)
+		weather(t, f)
+	})
+}
+
+func weather(t *testing.T, f *fleet) {
 	total, outage := 500, time.Minute
 	if testing.Short() {
 		total, outage = 60, 10*time.Second
 	}
-	s := newStorm(newFleet(t), *seed, outage)
+	s := newStorm(f, *seed, outage)
 	s.quietRun()
 
 	var plan []fault

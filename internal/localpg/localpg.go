@@ -113,6 +113,9 @@ func makeHome(dir string) (home, error) {
 		mode = 0o711 // Postgres runs as another user, who must pass through.
 	}
 	dir, err := filepath.Abs(dir)
+	if strings.ContainsAny(dir, "\r\n") { // Postgres keeps its paths in a file, one to a line.
+		return "", fmt.Errorf("the private Postgres cannot be kept in %q: set FIEDLER_HOME to a path with no line break", dir)
+	}
 	if err == nil {
 		err = os.MkdirAll(dir, mode)
 	}

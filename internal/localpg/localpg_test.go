@@ -161,3 +161,10 @@ func TestFailedStartSaysWhy(t *testing.T) {
 		t.Errorf("got %v, want the server's complaint about work_mem", err)
 	}
 }
+
+func TestALineBreakInHomeIsRefused(t *testing.T) {
+	t.Parallel()
+	if _, err := Start(t.Context(), filepath.Join(t.TempDir(), "a\nb")); err == nil || !strings.Contains(err.Error(), "line break") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

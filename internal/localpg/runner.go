@@ -51,7 +51,7 @@ func (r runner) nameOf(dir *os.File) string {
 
 // socketDir is the data folder if a socket's address can name it, and otherwise a new closed folder.
 func (r runner) socketDir(data *os.File) (string, error) {
-	if len(data.Name()) <= maxSocketDir && !strings.ContainsAny(data.Name(), ",\"\n") {
+	if len(data.Name()) <= maxSocketDir && !strings.ContainsAny(data.Name(), `,"`) {
 		return r.nameOf(data), nil
 	}
 	dir, err := os.MkdirTemp("/tmp", "fiedler-") // TMPDIR may be too long as well.

@@ -2,11 +2,10 @@ package testenv
 
 import (
 	"context"
-	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
-	"time"
 )
 
 // Redis returns the URL of a real Redis that other tests may share.
@@ -31,10 +30,11 @@ type RedisServer struct {
 // StartRedis starts redis-server with the given extra arguments, and stops it when the test ends.
 func StartRedis(t testing.TB, args ...string) *RedisServer {
 	t.Helper()
-	address := FreeAddress(t)
+	address, config := FreeAddress(t), filepath.Join(t.TempDir(), "redis.conf")
+	must(t, os.WriteFile(config, nil, 0o600)) // A sentinel needs one to write to.
 	r := &RedisServer{
 		URL: "redis://" + address, Address: address, t: t,
-		args: append([]string{"--bind", "127.0.0.1", "--port", portOf(address), "--save", "", "--dir", t.TempDir()}, args...),
+		args: append([]string{config, "--bind", "127.0.0.1", "--port", portOf(address), "--save", "", "--dir", filepath.Dir(config)}, args...),
 	}
 	t.Cleanup(r.Stop)
 	r.Start()
@@ -49,16 +49,7 @@ func (r *RedisServer) Start() {
 		r.t.Fatalf("%v: `make test` installs Redis", err)
 	}
 	r.process = process
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		conn, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.Address)
-		if err == nil {
-			must(r.t, conn.Close())
-			return
-		}
-		if time.Now().After(deadline) {
-			r.t.Fatalf("redis-server %q did not start: %v", r.args, err)
-		}
-	}
+	awaitListener(r.t, r.Address)
 }
 
 // Stop kills the server.

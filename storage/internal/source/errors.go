@@ -25,6 +25,7 @@ const (
 	wrongObjectType       = "42809"
 	undefinedTable        = "42P01"
 	invalidColumn         = "42P10"
+	overSetting           = "53400"
 	notInPrerequisite     = "55000"
 	lockNotAvailable      = "55P03"
 )
@@ -52,6 +53,8 @@ func (r *relation) explain(err error) error {
 	switch {
 	case r.oid == 0 && e.Code == wrongObjectType:
 		return spec.Refuse("%s is not a table or a view", r.label).Advise("name one that is")
+	case e.Code == overSetting:
+		return OverSetting(e)
 	case e.Code == insufficientPrivilege:
 		return spec.NotPermitted.Refuse("the worker may not read %s (%s)", r.label, e.Message).Advise("grant its role that right, or submit the rows with --query")
 	}
@@ -61,6 +64,12 @@ func (r *relation) explain(err error) error {
 		}
 	}
 	return fmt.Errorf("read %s: %w", r.label, err)
+}
+
+// OverSetting refuses a job that needs more than a setting of the server allows it.
+func OverSetting(e *pgconn.PgError) error {
+	return spec.OverLimit.Refuse("Postgres stopped the job: %s", e.Message).
+		Advise("raise that limit for the workers' role or, so that less is sorted, give the source a primary key")
 }
 
 // explainCopy refuses what only a query can read: generated columns, and before
@@ -74,8 +83,13 @@ func (r *relation) explainCopy(err error) error {
 }
 
 // missing refuses a name that nothing has. Any role may list the names that it suggests.
-func (r *relation) missing(ctx context.Context) error {
-	rows, _ := r.pool.Query(ctx, `
+func (r *relation) missing(ctx context.Context, db Beginner) error {
+	tx, err := db.BeginTx(ctx, pgx.TxOptions{})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback(ctx)
+	rows, _ := tx.Query(ctx, `
 		SELECT pg_catalog.concat(nspname, '.', relname) FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND NOT relispartition AND nspname !~ '^(pg_|fiedler|information_schema$)'`)
 	names, _ := pgx.CollectRows(rows, pgx.RowTo[string]) // Without them there is only no hint.
@@ -86,7 +100,7 @@ func (r *relation) missing(ctx context.Context) error {
 func (r *relation) explainJoin(err error) error {
 	switch code(err) {
 	case lockNotAvailable:
-		return errLocked
+		return ErrLocked
 	case invalidParameter, undefinedObject, notInPrerequisite, undefinedTable, invalidSchemaName:
 		return errSnapshotLost
 	}

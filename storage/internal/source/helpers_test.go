@@ -66,6 +66,7 @@ func (db database) open(name string) *Source {
 
 func (db database) openWith(config Config) *Source {
 	db.Helper()
+	config.Spare = func(context.Context) (Beginner, func()) { return db.pool, func() {} }
 	s, err := Open(db.Context(), db.pool, config)
 	if err != nil {
 		db.Fatal(err)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
@@ -103,32 +102,25 @@ func (s *Source) KeyTexts(ctx context.Context, names []string, keys table.Blobs)
 		}
 		return texts, nil
 	}
-	// This needs no snapshot, and the snapshot's connection may be in a scan.
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, textSettings); err != nil {
-			return err
+	const parameters = 4096
+	for len(texts) < len(keys.Ends) {
+		var q query
+		var rows []string
+		for i := len(texts); i < len(keys.Ends) && len(q.params) < parameters; i++ {
+			fields := KeyFields(keys.At(i))
+			values := list(key, ", ", func(j int, c *column) string { return q.param(fields[j], c.base.OID) })
+			rows = append(rows, "("+keyText(values, len(key))+")")
 		}
-		const parameters = 4096
-		for len(texts) < len(keys.Ends) {
-			var q query
-			var rows []string
-			for i := len(texts); i < len(keys.Ends) && len(q.params) < parameters; i++ {
-				fields := KeyFields(keys.At(i))
-				values := list(key, ", ", func(j int, c *column) string { return q.param(fields[j], c.base.OID) })
-				rows = append(rows, "("+keyText(values, len(key))+")")
-			}
-			q.sql = "VALUES " + strings.Join(rows, ", ")
-			err := q.each(ctx, tx.Conn().PgConn(), func(fields [][]byte) error {
-				texts = append(texts, string(fields[0]))
-				return nil
-			})
-			if err != nil {
-				return err
-			}
+		q.sql = "VALUES " + strings.Join(rows, ", ")
+		err := q.each(ctx, s.conn(), func(fields [][]byte) error {
+			texts = append(texts, string(fields[0]))
+			return nil
+		})
+		if err != nil {
+			return nil, s.explain(err)
 		}
-		return nil
-	})
-	return texts, s.explain(err)
+	}
+	return texts, nil
 }
 
 // speller spells the usual keys without asking Postgres. It is nil for others.

@@ -72,8 +72,8 @@ func TestJoiningASnapshotNeverHangs(t *testing.T) {
 		truncated <- err
 	}()
 	db.awaitWaiter()
-	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, errLocked) {
-		t.Errorf("behind a TRUNCATE: got %v, want %v", err, errLocked)
+	if _, err := Open(t.Context(), db.pool, config); !errors.Is(err, ErrLocked) {
+		t.Errorf("behind a TRUNCATE: got %v, want %v", err, ErrLocked)
 	}
 	s.Close()
 	if err := <-truncated; err != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
@@ -35,7 +34,7 @@ func (s *Source) Scan(ctx context.Context, scan jobs.Scan, yield func(*table.Bat
 		return s.explain(err)
 	}
 	helpers := min(runtime.GOMAXPROCS(0), maxReaders, len(p.chunks)/2) - 1
-	if s.spooled {
+	if s.spooled || s.config.Spare == nil {
 		helpers = 0
 	}
 	if helpers > 0 {
@@ -173,18 +172,20 @@ func (r *reading) steer(ctx context.Context, conn *pgconn.PgConn, state string) 
 	return conn.Exec(ctx, sql.String()).Close()
 }
 
-// help reads chunks on a connection of its own. It takes none from the pool,
-// where it could starve the writer that the consumer waits for. If it cannot
-// join the snapshot, the scan is only slower.
+// help reads chunks on a spare connection. If there is none, or it cannot join
+// the snapshot, the scan is only slower.
 func (r *reading) help(ctx context.Context) {
-	conn, err := pgx.ConnectConfig(ctx, r.pool.Config().ConnConfig)
+	spare, release := r.config.Spare(ctx)
+	if spare == nil {
+		return
+	}
+	defer release()
+	tx, err := r.begin(ctx, spare)
 	if err != nil {
 		return
 	}
-	defer conn.Close(ctx)
-	if _, err := r.begin(ctx, conn); err != nil {
-		return
-	}
+	defer tx.Rollback(ctx)
+	conn := tx.Conn()
 	// The first query locks the indexes, which may time out like the table's lock.
 	if conn.PgConn().Exec(ctx, noRowSecurity+`SELECT`+r.from(r.join)+` LIMIT 0`).Close() == nil {
 		_ = r.read(ctx, conn.PgConn())

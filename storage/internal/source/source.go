@@ -5,8 +5,7 @@
 // columns' binary COPY fields end to end, each after its 32-bit length.
 //
 // Everything happens in one transaction and with unnamed statements, as
-// PgBouncer's transaction mode needs. A [Source] serves one call at a time,
-// except that KeyTexts may be called at any moment.
+// PgBouncer's transaction mode needs. A [Source] serves one call at a time.
 package source
 
 import (
@@ -17,7 +16,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -32,14 +30,18 @@ type Config struct {
 	Check func(ctx context.Context, tx pgx.Tx, oid uint32) (Hazard, error)
 	// Snapshot, from [Source.Export], opens the state that another worker reads.
 	Snapshot string
+	// LockTimeout bounds the wait for the relation's locks, with [ErrLocked]. Zero means no bound.
+	LockTimeout time.Duration
+	// Spare may give a further connection to read on, and its release, or nil. It may be nil itself.
+	Spare func(context.Context) (Beginner, func())
 }
 
 var (
 	// errSnapshotLost says that the transaction that exported a snapshot has ended.
 	errSnapshotLost = errors.New("the snapshot of the source is gone")
-	// errLocked says that a snapshot could not be joined because someone waits
-	// to alter the source. Whoever exported it can still read.
-	errLocked = errors.New("another session is waiting to alter the source")
+	// ErrLocked says that another session alters the source, or waits to.
+	// Whoever has it open already can still read.
+	ErrLocked = errors.New("another session has locked the source")
 
 	errReplaced = errors.New("the source was replaced while it was being read")
 )
@@ -62,7 +64,7 @@ var _ jobs.Source = (*Source)(nil)
 
 // relation is what a source and its ranges share.
 type relation struct {
-	pool     *pgxpool.Pool
+	config   Config
 	tx       pgx.Tx
 	label    string // The name as messages give it.
 	name     string // Quoted; the spool's once there is one.
@@ -86,17 +88,17 @@ type relation struct {
 // before a TRUNCATE or a rewrite would see an empty table. A view is read
 // once, into a temporary table, since it may not repeat itself. So is a table
 // with a [Hazard].
-func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, error) {
+func Open(ctx context.Context, db Beginner, config Config) (*Source, error) {
 	for attempt := 1; ; attempt++ {
 		r := &relation{
-			pool:     pool,
+			config:   config,
 			label:    config.Schema + "." + config.Name,
 			name:     pgx.Identifier{config.Schema, config.Name}.Sanitize(),
 			snapshot: config.Snapshot,
 			lockable: true,
 		}
 		s := &Source{relation: r}
-		err := r.open(ctx, config)
+		err := r.open(ctx, db)
 		if err == nil {
 			return s, nil
 		}
@@ -105,7 +107,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, config Config) (*Source, erro
 		case config.Snapshot != "":
 			return nil, r.explainJoin(err)
 		case r.oid == 0 && (code(err) == undefinedTable || code(err) == invalidSchemaName):
-			return nil, r.missing(ctx)
+			return nil, r.missing(ctx, db)
+		case code(err) == lockNotAvailable:
+			return nil, ErrLocked
 		case !errors.Is(err, errReplaced) || attempt == openAttempts:
 			return nil, r.explain(err)
 		}
@@ -125,11 +129,11 @@ func (s *Source) Close() {
 // Schema describes the source. Its estimates are for all rows, even in a range.
 func (s *Source) Schema() table.Schema { return s.schema }
 
-func (r *relation) open(ctx context.Context, config Config) (err error) {
-	r.tx, err = r.begin(ctx, r.pool)
+func (r *relation) open(ctx context.Context, db Beginner) (err error) {
+	r.tx, err = r.begin(ctx, db)
 	if code(err) == wrongObjectType {
 		r.lockable = false
-		r.tx, err = r.begin(ctx, r.pool)
+		r.tx, err = r.begin(ctx, db)
 	}
 	if err != nil {
 		return err
@@ -139,8 +143,8 @@ func (r *relation) open(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	hazard := NoHazard
-	if config.Check != nil {
-		if hazard, err = config.Check(ctx, r.tx, r.oid); err != nil {
+	if r.config.Check != nil {
+		if hazard, err = r.config.Check(ctx, r.tx, r.oid); err != nil {
 			return err
 		}
 	}
@@ -150,7 +154,7 @@ func (r *relation) open(ctx context.Context, config Config) (err error) {
 	switch {
 	case !stored:
 		// A view runs with the search path that its functions may rely on.
-		err = r.spoolByQuery(ctx, `SET LOCAL search_path TO DEFAULT;`)
+		err = r.spoolByQuery(ctx, `SET LOCAL search_path TO DEFAULT; SET LOCAL lock_timeout = 0;`)
 	case hazard == Renaming:
 		err = r.spoolByQuery(ctx, noRowSecurity)
 	case hazard == Planning:
@@ -162,10 +166,15 @@ func (r *relation) open(ctx context.Context, config Config) (err error) {
 	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY;`+noRowSecurity); err != nil {
 		return err
 	}
-	return r.estimate(ctx)
+	if err := r.estimate(ctx); err != nil || r.config.Snapshot != "" {
+		return err
+	}
+	// Planning a query locks the indexes too. Once they are held there is nothing left to wait for.
+	_, err = r.tx.Exec(ctx, `SELECT`+r.from("")+` LIMIT 0; SET LOCAL lock_timeout = 0`)
+	return err
 }
 
-// settings holds no statement that takes a snapshot.
+// settings holds no statement that takes a snapshot. The last two fix how keys are spelled.
 const settings = `
 	SET LOCAL search_path = pg_catalog, pg_temp;
 	SET LOCAL client_encoding = 'UTF8';
@@ -175,25 +184,24 @@ const settings = `
 	SET LOCAL synchronize_seqscans = off;
 	SET LOCAL jit = off;
 	SET LOCAL work_mem = '128MB';
-	` + textSettings
+	SET LOCAL TimeZone = 'UTC';
+	SET LOCAL DateStyle = 'ISO';`
 
 // noRowSecurity makes row security an error: it would hide rows and run its policies' functions.
 const noRowSecurity = `SET LOCAL row_security = off;`
 
-// textSettings fix how values are spelled.
-const textSettings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';`
-
-type beginner interface {
+// Beginner is a connection, or a pool.
+type Beginner interface {
 	BeginTx(context.Context, pgx.TxOptions) (pgx.Tx, error)
 }
 
 // begin starts a transaction that holds the lock, on r.snapshot if there is one.
-func (r *relation) begin(ctx context.Context, db beginner) (pgx.Tx, error) {
+func (r *relation) begin(ctx context.Context, db Beginner) (pgx.Tx, error) {
 	tx, err := db.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
 	if err != nil {
 		return nil, err
 	}
-	sql := settings + `SET LOCAL lock_timeout = 0;`
+	sql := settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d;`, r.config.LockTimeout.Milliseconds())
 	if r.snapshot != "" {
 		sql = settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET TRANSACTION READ ONLY;
 			SET TRANSACTION SNAPSHOT %s;`, joinTimeout.Milliseconds(), Literal(r.snapshot))
