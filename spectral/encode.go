@@ -27,6 +27,9 @@ type modelHeader struct {
 
 // MarshalBinary encodes the model in a versioned format that does not depend on the machine.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	if err := m.ready(); err != nil {
+		return nil, err
+	}
 	header, err := json.Marshal(modelHeader{m.parameters, m.columns, m.scales, m.voters, m.limits, len(m.labels)})
 	if err != nil {
 		return nil, err

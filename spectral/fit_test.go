@@ -184,4 +184,9 @@ func TestScores(t *testing.T) {
 	if ari, nmi := spectral.AdjustedRand(a, b), spectral.MutualInformation(a, b); math.Abs(ari-0.2424242424) > 1e-9 || math.Abs(nmi-0.5158037430) > 1e-9 {
 		t.Errorf("ARI %v, NMI %v", ari, nmi)
 	}
+	for _, score := range []func(a, b []int) float64{spectral.AdjustedRand, spectral.MutualInformation} {
+		if short, long := score(a[:4], b), score(a, b[:4]); !math.IsNaN(short) || !math.IsNaN(long) {
+			t.Errorf("unequal lengths score %v and %v, want NaN", short, long)
+		}
+	}
 }

@@ -76,8 +76,19 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 	})
 }
 
+// ready refuses a model that was never filled in.
+func (m *Model) ready() error {
+	if m == nil || m.index == nil {
+		return inputErrorf("the model is empty: take one from the result of a fit of rows, or fill it with UnmarshalBinary")
+	}
+	return nil
+}
+
 // prepare checks the width of rows and scales them.
 func (m *Model) prepare(rows Rows) (Rows, error) {
+	if err := m.ready(); err != nil {
+		return nil, err
+	}
 	if n, columns := rows.Dims(); n > 0 && columns != m.columns && m.parameters.Distance != Edit {
 		return nil, inputErrorf("the rows have %d columns but the model was fitted on %d: give the same columns in the same order", columns, m.columns)
 	}

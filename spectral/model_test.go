@@ -63,6 +63,15 @@ func TestClassifiesFreshRowsAndRecallsItsOwn(t *testing.T) {
 	}
 }
 
+func TestAnEmptyModelIsRefused(t *testing.T) {
+	for _, m := range []*spectral.Model{{}, nil} {
+		_, err := m.MarshalBinary()
+		wantRefusal(t, err, "empty")
+		_, err = m.Classify(t.Context(), mat.NewDense(1, 1, nil))
+		wantRefusal(t, err, "empty")
+	}
+}
+
 func TestConfidenceIsLowWhereLabelsAreWrong(t *testing.T) {
 	p := newPlanted(1).blob(2000, 1, 0, 0).blob(2000, 1, 3.5, 0)
 	r := mustFit(t, p.matrix(), spectral.Options{K: 2})

@@ -3,7 +3,7 @@ package spectral
 import "math"
 
 // AdjustedRand scores the agreement of two labellings of the same rows: 1 means
-// the same partition, and 0 what chance gives.
+// the same partition, and 0 what chance gives. It is NaN if their lengths differ.
 //
 // See Hubert and Arabie, "Comparing partitions", J. Classification 2, 1985.
 func AdjustedRand(a, b []int) float64 {
@@ -18,7 +18,8 @@ func AdjustedRand(a, b []int) float64 {
 }
 
 // MutualInformation is the information that two labellings of the same rows
-// share, divided by the mean of their entropies: from 0 to 1.
+// share, divided by the mean of their entropies: from 0 to 1, or NaN if their
+// lengths differ.
 func MutualInformation(a, b []int) float64 {
 	rows := float64(len(a))
 	inA, inB, inBoth := crossCount(a, b, func(n float64) float64 { return -n / rows * math.Log(n/rows) })
@@ -30,6 +31,9 @@ func MutualInformation(a, b []int) float64 {
 
 // crossCount sums term over the sizes of the clusters of a, of b, and of their intersections.
 func crossCount(a, b []int, term func(size float64) float64) (inA, inB, inBoth float64) {
+	if len(a) != len(b) {
+		return math.NaN(), math.NaN(), math.NaN()
+	}
 	sum := func(cell func(i int) [2]int) (total float64) {
 		place := map[[2]int]int{}
 		var sizes []float64 // A slice, so that the order of the sum is fixed.

@@ -221,22 +221,32 @@ func (x *Index) self(ctx context.Context, k int, place []int32) (Lists, error) {
 
 // Searcher answers queries on one goroutine.
 type Searcher struct {
-	search func(rows Rows, lo, hi int, out Lists)
-	out    Lists
+	search   func(rows Rows, lo, hi int, out Lists)
+	out      Lists
+	rounding float64 // How far from itself another CPU may put a row, in float64.
 }
 
 // NewSearcher returns a searcher for k neighbours. k is brought between 1 and Len.
 func (x *Index) NewSearcher(k int) *Searcher {
 	k = max(1, min(k, x.rows))
-	return &Searcher{x.engine.searcher(k), Lists{K: k}}
+	s := &Searcher{search: x.engine.searcher(k), out: Lists{K: k}}
+	if x.metric.spherical() {
+		s.rounding = x.metric.FromChord(0x1p-46)
+	}
+	return s
 }
 
 // Search finds the neighbours of rows lo to hi-1. One that equals an indexed
-// row finds it first, at distance 0, and the rest of its list may only repeat
-// that. The lists are valid until the next call.
+// row finds it first, at distance 0 on any CPU, and the rest of its list may only
+// repeat that. The lists are valid until the next call.
 func (s *Searcher) Search(rows Rows, lo, hi int) Lists {
 	s.out.resize(hi - lo)
 	s.search(rows, lo, hi, s.out)
+	for at := 0; s.rounding > 0 && at < len(s.out.Distance); at += s.out.K {
+		if s.out.Distance[at] <= s.rounding {
+			s.out.Distance[at] = 0
+		}
+	}
 	return s.out
 }
 

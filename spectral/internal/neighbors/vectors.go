@@ -162,18 +162,41 @@ func (v *vectors) searcher(k int) func(Rows, int, int, Lists) {
 				out.repeat(q, -1)
 				continue
 			}
-			keys := s.nearest.List(q)
+			keys, point := s.nearest.List(q), points[q*v.dims:][:v.dims]
 			if v.remote(keys) {
-				spare = v.approach(spare, points[q*v.dims:][:v.dims], keys)
+				spare = v.approach(spare, point, keys)
 			}
-			if v.exact == nil {
+			switch {
+			case v.exact != nil:
+				found = v.remeasure(found, v.frame.metric.Embed(p.embedded, rows.Row(lo+q, p.row)), keys)
+				out.set(q, found, -1)
+			case v.coincides(point, keys):
+				out.repeat(q, keys[0].ID())
+			default:
 				v.write(out, q, keys, -1)
-				continue
 			}
-			found = v.remeasure(found, v.frame.metric.Embed(p.embedded, rows.Row(lo+q, p.row)), keys)
-			out.set(q, found, -1)
 		}
 	}
+}
+
+// coincides reports whether a query is its nearest point but for rounding. The
+// index may have been built on another CPU, which sums in another order.
+func (v *vectors) coincides(query []float32, keys []kernel.Key) bool {
+	if keys[0].Distance() > keys[len(keys)-1].Distance()/16 {
+		return false // As for nearly all new rows, at no cost.
+	}
+	point, size := v.gather(nil, []int32{keys[0].ID()}), norm(query)
+	rounded := 0x1p-23 * size // The last bit of each coordinate.
+	if last := v.frame.components; last > 0 {
+		// Components are long sums, and the remainder is the root of a difference
+		// of such sums, so it is compared as a square.
+		rounded = 0x1p-17 * size
+		if a, b := float64(query[last]), float64(point[last]); math.Abs(a*a-b*b) <= rounded*size {
+			point[last] = query[last]
+		}
+	}
+	f32.Sub(point, point, query)
+	return norm(point) <= rounded
 }
 
 // remeasure ranks the points that a search found by their float64 distance from an embedded row.
