@@ -56,7 +56,7 @@ bench-tables: servers ## Time table to table beside a scikit-learn script
 bench-scale: servers ## Cluster tables of several gigabytes
 	go run ./bench scale $(ARGS)
 
-quality: ## Score the clusters on the benchmark suite, beside the peers
+quality: ## Score the clusters on every family of sets, beside the peers
 	go run ./bench quality $(ARGS)
 
 chaos: servers ## Run 500 jobs through killed workers and servers

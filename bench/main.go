@@ -42,7 +42,7 @@ func newRootCommand() *cobra.Command {
 		},
 	}
 	flags := root.PersistentFlags()
-	flags.StringVar(&s.data, "data", "../shared/data", "folder that holds suite/ and large/")
+	flags.StringVar(&s.data, "data", "../shared/data", "folder that holds suite/, real/ and large/")
 	flags.StringVar(&s.fashion, "fashion", datasets.FashionFolder, "folder of Fashion-MNIST's four .gz files")
 	flags.StringVar(&s.python, "python", "", "a Python with the packages of bench/python.sh; without it, Fiedler runs alone")
 	flags.StringVar(&only, "only", "", "run the sets whose names match this regular expression")

@@ -25,8 +25,8 @@ func Steps() []*Step { return steps }
 func (s *Step) On() bool { return !s.off.Load() }
 
 // Without calls run with the step switched off in the whole process.
-func (s *Step) Without(run func() error) error {
+func (s *Step) Without(run func()) {
 	s.off.Store(true)
 	defer s.off.Store(false)
-	return run()
+	run()
 }

@@ -20,16 +20,9 @@ const FashionFolder = "/usr/share/datasets/fashion-mnist"
 // Read loads a CSV file, gzipped if its name ends in .gz. Each column whose name
 // begins with "label" is a reference; the others must be numbers.
 func Read(path string) (Set, error) {
-	content, err := readFile(path)
+	records, err := Records(path, ',')
 	if err != nil {
 		return Set{}, err
-	}
-	records, err := csv.NewReader(bytes.NewReader(content)).ReadAll()
-	if err != nil {
-		return Set{}, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(records) < 2 {
-		return Set{}, fmt.Errorf("%s has no rows", path)
 	}
 	header, rows := records[0], records[1:]
 	name, _, _ := strings.Cut(filepath.Base(path), ".csv")
@@ -37,7 +30,7 @@ func Read(path string) (Set, error) {
 	var features []int
 	for j, column := range header {
 		if strings.HasPrefix(column, "label") {
-			set.References = append(set.References, numberLabels(rows, j))
+			set.References = append(set.References, NumberLabels(rows, j, true))
 		} else {
 			features = append(features, j)
 		}
@@ -53,35 +46,34 @@ func Read(path string) (Set, error) {
 	return set, nil
 }
 
-// numberLabels numbers the values of a column as they appear, except that "0" is noise.
-func numberLabels(rows [][]string, column int) []int {
-	labels, numbers := make([]int, len(rows)), map[string]int{"0": 0}
+// Records reads a delimited file with a header and some rows, gzipped if its name ends in .gz.
+func Records(path string, comma rune) ([][]string, error) {
+	content, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	reader := csv.NewReader(bytes.NewReader(content))
+	reader.Comma = comma
+	records, err := reader.ReadAll()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(records) < 2 {
+		return nil, fmt.Errorf("%s has no rows", path)
+	}
+	return records, nil
+}
+
+// NumberLabels numbers the values of a column from 1 as they appear. If noise is set, "0" stays 0.
+func NumberLabels(rows [][]string, column int, noise bool) []int {
+	labels, numbers := make([]int, len(rows)), map[string]int{}
 	for i, row := range rows {
-		if _, ok := numbers[row[column]]; !ok {
-			numbers[row[column]] = len(numbers)
+		if numbers[row[column]] == 0 && !(noise && row[column] == "0") {
+			numbers[row[column]] = len(numbers) + 1
 		}
 		labels[i] = numbers[row[column]]
 	}
 	return labels
-}
-
-// ReadFolder loads every *.csv.gz file of a folder, in order of name.
-func ReadFolder(folder string) ([]Set, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-	var sets []Set
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".csv.gz") {
-			set, err := Read(filepath.Join(folder, entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			sets = append(sets, set)
-		}
-	}
-	return sets, nil
 }
 
 // Fashion loads all 70,000 images of Fashion-MNIST (Xiao, Rasul and Vollgraf,
