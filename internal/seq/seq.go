@@ -15,9 +15,6 @@ func Pick[T any, P int | int32](items []T, places []P) []T {
 	if items == nil {
 		return nil
 	}
-	if items == nil {
-		return nil
-	}
 	picked := make([]T, len(places))
 	for i, place := range places {
 		picked[i] = items[place]
