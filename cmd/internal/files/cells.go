@@ -73,47 +73,6 @@ func normalize(cell string) string {
 	return cell
 }
 
-// spellings is a set of ways to write a missing value.
-type spellings uint32
-
-const (
-	spelledEmpty spellings = 1 << iota
-	spelledNA              // Also North America and Namibia.
-	spelledNull            // What can only mean that a value is missing.
-	spelledError           // A formula that failed.
-	spelledWord            // The first of those that may be categories.
-
-	spelledAny = ^spellings(0)
-)
-
-var missingSpellings = func() map[string]spellings {
-	m := map[string]spellings{"": spelledEmpty, "na": spelledNA}
-	for _, text := range []string{"n/a", "n.a.", "n.a", "nan", "-nan", "null", "(null)", `\n`, "<na>", "<null>", "#n/a", "#na"} {
-		m[text] = spelledNull
-	}
-	for _, text := range []string{"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"} {
-		m[text] = spelledError
-	}
-	for i, text := range []string{"nat", "-", "--", "–", "—", "?", ".", "..", "none", "nil", "missing", "unknown", "undefined", "(blank)"} {
-		m[text] = spelledWord << i
-	}
-	return m
-}()
-
-// spelling says how a cell spells a missing value, and is 0 if it does not.
-func spelling(cell string) spellings {
-	var lower [len("undefined")]byte
-	if len(cell) > len(lower) {
-		return 0
-	}
-	for i := range len(cell) {
-		if lower[i] = cell[i]; 'A' <= cell[i] && cell[i] <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return missingSpellings[string(lower[:len(cell)])]
-}
-
 func isArray(cell string) bool {
 	_, ok := parseArray(nil, cell)
 	return ok

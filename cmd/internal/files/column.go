@@ -27,8 +27,8 @@ type column struct {
 	storage.ImportColumn
 	at        int // Its place among a row's cells.
 	spellings spellings
-	missing   []string // Further spellings of a missing value.
-	lenient   bool     // A cell of another kind is missing.
+	missing   missingValues
+	lenient   bool // A cell of another kind is missing.
 
 	way         int // The decimal mark, or the order of day and month.
 	native      bool
@@ -43,7 +43,7 @@ type column struct {
 func (c *column) write(w rowWriter, cell string, scratch *[]float64) bool {
 	cell = clean(cell)
 	switch {
-	case slices.Contains(c.missing, cell):
+	case c.missing.has(cell):
 	case c.Type != storage.TypeText && c.writeTyped(w, cell, scratch):
 		return true
 	case spelling(cell)&c.spellings != 0:
@@ -108,6 +108,8 @@ func (c *column) writeNumber(w rowWriter, cell string) bool {
 		}
 	}
 	switch {
+	case slices.Contains(c.missing.numbers, x): // As in -999.000, now that the decimal mark is known.
+		w.Null()
 	case c.Type == storage.TypeNumber:
 		w.Float(x)
 	case isInteger(x):

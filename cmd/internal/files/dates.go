@@ -110,7 +110,6 @@ func dateOfNumber(cell string, days float64) (time.Time, bool) {
 	if t, err := time.Parse("20060102", cell); err == nil {
 		return t, true
 	}
-	const year1908 = 3000 // Anything less is more likely a year.
 	t, ok := serialTime(days, false)
 	return t, ok && days >= year1908
 }

@@ -11,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // sepLine is the first line that some programs write to tell Excel the delimiter.
@@ -42,7 +40,7 @@ func newCSVReader(r io.Reader, delimiter rune) *csv.Reader {
 // split reads quotes strictly, since a lenient reader lets one that is not
 // closed swallow rows. Only lines that it rejects are read again, loosely.
 func (f *File) split(ctx context.Context, text *textReader, yield func(int, []string) error) error {
-	var seen bytes.Buffer // What the reader has taken in and not yet given back as rows.
+	seen := pending{delimiter: []byte(string(f.delimiter))}
 	reader := newCSVReader(bufio.NewReaderSize(io.TeeReader(text, &seen), bufferSize), f.delimiter)
 	reader.ReuseRecord = true
 	put := func(line int, cells []string) error {
@@ -53,12 +51,14 @@ func (f *File) split(ctx context.Context, text *textReader, yield func(int, []st
 	}
 	for offset := int64(0); ctx.Err() == nil; offset = reader.InputOffset() {
 		cells, err := reader.Read()
-		raw := seen.Next(int(reader.InputOffset() - offset))
+		raw := seen.next(int(reader.InputOffset() - offset))
 		if err == nil {
 			line, _ := reader.FieldPos(0)
 			err = put(line, cells)
 		} else if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			err = f.splitLoosely(malformed.StartLine, strings.Split(strings.Trim(string(raw), "\n"), "\n"), put)
+			err = f.splitLoosely(malformed.StartLine, strings.Trim(string(raw), "\n"), put)
+		} else if errors.Is(err, errTooManyCells) {
+			return f.tooWide(text.rowLine + 1)
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -69,11 +69,48 @@ func (f *File) split(ctx context.Context, text *textReader, yield func(int, []st
 	return ctx.Err()
 }
 
+// pending is what the CSV reader has taken in and not yet given back as rows.
+// It stops a row of millions of cells, for each of which the reader would take 40 bytes.
+type pending struct {
+	bytes.Buffer
+	delimiter      []byte
+	scanned, cells int
+	quoted         bool
+}
+
+// maxDelimiters is well over maxColumns, since runs of spaces count in full.
+const maxDelimiters = 50 * maxColumns
+
+var errTooManyCells = errors.New("too many cells")
+
+// Write is called only when all that is pending belongs to one row.
+func (p *pending) Write(more []byte) (int, error) {
+	for piece := range bytes.SplitAfterSeq(p.Bytes()[p.scanned:], []byte{'"'}) {
+		if !p.quoted {
+			p.cells += bytes.Count(piece, p.delimiter)
+		}
+		p.quoted = p.quoted != bytes.HasSuffix(piece, []byte{'"'})
+	}
+	if p.scanned = p.Len(); p.cells > maxDelimiters {
+		return 0, errTooManyCells
+	}
+	return p.Buffer.Write(more)
+}
+
+func (p *pending) next(size int) []byte {
+	p.scanned, p.cells, p.quoted = 0, 0, false
+	return p.Next(size)
+}
+
 // splitLoosely reads lines with a quote inside a cell, as in 5" pipe or "Bob"
 // Smith. A quote that opens a cell and is never closed is text between tabs,
 // which many programs write without any quoting, and a fault elsewhere.
-func (f *File) splitLoosely(line int, lines []string, yield func(int, []string) error) error {
-	cells := quotedPieces(lines[0], f.delimiter)
+func (f *File) splitLoosely(line int, lines string, yield func(int, []string) error) error {
+	first, _, several := strings.Cut(lines, "\n")
+	cells := quotedPieces(first, f.delimiter)
+	if len(cells) > maxDelimiters {
+		return f.tooWide(line)
+	}
 	open := false
 	for i, cell := range cells {
 		cell = strings.TrimSpace(cell)
@@ -84,16 +121,17 @@ func (f *File) splitLoosely(line int, lines []string, yield func(int, []string) 
 			cells[i] = strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
 		}
 	}
-	if !open && len(lines) == 1 {
+	if !open && !several {
 		return yield(line, cells)
 	}
 	if f.delimiter != '\t' {
 		return f.refuse(line, "a quote in cell %d is not closed where the cell ends: close it, or double a quote that is part of the text", len(cells))
 	}
-	for i, text := range lines {
-		if err := yield(line+i, strings.Split(text, "\t")); err != nil {
+	for text := range strings.SplitSeq(lines, "\n") {
+		if err := yield(line, strings.SplitN(text, "\t", maxDelimiters)); err != nil {
 			return err
 		}
+		line++
 	}
 	return nil
 }
@@ -107,7 +145,7 @@ func quotedPieces(line string, delimiter rune) []string {
 		case r == '"':
 			quoted = quoted || quotes == 0 && strings.TrimSpace(line[start:at]) == ""
 			quotes++
-		case r == delimiter && (!quoted || quotes%2 == 0):
+		case r == delimiter && (!quoted || quotes%2 == 0) && len(pieces) < maxDelimiters:
 			pieces = append(pieces, line[start:at])
 			start, quoted, quotes = at+len(string(delimiter)), false, 0
 		}
@@ -178,7 +216,7 @@ func evenness(rows [][]string) float64 {
 // isDecimalList reports whether lines that commas cut unevenly, or at all if
 // the comma is known to be the decimal mark, are each one number.
 func (f *File) isDecimalList(rows [][]string) bool {
-	if len(rows) < 2 || f.options.Input == spec.InputEdges || f.options.Input == spec.InputMatrix {
+	if len(rows) < 2 || !f.options.hasRows() {
 		return false
 	}
 	uneven, cut := f.options.decimal == choice{comma, true}, false
@@ -195,7 +233,7 @@ func (f *File) isDecimalList(rows [][]string) bool {
 // isSpaced reports whether lines are rows of cells with spaces between them,
 // as graphs and matrices often are, and not one column of text.
 func (f *File) isSpaced(lines, rows [][]string) bool {
-	if f.options.Input == spec.InputEdges || f.options.Input == spec.InputMatrix {
+	if !f.options.hasRows() {
 		return evenness(rows) > 0
 	}
 	if len(rows) == 0 || len(rows) != len(lines) || evenness(rows[len(rows)/2:]) < 1 {

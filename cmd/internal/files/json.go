@@ -3,12 +3,14 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"math"
 	"regexp"
+	"slices"
 
 	"github.com/buger/jsonparser"
 
@@ -26,24 +28,59 @@ func (f *File) openJSON(ctx context.Context, c content, head []byte) error {
 	if bytes.HasPrefix(first, []byte("[")) && (len(rest) == 0 || !json.Valid(quoteNonFinite(first))) {
 		each, f.unit = f.eachItem, "item"
 	}
+	rows, err := f.newSpool()
+	if err != nil {
+		return err
+	}
 	o := objects{places: map[string]int{}}
 	var named, unnamed bool
-	err := f.spool(func(add func(int, []string) error) error {
-		return each(f.text(c), func(line int, value []byte) error {
-			named, unnamed = named || value[0] == '{', unnamed || value[0] != '{'
-			if named && unnamed {
-				return f.refuse(line, "objects are mixed with other values: make every row an object")
-			}
-			if err := o.read(value); err != nil {
-				return f.refuse(line, "%v", err)
-			}
-			return errors.Join(ctx.Err(), add(line, o.cells))
-		})
+	err = each(f.text(c), func(line int, value []byte) error {
+		named, unnamed = named || value[0] == '{', unnamed || value[0] != '{'
+		if named && unnamed {
+			return f.refuse(line, "objects are mixed with other values: make every row an object")
+		}
+		o.row.reset(line)
+		if err := o.read(value); o.width > maxColumns {
+			return f.tooWide(line)
+		} else if err != nil {
+			return f.refuse(line, "%v", err)
+		}
+		return errors.Join(ctx.Err(), rows.add(&o.row, o.width))
 	})
-	if len(o.names) > 0 {
-		f.layout = layout{names: o.names, width: len(o.names), last: math.MaxInt, everyRow: true}
+	if err != nil {
+		return err
 	}
+	rare := f.rareKeys(o.names, rows)
+	if names := slices.DeleteFunc(slices.Clone(o.names), func(name string) bool { return rare[name] }); len(names) > 0 {
+		f.layout = layout{names: names, width: len(names), last: math.MaxInt, everyRow: true}
+	} else if len(rare) > 0 {
+		return jobs.Refuse("%s has %d keys, none of them in more than a few rows: give every row the same keys, and put what varies in the values", f.label, len(rare))
+	}
+	f.native = true
+	f.records, err = rows.records(func(place int) bool { return !named || !rare[o.names[place]] })
 	return err
+}
+
+// rareKeys gives the keys to leave out. Many keys that few rows have are data,
+// such as ids or dates: as columns they would fill the table with rows × keys
+// NULLs, and the job would skip them.
+func (f *File) rareKeys(names []string, rows *spool) map[string]bool {
+	const rarity, tolerated = 100, 100 // In under one row of 100; up to 100 such keys stay.
+	wanted := map[string]bool{}
+	for _, name := range f.options.named() {
+		wanted[letters(name)] = true
+	}
+	rare, example := map[string]bool{}, ""
+	for place, name := range names {
+		if rarity*rows.filled[place] < rows.rows && !wanted[letters(name)] {
+			rare[name], example = true, cmp.Or(example, name)
+		}
+	}
+	if len(rare) <= tolerated || f.options.Input == jobs.InputMatrix {
+		return nil
+	}
+	f.notice("%d keys that are in under 1%% of the rows are left out, such as %.60q; --columns keeps those that it names", len(rare), example)
+	return rare
 }
 
 func (f *File) eachLine(text *textReader, yield func(line int, value []byte) error) error {
@@ -113,7 +150,8 @@ func quoteNonFinite(value []byte) []byte {
 type objects struct {
 	names  []string
 	places map[string]int
-	cells  []string
+	width  int
+	row    sparseRow
 }
 
 func (o *objects) read(value []byte) error {
@@ -122,12 +160,14 @@ func (o *objects) read(value []byte) error {
 		return err
 	}
 	if kind == jsonparser.Object {
-		clear(o.cells)
 		return o.readObject(value, "", 0)
 	}
-	o.cells = o.cells[:0]
+	place := 0
 	add := func(value []byte, kind jsonparser.ValueType, _ int, _ error) {
-		o.cells = append(o.cells, cellOf(value, kind))
+		if o.width = max(o.width, place+1); place < maxColumns {
+			o.row.set(place, cellOf(value, kind))
+		}
+		place++
 	}
 	if kind != jsonparser.Array {
 		add(value, kind, 0, nil)
@@ -149,9 +189,11 @@ func (o *objects) readObject(object []byte, prefix string, depth int) error {
 		if !ok {
 			place = len(o.names)
 			o.places[string(key)] = place
-			o.names, o.cells = append(o.names, string(key)), append(o.cells, "")
+			if o.names, o.width = append(o.names, string(key)), place+1; o.width > maxColumns {
+				return errEnough
+			}
 		}
-		o.cells[place] = cellOf(value, kind)
+		o.row.set(place, cellOf(value, kind))
 		return nil
 	})
 }

@@ -21,8 +21,10 @@ const (
 
 // layout is where a file's table lies.
 type layout struct {
-	names       []string // Nil if there is no header.
-	first, last int      // The lines of the rows.
+	names       []string   // Nil if there is no header.
+	levels      [][]string // The header's rows, if the names were joined from several.
+	header      [2]int     // The first line of the header, and the last that could belong to it.
+	first, last int        // The lines of the rows.
 	width       int
 	least       int  // The cells that a row must have; others may be left off its end.
 	sepLine     bool // Line 1 only names the delimiter.
@@ -86,17 +88,17 @@ func (f *File) findLayout(ctx context.Context) error {
 			if header >= 0 && f.options.Input == spec.InputEdges && p.typed == 0 && f.isEdge(ctx, sample[header]) {
 				header, first = -1, header
 			}
-			f.noticeHeader(p, header, first)
+			if header < 0 && p.indexRow(0) > 0 && f.options.hasRows() {
+				header = 0
+			} else if header < 0 {
+				f.noticeNoHeader(p, first)
+			}
 		}
 	}
 	l := &f.layout
 	l.width, l.least, l.last = p.width, p.extent, math.MaxInt
 	if header >= 0 {
-		l.names = sample[header].cells
-		if first < len(sample) && p.isUnits(sample[first].cells) {
-			f.notice("%s %d belongs to the header and is left out", f.unit, sample[first].line)
-			first++
-		}
+		first = f.readHeader(p, header)
 	} else if f.options.header == 0 {
 		l.names = p.namesInComment(comment)
 	}
@@ -136,16 +138,10 @@ func (f *File) isEdge(ctx context.Context, r record) bool {
 	}), errEnough)
 }
 
-func (f *File) noticeHeader(p *outline, header, first int) {
-	const other = "--header gives another, or none"
-	switch {
-	case header > 0:
-		f.notice("the column names are on %s %d, and what is above is left out; %s", f.unit, p.sample[header].line, other)
-	case header == 0 && (p.ofText() || p.compare(p.sample[0].cells).fits > 0) && f.options.Input != spec.InputMatrix:
-		f.notice("taking %s %d for the column names; give --header none if it is a row", f.unit, p.sample[0].line)
-	case header < 0 && first > 0:
+func (f *File) noticeNoHeader(p *outline, first int) {
+	if first > 0 {
 		f.notice("there is no header, and what is above %s %d is left out; --header names one", f.unit, p.sample[first].line)
-	case header < 0 && f.options.Input != spec.InputMatrix && f.options.Input != spec.InputEdges:
+	} else if f.options.hasRows() {
 		f.notice("no header was found, so %s %d is a row; give --header %[2]d if it has the column names", f.unit, p.sample[0].line)
 	}
 }
@@ -247,4 +243,8 @@ var totalLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|average|mean
 func isTotal(cells []string) bool {
 	i := slices.IndexFunc(cells, func(cell string) bool { return clean(cell) != "" })
 	return i >= 0 && totalLabel.MatchString(clean(cells[i]))
+}
+
+func (f *File) tooWide(line int) error {
+	return f.refuse(line, "there are more columns than the limit of %d: keep fewer, or put many numbers in one cell as [1,2,3]", maxColumns)
 }

@@ -3,15 +3,18 @@ package files
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs"
 )
 
 const (
@@ -208,4 +211,67 @@ func TestFileThatChangesIsNotImported(t *testing.T) {
 			t.Errorf("%q: got %v, want an error that says that the file changed", content, err)
 		}
 	}
+}
+
+func TestHeaderOfSeveralRows(t *testing.T) {
+	const (
+		rows    = "a,1,5,9\nb,2,7,3\nc,4,6,1\nd,8,2,2\n"
+		values  = " / a|1|5|9 / b|2|7|3 / c|4|6|1 / d|8|2|2"
+		survey  = "Id,Q1,Q2,Q3\nResponse ID,Agree?,Why?,When?\n" + `"{""ImportId"":""a""}","{""ImportId"":""b""}","{""ImportId"":""c""}","{""ImportId"":""d""}"` + "\n" + rows
+		asked   = "Id:text|Q1:int8|Q2:int8|Q3:int8" + values
+		grouped = ",age,spend,spend\n,max,sum,count\ncustomer,,,\n" + rows
+		joined  = "customer:text|age_max:int8|spend_sum:int8|spend_count:int8" + values
+		narrow  = "who,Q1\nName,Agree?\nx,y\na,1\nb,2\nc,3\nd,5\n"
+	)
+	model := Options{Expect: []table.Column{{Name: "age_max", Kind: table.Integer}, {Name: "spend_sum", Kind: table.Integer}}}
+	checkAll(t, map[string]reading{
+		"survey":        {content: survey, table: asked, notice: "lines 2 to 3 belong to the header"},
+		"survey, named": {content: survey, flags: "--header 1", table: asked},
+		"pandas":        {content: grouped, table: joined, notice: "joined from lines 1 to 3"},
+		"pandas, named": {content: grouped, flags: "--header 1-3", table: joined},
+		"merged cells":  {content: strings.Replace(grouped, "spend,spend", "spend,", 1), table: joined},
+		"index reset":   {content: "customer,age,spend,spend\n,max,sum,count\n" + rows, table: joined},
+		"for a model":   {content: grouped, options: model, table: joined},
+		"by one level":  {content: grouped, options: Options{Exclude: []string{"age"}}, table: strings.Replace(joined, "age_max", "age", 1)},
+		"pivot": {
+			content: ",sum,sum,n\nyear,2023,2024,2024\nshop,,,\n" + rows,
+			table:   "shop:text|sum_2023:int8|sum_2024:int8|n_2024:int8" + values,
+		},
+		"empty first rows": {content: ",x,y\na,1,2\nb,,\nc,3,5\nd,4,4\n", table: "column_1:text|x:int8|y:int8 / a|1|2 / b|NULL|NULL / c|3|5 / d|4|4"},
+		"doubtful":         {content: narrow, refusal: []string{"--header 1-3"}},
+		"advice taken":     {content: narrow, flags: "--header 1-3", table: "who:text|Q1:int8 / a|1 / b|2 / c|3 / d|5"},
+	})
+}
+
+func TestRowOfMillionsOfCellsIsRefusedInLittleMemory(t *testing.T) {
+	const size = 20 << 20
+	for name, row := range map[string]string{
+		"commas":        "a,b\n1,2\n" + strings.Repeat(",", size),
+		"after a quote": "a,b\n1,2\n5\" pipe" + strings.Repeat(",", size),
+		"JSON":          "[[1,2],\n[" + strings.Repeat("1,", size/8) + "1]]",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, _, err := read(t.Context(), row+"\n", Options{})
+		runtime.ReadMemStats(&after)
+		checkRefusal(t, err, "limit of 20000")
+		if taken := after.TotalAlloc - before.TotalAlloc; taken > 32*size { // The CSV reader would take 40 bytes a cell, and more as it grows.
+			t.Errorf("%s: took %d MiB", name, taken>>20)
+		}
+	}
+	text := strings.Repeat(",", 2*maxDelimiters)
+	reading{content: "a,b\n1,\"" + text + "\"\n", table: "a:int8|b:text / 1|" + text}.check(t)
+}
+
+func TestRareKeysAreLeftOut(t *testing.T) {
+	var some, none strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&some, `{"x":1,"key%d":2}`+"\n", i)
+		fmt.Fprintf(&none, `{"key%d":2}`+"\n", i)
+	}
+	checkAll(t, map[string]reading{
+		"beside others": {content: some.String(), table: "x:int8" + strings.Repeat(" / 1", 300), notice: "300 keys"},
+		"named":         {content: some.String(), options: Options{Columns: []string{"x", "key0"}}, table: "x:int8|key0:int8 / 1|2" + strings.Repeat(" / 1|NULL", 299)},
+		"alone":         {content: none.String(), refusal: []string{"300 keys", "the same keys"}},
+	})
 }

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -70,20 +69,26 @@ func (f *File) matchPlaces(names []string) {
 }
 
 // matchNames gives a name that the model or an option uses to the column that
-// spells it another way, as "Body Mass" does body_mass.
+// spells it another way, as "Body Mass" does body_mass, or has it in one
+// row of its header.
 func (f *File) matchNames(names []string) {
-	o := &f.options
-	wanted := slices.Concat(o.Key, o.Columns, o.Exclude, slices.Sorted(maps.Keys(o.Types)), table.Names(o.Expect))
+	wanted := f.options.named()
 	present, spare := map[string]bool{}, map[string][]int{}
 	for i, name := range names {
 		if present[name] = true; !slices.Contains(wanted, name) {
-			spare[letters(name)] = append(spare[letters(name)], i)
+			keys := []string{letters(name)}
+			for _, level := range f.layout.levels {
+				keys = append(keys, letters(cellAt(level, f.columns[i].at)))
+			}
+			slices.Sort(keys)
+			for _, key := range slices.Compact(keys) {
+				spare[key] = append(spare[key], i)
+			}
 		}
 	}
 	for _, name := range wanted {
-		if key := letters(name); !present[name] && key != "" && len(spare[key]) == 1 {
+		if key := letters(name); !present[name] && key != "" && len(spare[key]) == 1 && !slices.Contains(wanted, names[spare[key][0]]) {
 			names[spare[key][0]], present[name] = name, true
-			delete(spare, key)
 		}
 	}
 }

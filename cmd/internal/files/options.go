@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -36,10 +37,11 @@ type Options struct {
 	delimiter rune
 	encoding  encoding.Encoding
 	header    int // A line, or noHeader.
+	headerEnd int // The header's last line.
 	skip      [][2]int
 	decimal   choice // point or comma.
 	dateOrder choice // dayFirst or monthFirst.
-	missing   []string
+	missing   missingValues
 }
 
 // choice is one of the two ways to read a number or a date, once it is known.
@@ -58,7 +60,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.sheet, "sheet", "", "sheet of a workbook, by `name` or number")
 	flags.Func("delimiter", "`character` between a file's cells, or tab, space or none", o.setDelimiter)
 	flags.Func("encoding", "`name` of a file's text encoding, such as windows-1252 (default UTF-8)", o.setEncoding)
-	flags.Func("header", "`line` of a file that has the column names, or none", o.setHeader)
+	flags.Func("header", "`line` of a file that has the column names, or lines such as 1-3, or none", o.setHeader)
 	flags.Func("skip-lines", "`lines` of a file to leave out, such as 2,45-50,90-", o.addSkipped)
 	flags.Func("decimal", "decimal `mark` of a file's numbers: point or comma", func(text string) error {
 		return o.decimal.set(text, []string{"point", "."}, []string{"comma", ","})
@@ -66,7 +68,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Func("date-order", "`order` of a file's dates such as 01/02/2024: dmy or mdy", func(text string) error {
 		return o.dateOrder.set(text, []string{"dmy"}, []string{"mdy"})
 	})
-	flags.StringArrayVar(&o.missing, "missing", nil, "`text` that stands for a missing value in a file; may be repeated")
+	flags.Func("missing", "`text` or number that stands for a missing value in a file; may be repeated", o.missing.add)
 }
 
 func (c *choice) set(text string, ways ...[]string) error {
@@ -102,26 +104,20 @@ func (o *Options) setEncoding(name string) (err error) {
 	return nil
 }
 
-func (o *Options) setHeader(text string) (err error) {
+func (o *Options) setHeader(text string) error {
+	var ok bool
 	if text == "none" || text == "0" {
 		o.header = noHeader
-	} else if o.header, err = strconv.Atoi(text); err != nil || o.header < 1 {
-		return errors.New("give a line number, or none")
+	} else if o.header, o.headerEnd, ok = parseSpan(text); !ok || o.headerEnd-o.header >= maxPreamble {
+		return errors.New("give a line number, a range such as 1-3, or none")
 	}
 	return nil
 }
 
 func (o *Options) addSkipped(text string) error {
 	for span := range strings.SplitSeq(text, ",") {
-		from, to, isSpan := strings.Cut(strings.TrimSpace(span), "-")
-		first, _ := strconv.Atoi(from)
-		last, _ := strconv.Atoi(to)
-		if !isSpan {
-			last = first
-		} else if to == "" {
-			last = math.MaxInt
-		}
-		if first < 1 || last < first {
+		first, last, ok := parseSpan(span)
+		if !ok {
 			return errors.New("give line numbers and ranges, such as 2,45-50,90-")
 		}
 		o.skip = append(o.skip, [2]int{first, last})
@@ -129,6 +125,27 @@ func (o *Options) addSkipped(text string) error {
 	return nil
 }
 
+// parseSpan reads 2, 45-50 or 90-.
+func parseSpan(text string) (first, last int, ok bool) {
+	from, to, isSpan := strings.Cut(strings.TrimSpace(text), "-")
+	first, _ = strconv.Atoi(from)
+	last, _ = strconv.Atoi(to)
+	if !isSpan {
+		last = first
+	} else if to == "" {
+		last = math.MaxInt
+	}
+	return first, last, 1 <= first && first <= last
+}
+
 func (o *Options) skips(line int) bool {
 	return slices.ContainsFunc(o.skip, func(span [2]int) bool { return span[0] <= line && line <= span[1] })
 }
+
+// named lists the columns that an option or the model names.
+func (o *Options) named() []string {
+	return slices.Concat(o.Key, o.Columns, o.Exclude, slices.Sorted(maps.Keys(o.Types)), table.Names(o.Expect))
+}
+
+// hasRows reports whether the file is a table of rows, and not a graph.
+func (o *Options) hasRows() bool { return o.Input == "" || o.Input == jobs.InputFeatures }

@@ -54,7 +54,7 @@ var (
 
 func (f *File) request(name string) (r request) {
 	o := &f.options
-	r.graph = o.Input == spec.InputEdges || o.Input == spec.InputMatrix
+	r.graph = !o.hasRows()
 	if i := slices.IndexFunc(o.Expect, func(c table.Column) bool { return c.Name == name }); i >= 0 {
 		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
 		return r

@@ -3,56 +3,81 @@ package files
 import (
 	"bufio"
 	"context"
-	"encoding/csv"
+	"encoding/gob"
 	"errors"
 	"io"
 	"math"
-	"strconv"
+	"os"
 )
 
-// spool keeps the records of a format that is slow to parse, as CSV with the
-// line number first. It sets f.records to give them all at the widest one's width.
-func (f *File) spool(fill func(add func(line int, cells []string) error) error) error {
-	file, err := f.temporary()
-	if err != nil {
-		return err
-	}
-	writer := csv.NewWriter(bufio.NewWriterSize(file, bufferSize))
-	width := 0
-	var record []string
-	err = fill(func(line int, cells []string) error {
-		if width = max(width, len(cells)); width > maxColumns {
-			return f.tooWide(line)
-		}
-		record = append(append(record[:0], strconv.Itoa(line)), cells...)
-		return writer.Write(record)
-	})
-	if writer.Flush(); err != nil || writer.Error() != nil {
-		return errors.Join(err, writer.Error())
-	}
-	f.native = true
-	f.records = func(ctx context.Context, yield func(int, []string) error) error {
-		reader := csv.NewReader(bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), bufferSize))
-		reader.FieldsPerRecord, reader.ReuseRecord = -1, true
-		cells := make([]string, width)
-		for ctx.Err() == nil {
-			record, err := reader.Read()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			line, _ := strconv.Atoi(record[0])
-			clear(cells[copy(cells, record[1:]):])
-			if err := yield(line, cells); err != nil {
-				return err
-			}
-		}
-		return ctx.Err()
-	}
-	return nil
+// sparseRow is the cells of a row that are not empty, each with its place.
+type sparseRow struct {
+	Line   int
+	Places []int
+	Cells  []string
 }
 
-func (f *File) tooWide(line int) error {
-	return f.refuse(line, "there are more columns than the limit of %d: keep fewer, or put many numbers in one cell as [1,2,3]", maxColumns)
+func (r *sparseRow) reset(line int) { r.Line, r.Places, r.Cells = line, r.Places[:0], r.Cells[:0] }
+
+func (r *sparseRow) set(place int, cell string) {
+	if cell != "" {
+		r.Places, r.Cells = append(r.Places, place), append(r.Cells, cell)
+	}
+}
+
+// spool keeps the rows of a format that is slow to parse in a temporary file.
+type spool struct {
+	file    *os.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+	rows    int
+	filled  []int // For each place, the rows that have a cell there.
+}
+
+func (f *File) newSpool() (*spool, error) {
+	file, err := f.temporary()
+	buffer := bufio.NewWriterSize(file, bufferSize)
+	return &spool{file: file, buffer: buffer, encoder: gob.NewEncoder(buffer)}, err
+}
+
+// add keeps a row of a table that is at least so wide.
+func (s *spool) add(row *sparseRow, width int) error {
+	s.filled = append(s.filled, make([]int, max(0, width-len(s.filled)))...)
+	for _, place := range row.Places {
+		s.filled[place]++
+	}
+	s.rows++
+	return s.encoder.Encode(row)
+}
+
+// records gives the rows back, all as wide, with the places that keep accepts.
+func (s *spool) records(keep func(place int) bool) (records, error) {
+	columns, width := make([]int, len(s.filled)), 0
+	for place := range columns {
+		if columns[place] = -1; keep(place) {
+			columns[place] = width
+			width++
+		}
+	}
+	return func(ctx context.Context, yield func(int, []string) error) error {
+		decoder := gob.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), bufferSize))
+		cells := make([]string, width)
+		var row sparseRow
+		for range s.rows {
+			row.reset(0)
+			if err := errors.Join(ctx.Err(), decoder.Decode(&row)); err != nil {
+				return err
+			}
+			clear(cells)
+			for i, place := range row.Places {
+				if columns[place] >= 0 {
+					cells[columns[place]] = row.Cells[i]
+				}
+			}
+			if err := yield(row.Line, cells); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, s.buffer.Flush()
 }

@@ -103,7 +103,7 @@ func (f *File) survey(ctx context.Context) ([]tally, error) {
 	held := record{cells: make([]string, 0, f.layout.width)}
 	count := func() {
 		for i, cell := range held.cells {
-			if cell = clean(cell); !slices.Contains(f.options.missing, cell) {
+			if cell = clean(cell); !f.options.missing.has(cell) {
 				tallies[i].add(held.line, cell, f.native)
 			}
 		}

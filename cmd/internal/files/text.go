@@ -14,10 +14,10 @@ import (
 func (f *File) typeText(t *typing, elsewhere spellings) {
 	t.Type, t.spellings = storage.TypeText, spelledEmpty
 	if t.use == asKey {
-		t.missing = nil
+		t.missing = missingValues{}
 		return
 	}
-	if f.options.missing == nil {
+	if f.options.missing.texts == nil {
 		t.spellings |= spelledNull | spelledError | elsewhere
 		if !t.coded || len(t.texts) == 0 {
 			t.spellings |= spelledNA

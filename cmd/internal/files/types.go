@@ -148,6 +148,9 @@ func (f *File) refuseStray(t *typing, strays witness, as string) error {
 	remedies := fmt.Sprintf("correct it, or give --missing %s or --skip-lines %d", terminal.ShellWord(strays.cell), strays.line)
 	if strays.line == f.layout.first && !f.layout.everyRow {
 		remedies += fmt.Sprintf(", or --header %d if the column names are here", strays.line)
+		if header := f.layout.header; header[1] >= strays.line {
+			remedies += fmt.Sprintf(", or --header %d-%d if the header takes all those %ss", header[0], header[1], f.unit)
+		}
 	}
 	if !t.expected && !t.graph {
 		remedies += t.otherwise("; ", t.class) + "; --types " + terminal.ShellWord(t.Name+"=category") + " reads the column as categories"

@@ -140,3 +140,15 @@ func TestLettersAreKeptForDistancesThatCompareThem(t *testing.T) {
 		},
 	})
 }
+
+func TestMissingNumberMatchesEverySpelling(t *testing.T) {
+	const want = "x:int8|n:int8 / 1|1 / NULL|2 / NULL|3 / 4|4"
+	checkAll(t, map[string]reading{
+		"points":    {content: "x,n\n1,1\n-999.0,2\n-9.99e2,3\n4,4\n", flags: "--missing=-999", table: want},
+		"commas":    {content: "x;n\n1;1\n-999,00;2\n-999,000;3\n4;4\n", flags: "--missing=-999 --decimal comma", table: want},
+		"flag":      {content: "x,n\n1,1\n-999,2\n-999.000,3\n4,4\n", flags: "--missing=-999.0", table: want},
+		"thousands": {content: "x;n\n1;1\n9.999;2\n9999;3\n4;4\n", flags: "--missing=9999 --decimal comma", table: want},
+		"fraction":  {content: "x,n\n9.999,1\n", flags: "--missing=9999", table: "x:float8|n:int8 / 9.999|1"},
+		"in dates":  {content: "d,n\n2024-01-31,1\n-1.0,2\n", flags: "--missing=-1", table: "d:date|n:int8 / 2024-01-31|1 / NULL|2"},
+	})
+}

@@ -4,11 +4,9 @@ import (
 	"archive/zip"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -37,17 +35,25 @@ func (f *File) openWorkbook(ctx context.Context, c content) (err error) {
 		}
 		room -= part.UncompressedSize64
 	}
-	book, err := excelize.OpenReader(c.reader(), excelize.Options{UnzipSizeLimit: c.maxExpanded(), ShortDatePattern: "yyyy-mm-dd"})
+	book, err := excelize.OpenReader(c.reader(), excelize.Options{UnzipSizeLimit: c.maxExpanded()})
 	if err != nil {
 		return f.notWorkbook(err)
 	}
 	defer book.Close()
-	f.unit = "row"
+	f.unit, f.native = "row", true
 	sheet, err := f.chooseSheet(book)
 	if err != nil {
 		return err
 	}
-	return f.spool(func(add func(int, []string) error) error { return f.readSheet(ctx, book, sheet, add) })
+	rows, err := f.newSpool()
+	if err != nil {
+		return err
+	}
+	if err := f.readSheet(ctx, book, sheet, rows, c.maxExpanded()); err != nil {
+		return err
+	}
+	f.records, err = rows.records(func(int) bool { return true })
+	return err
 }
 
 func (f *File) notWorkbook(err error) error {
@@ -117,10 +123,10 @@ func measureSheet(book *excelize.File, sheet string) (filled, wide int) {
 // rounded. Only the format tells a date, a boolean or a padded code from a
 // number, and formatting is slow: so it is looked at in the first rows and
 // wherever a column has its first number of some magnitude, and taken to hold
-// for such numbers from there on.
-func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string, add func(int, []string) error) error {
+// for such numbers from there on. Each cell, empty or not, counts as a byte of limit.
+func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string, rows *spool, limit int64) error {
 	properties, err := book.GetWorkbookProps()
-	if err != nil {
+	if err = errors.Join(err, markFormats(book)); err != nil {
 		return f.notWorkbook(err)
 	}
 	from1904 := properties.Date1904 != nil && *properties.Date1904
@@ -135,15 +141,18 @@ func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string,
 	}
 	defer formatted.Close()
 	type magnitude struct{ column, digits int }
-	formats := map[magnitude]cellFormat{}
+	formats := map[magnitude]string{}
+	var sparse sparseRow
 	for row, formattedRow := 1, 0; stored.Next(); row++ {
 		cells, err := stored.Columns(rawCells)
 		if err != nil {
 			return f.notWorkbook(err)
 		}
 		var shown []string
+		sparse.reset(row)
 		for i, cell := range cells {
 			if !plainNumber(cell).ok {
+				sparse.set(i, cell)
 				continue
 			}
 			like := magnitude{i, skipDigits(cell, 0)}
@@ -154,77 +163,23 @@ func (f *File) readSheet(ctx context.Context, book *excelize.File, sheet string,
 					}
 				}
 				if i < len(shown) {
-					formats[like] = formatOf(cell, shown[i])
+					formats[like] = shown[i]
 				}
 			}
-			cells[i] = formats[like].apply(cell, from1904)
+			sparse.set(i, spell(cell, formats[like], from1904))
 		}
-		if len(cells) > 0 {
-			if err := errors.Join(ctx.Err(), add(row, cells)); err != nil {
-				return err
-			}
+		if len(cells) == 0 {
+			continue
+		}
+		if err := errors.Join(ctx.Err(), rows.add(&sparse, len(cells))); err != nil {
+			return err
+		}
+		if int64(rows.rows*len(rows.filled)) > limit {
+			return f.tooExpanded(limit)
 		}
 	}
 	if err := stored.Error(); err != nil {
 		return f.notWorkbook(err)
 	}
 	return nil
-}
-
-// cellFormat is what a stored number stands for.
-type cellFormat struct {
-	date, clock, boolean bool
-	digits               int // Padded with zeros to so many.
-}
-
-var (
-	shownDate  = regexp.MustCompile(`(?i)\d[-/]\d|\d\.\d+\.\d|\d[年月]|(^|[^a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
-	shownClock = regexp.MustCompile(`^\d+:\d\d`)
-	shownCode  = regexp.MustCompile(`^0\d+$`)
-	// Fractions, and numbers such as 555-123-4567, which only look like dates.
-	shownOther = regexp.MustCompile(`^-?(\d* +)\d+/\d+ *$|\d{3}-\d{4}$|\d{3}-\d\d-\d{4}$`)
-)
-
-func formatOf(stored, shown string) cellFormat {
-	switch {
-	case shown == stored, shownOther.MatchString(shown):
-		return cellFormat{}
-	case shown == "TRUE", shown == "FALSE":
-		return cellFormat{boolean: true}
-	case shownCode.MatchString(shown):
-		return cellFormat{digits: len(shown)}
-	}
-	return cellFormat{date: shownDate.MatchString(shown), clock: shownClock.MatchString(shown)}
-}
-
-func (c cellFormat) apply(cell string, from1904 bool) string {
-	switch {
-	case c.boolean && (cell == "0" || cell == "1"):
-		return strings.ToUpper(strconv.FormatBool(cell == "1"))
-	case c.digits > len(cell) && plainNumber(cell).digitsOnly:
-		return strings.Repeat("0", c.digits-len(cell)) + cell
-	case !c.date && !c.clock:
-		return cell
-	}
-	days, _ := strconv.ParseFloat(cell, 64)
-	t, ok := serialTime(days, from1904)
-	switch {
-	case !ok, c.clock && !c.date && days >= 1: // A duration stays a number of days.
-		return cell
-	case !c.date:
-		return t.Format(time.TimeOnly)
-	case t.Equal(t.Truncate(24 * time.Hour)):
-		return t.Format(time.DateOnly)
-	}
-	return t.Format(time.DateTime)
-}
-
-// serialTime converts a spreadsheet's count of days.
-func serialTime(days float64, from1904 bool) (time.Time, bool) {
-	const year10000 = 2958466
-	if !(0 <= days && days < year10000) {
-		return time.Time{}, false
-	}
-	t, err := excelize.ExcelDateToTime(days, from1904)
-	return t.Round(time.Second), err == nil
 }

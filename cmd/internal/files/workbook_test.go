@@ -79,3 +79,23 @@ func TestSheetIsChosen(t *testing.T) {
 		"mistyped": {content: two, flags: "--sheet Soth", refusal: []string{`did you mean "South"`}},
 	})
 }
+
+func TestWorkbookIsTypedByFormatCode(t *testing.T) {
+	const number, date = "x:int8 / 45322", "x:date / 2024-01-31"
+	for _, c := range []struct {
+		code  string
+		value float64
+		want  string
+	}{
+		{`0" marks"`, 45322, number}, {`0"/100"`, 45322, number}, {`0\d`, 45322, number}, {`[Red]0 "days"`, 45322, number},
+		{`000-00-0000`, 45322, number}, {`0.00E+00`, 45322, number}, {`General`, 45322, number}, {`#,##0 [$kr-41D]`, 45322, number},
+		{`# ?/?`, 0.5, "x:float8 / 0.5"}, {`000000`, 45322, "x:text / 045322"},
+		{`[$-407]d\.\ mmmm\ yyyy`, 45322, date}, {`[$-40C]d mmm yy;@`, 45322, date}, {`[$-C0A]d "de" mmmm "de" yyyy`, 45322, date},
+		{`yyyymmdd`, 45322, date}, {`YYYY"年"M"月"`, 45322, date}, {`dddd`, 45322, date}, {`mmm`, 45322, date}, {`[$-411]ggge"年"`, 45322, date},
+		{`dd.mm.yyyy hh:mm`, 45322.5, "x:timestamptz / 2024-01-31 12:00:00"}, {`hh:mm`, 45322.5, "x:timestamptz / 2024-01-31 12:00:00"},
+		{`hh"h"mm`, 0.75, "x:time / 1970-01-01 18:00:00"}, {`h AM/PM`, 1.25, "x:time / 1970-01-01 06:00:00"},
+		{`[h]:mm:ss`, 0.25, "x:float8 / 0.25"}, {`[h]:mm:ss`, 1.25, "x:float8 / 1.25"}, {`mm:ss.0`, 0.01, "x:float8 / 0.01"},
+	} {
+		t.Run(c.code, reading{content: workbook(t, map[string][][]any{"Data": {{"x"}, {c.value}}}, c.code), table: c.want}.check)
+	}
+}
