@@ -64,10 +64,6 @@ func (s Sources) ImportRows(ctx context.Context, rows Import) (string, error) {
 
 // define chooses the columns to pack, and returns SQL that creates the table.
 func (w *RowWriter) define(relation string, key []string) string {
-	wanted := make([]string, len(w.columns))
-	for i, c := range w.columns {
-		wanted[i] = c.Name
-	}
 	w.packed = make([]bool, len(w.columns))
 	packing := source.Packing{Version: source.PackingVersion}
 	var fields []string
@@ -81,7 +77,7 @@ func (w *RowWriter) define(relation string, key []string) string {
 		}
 	}
 	add(table.RowNumber, TypeInteger)
-	for i, name := range ColumnNames(wanted) {
+	for i, name := range ColumnNames(columnNames(w.columns)) {
 		t := w.columns[i].Type
 		mayBeKey := i < firstColumns || slices.Contains(key, name) ||
 			len(fields) < maxUnpacked && (t == TypeText || feature.IsID(table.Column{Name: name}))

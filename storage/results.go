@@ -14,16 +14,18 @@ import (
 
 // ResultRow is a row of a result, after some columns of its source as text.
 type ResultRow struct {
-	Cells      []string // Empty for NULL.
-	Cluster    int32    // 0 for a row that could not be used.
-	Confidence float32
-	Outlier    bool
-	Reason     string
+	Cells       []string // Empty for NULL.
+	Cluster     int32    // 0 for a row that could not be used.
+	Confidence  float32
+	Outlier     bool
+	Reason      string
+	ClusterName string
 }
 
 // ResultReader reads the rows that one job published.
 type ResultReader struct {
-	Key []string
+	Key        []string
+	KeyColumns []ImportColumn
 
 	tx     pgx.Tx
 	view   string
@@ -44,21 +46,43 @@ func (s Results) Read(ctx context.Context, job *JobRecord, read func(*ResultRead
 			return fmt.Errorf("job %d has replaced the result of job %d, so the output was not written: "+
 				"give jobs that run at the same time names of their own, with --name or --into", writer, job.ID)
 		}
-		names, err := r.Columns(ctx, r.view)
+		// Cells are read as text, which must be the same on every server.
+		if _, err := tx.Exec(ctx, `SET LOCAL DateStyle = ISO`); err != nil {
+			return err
+		}
+		columns, err := r.Columns(ctx, r.view)
 		if err != nil {
 			return err
 		}
-		own := aliased("r", names[len(r.Key):]) // By position: a key may have taken one of their names.
-		r.labels = fmt.Sprintf("coalesce(%s, 0), coalesce(%s, 0), coalesce(%s, false), coalesce(%s, '')", own[0], own[2], own[3], own[4])
+		r.KeyColumns = columns[:len(r.Key)]
+		own := aliased("r", columnNames(columns[len(r.Key):])) // By position: a key may have taken one of their names.
+		r.labels = fmt.Sprintf("coalesce(%s, 0), coalesce(%s, 0), coalesce(%s, false), coalesce(%s, ''), coalesce(%s, '')",
+			own[0], own[2], own[3], own[4], own[1])
 		return read(r)
 	}))
 }
 
-// Columns lists the columns of a relation.
-func (r *ResultReader) Columns(ctx context.Context, relation string) (names []string, err error) {
-	err = r.tx.QueryRow(ctx, `SELECT array_agg(attname::text ORDER BY attnum) FROM pg_attribute
-		WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped`, relation).Scan(&names)
-	return names, err
+// Columns lists the columns of a relation, each with the nearest type that
+// imports have, or else text. A numeric key is text, which loses no digit.
+func (r *ResultReader) Columns(ctx context.Context, relation string) ([]ImportColumn, error) {
+	rows, _ := r.tx.Query(ctx, `SELECT attname::text, CASE
+			WHEN typname IN ('int2', 'int4', 'int8') THEN 'int8'
+			WHEN typname IN ('float4', 'float8') OR typname = 'numeric' AND attname <> ALL ($2::text[]) THEN 'float8'
+			WHEN typname IN ('_float4', '_float8', '_int2', '_int4') THEN '_float8'
+			WHEN typname IN ('timestamp', 'timestamptz') THEN 'timestamptz'
+			WHEN typname IN ('bool', 'date', 'time') THEN typname::text
+			ELSE 'text' END
+		FROM pg_attribute LEFT JOIN pg_type t ON t.oid = atttypid AND typnamespace = 'pg_catalog'::regnamespace
+		WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, relation, r.Key)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[ImportColumn])
+}
+
+func columnNames(columns []ImportColumn) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
 }
 
 // ByKey yields the rows in key order, with the key as their cells. A row is valid until yield returns.
@@ -69,18 +93,18 @@ func (r *ResultReader) ByKey(ctx context.Context, yield func(*ResultRow) error) 
 
 // ByImport yields a row for each one of the import that the job read, in its
 // order, with the given columns of the import as cells.
-func (r *ResultReader) ByImport(ctx context.Context, imported string, columns []string, yield func(*ResultRow) error) error {
+func (r *ResultReader) ByImport(ctx context.Context, imported string, columns []ImportColumn, yield func(*ResultRow) error) error {
 	from := fmt.Sprintf("%s i JOIN %s r ON (%s) = (%s) ORDER BY i.%s", imported, r.view,
 		strings.Join(aliased("i", r.Key), ", "), strings.Join(aliased("r", r.Key), ", "), table.RowNumber)
 	if slices.Equal(r.Key, []string{table.RowNumber}) && len(columns) == 0 {
 		from = r.view + " r ORDER BY r." + table.RowNumber
 	}
-	return r.each(ctx, aliased("i", columns), from, yield)
+	return r.each(ctx, aliased("i", columnNames(columns)), from, yield)
 }
 
 func (r *ResultReader) each(ctx context.Context, cells []string, from string, yield func(*ResultRow) error) error {
 	row := ResultRow{Cells: make([]string, len(cells))}
-	selected, targets := r.labels, []any{&row.Cluster, &row.Confidence, &row.Outlier, &row.Reason}
+	selected, targets := r.labels, []any{&row.Cluster, &row.Confidence, &row.Outlier, &row.Reason, &row.ClusterName}
 	for i, cell := range cells {
 		selected += ", coalesce(" + cell + "::text, '')"
 		targets = append(targets, &row.Cells[i])

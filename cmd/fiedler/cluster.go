@@ -25,7 +25,7 @@ func newClusterCommand(a *app) *cobra.Command {
 		Short: "Find the clusters of a file, a table or a query, and save them as a model",
 		Long: `Find the clusters of a file, a table or a query, and save them as a model.
 
-FILE is CSV, TSV, xlsx or JSON Lines, or a folder of images; - is standard input.
+FILE is CSV, TSV, xlsx, JSON Lines or Parquet, or a folder of images; - is standard input.
 Fiedler chooses the columns, their scaling and the number of clusters unless told.
 Each row's cluster goes to the view fiedler_results.MODEL. Clustering into the same
 model again makes a new version, whose clusters keep their ids and names.`,

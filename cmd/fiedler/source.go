@@ -17,7 +17,7 @@ import (
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
-// source is the file, table or query that a command reads, and the CSV that it writes of it.
+// source is the file, table or query that a command reads, and what it writes of it.
 type source struct {
 	path, table, query string
 	reading            files.Options
@@ -32,7 +32,7 @@ type source struct {
 func (s *source) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.table, "table", "", "read a `TABLE` or view")
 	cmd.Flags().StringVar(&s.query, "query", "", "read the rows of an `SQL` query")
-	cmd.Flags().StringVarP(&s.outputPath, "output", "o", "", "also write the result to a CSV `FILE`, or to standard output for -")
+	cmd.Flags().StringVarP(&s.outputPath, "output", "o", "", "also write the result to a CSV or .parquet `FILE`, or as CSV to standard output for -")
 }
 
 // addReading adds the flags that say how to read a file.
@@ -67,8 +67,8 @@ func (s *source) check(a *app, args []string, job jobFlags) (err error) {
 		return usagef("--json and --output - would both write to standard output: give --output a file")
 	case sameFile(s.path, s.outputPath):
 		return usagef("--output would overwrite the source %s: choose another file", s.path)
-	case slices.Contains([]string{".xlsx", ".xls", ".gz", ".json", ".jsonl", ".parquet", ".html"}, strings.ToLower(filepath.Ext(s.outputPath))):
-		return usagef("--output writes CSV: give %s the ending .csv", s.outputPath)
+	case slices.Contains([]string{".xlsx", ".xls", ".gz", ".json", ".jsonl", ".html"}, strings.ToLower(filepath.Ext(s.outputPath))):
+		return usagef("--output writes CSV or Parquet: give %s the ending .csv or .parquet", s.outputPath)
 	}
 	return cmp.Or(err, checkFileExists(s.path, "; for a table, write --table "+terminal.ShellWord(s.path)))
 }
@@ -153,41 +153,30 @@ func (s *source) writeOutput(ctx context.Context, store *storage.Store, job *sto
 	if s.output == nil || job.HeldBack != "" {
 		return nil
 	}
+	format := files.CSV
+	if strings.EqualFold(filepath.Ext(s.outputPath), ".parquet") {
+		format = files.Parquet
+	}
 	err := store.Results.Read(ctx, job, func(result *storage.ResultReader) error {
 		switch {
 		case s.file != nil && !graph:
-			return s.file.WriteLabels(ctx, s.output, func(put func(files.Label) error) error {
-				return result.ByImport(ctx, s.relation, nil, func(row *storage.ResultRow) error { return put(labelOf(row)) })
+			return s.file.WriteLabels(ctx, s.output, format, func(put func(*storage.ResultRow) error) error {
+				return result.ByImport(ctx, s.relation, nil, put)
 			})
 		case s.query != "" && !graph && slices.Contains(result.Key, table.RowNumber): // A number alone would identify nothing.
 			columns, err := result.Columns(ctx, s.relation)
 			if err != nil {
 				return err
 			}
-			columns = slices.DeleteFunc(columns, func(name string) bool { return name == table.RowNumber })
-			return s.writeRows(columns, func(yield func(*storage.ResultRow) error) error {
-				return result.ByImport(ctx, s.relation, columns, yield)
+			columns = slices.DeleteFunc(columns, func(c storage.ImportColumn) bool { return c.Name == table.RowNumber })
+			return files.WriteResult(s.output, format, columns, func(put func(*storage.ResultRow) error) error {
+				return result.ByImport(ctx, s.relation, columns, put)
 			})
 		}
-		return s.writeRows(result.Key, func(yield func(*storage.ResultRow) error) error { return result.ByKey(ctx, yield) })
+		return files.WriteResult(s.output, format, result.KeyColumns, func(put func(*storage.ResultRow) error) error { return result.ByKey(ctx, put) })
 	})
 	if err != nil {
 		return err
 	}
 	return s.output.Commit()
-}
-
-func (s *source) writeRows(header []string, rows func(yield func(*storage.ResultRow) error) error) error {
-	csv := files.NewWriter(s.output)
-	if err := csv.Header(header); err != nil {
-		return err
-	}
-	if err := rows(func(row *storage.ResultRow) error { return csv.Row(row.Cells, labelOf(row)) }); err != nil {
-		return err
-	}
-	return csv.Flush()
-}
-
-func labelOf(row *storage.ResultRow) files.Label {
-	return files.Label{Cluster: row.Cluster, Confidence: row.Confidence, Outlier: row.Outlier, Reason: row.Reason}
 }

@@ -27,6 +27,9 @@ func settle(flag choice, own, file evidence) (c choice, wrong witness) {
 
 func (f *File) typeNumbers(t *typing, file evidence) error {
 	own := t.decimal
+	if t.native = f.native && (t.stored || !t.typedOut); !t.native {
+		own.either = earliest(own.either, t.grouped)
+	}
 	c, wrong := settle(f.options.decimal, own, file)
 	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
 	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
@@ -43,7 +46,7 @@ func (f *File) typeNumbers(t *typing, file evidence) error {
 	} else if wrong.count > 0 {
 		f.notice("column %q has %s, read as missing", t.Name, f.show(wrong, "number without a decimal "+marks[c.way]))
 	}
-	t.way, t.native = c.way, f.native
+	t.way = c.way
 	t.column.unit, _ = t.tally.unit()
 	t.bareFits = t.column.unit == "" || t.units[t.column.unit].money
 	if t.Type = storage.TypeInteger; t.fractional[c.way] || t.long || t.wantsFractions {

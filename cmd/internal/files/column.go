@@ -28,6 +28,7 @@ type column struct {
 	at        int // Its place among a row's cells.
 	spellings spellings
 	missing   missingValues
+	exact     bool // Its cells are text to be kept as it is.
 	lenient   bool // A cell of another kind is missing.
 
 	way         int // The decimal mark, or the order of day and month.

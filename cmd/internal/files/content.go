@@ -12,7 +12,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/cmd/internal/parquetfile"
+	"github.com/fiedlerdb/fiedler/jobs"
 )
 
 const (
@@ -103,7 +104,6 @@ func (f *File) temporary() (*os.File, error) {
 var (
 	otherFormats = []struct{ magic, what string }{
 		{"\xd0\xcf\x11\xe0", "an old or password-protected Excel workbook"},
-		{"PAR1\x15", "a Parquet file"},
 		{"SQLite format", "a SQLite database"},
 		{"\x93NUMPY", "a NumPy file"},
 		{"%PDF-", "a PDF document"},
@@ -123,11 +123,16 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	}
 	for _, other := range otherFormats {
 		if c.starts(other.magic) {
-			return spec.Refuse("%s is %s", f.label, other.what).Advise("save its table as CSV, xlsx or JSON Lines")
+			return jobs.Refuse("%s is %s: save its table as CSV, xlsx, JSON Lines or Parquet", f.label, other.what)
 		}
 	}
 	if f.options.sheet != "" {
 		return spec.Refuse("%s is not a workbook, so it has no sheets", f.label).Advise("remove --sheet")
+	}
+	_, extension := splitExtension(f.path)
+	// A page header starts with 0x15, and so does the footer of a file with no rows. No text does.
+	if c.starts(parquetfile.Magic+"\x15") || extension == ".parquet" {
+		return f.openParquet(ctx, c)
 	}
 	if c.claimsTooMuch() {
 		// A file that was cut short claims anything, so see. Not parsing makes that quick.
@@ -144,7 +149,6 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	if first, _, _ := bytes.Cut(head, []byte("\n")); bytes.Count(first, []byte{0}) > len(first)/4 {
 		return f.refuse(1, "this is not text in the expected encoding: name the right one, as in --encoding utf-16le")
 	}
-	_, extension := splitExtension(f.path)
 	if f.options.delimiter == 0 && (slices.Contains(jsonExtensions, extension) || jsonStart.Match(head)) {
 		return f.openJSON(ctx, c, head)
 	}

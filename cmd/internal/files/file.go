@@ -1,5 +1,5 @@
-// Package files reads tables from CSV, TSV, xlsx and JSON Lines files as people
-// save them, and writes results as CSV.
+// Package files reads tables from CSV, TSV, xlsx, JSON Lines and Parquet files as
+// people save them, and writes results as CSV or Parquet.
 //
 // [Open] goes through the whole file once, to find its table and to type each
 // column on all the evidence. [File.Import] and [File.WriteLabels] go through
@@ -18,6 +18,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fiedlerdb/fiedler/cmd/internal/parquetfile"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -45,6 +46,8 @@ type File struct {
 	records   records
 	native    bool // Its numbers are stored as numbers, so 1.234 cannot be a thousand.
 	delimiter rune
+	parquet   *parquetfile.Reader // Nil for any other format.
+	standIns  []bool              // For each of its columns; see openParquet.
 	layout    layout
 	columns   []column
 	rows      int
@@ -92,6 +95,7 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 	if empty := f.layout.empty; empty.count > 0 {
 		f.notice("rows with no value in any cell are left out: %d, from %s %d on", empty.count, f.unit, empty.line)
 	}
+	defer f.keepStandIns()
 	return f.chooseTypes(tallies)
 }
 
@@ -166,7 +170,10 @@ func (f *File) write(ctx context.Context, w rowWriter) error {
 	var scratch []float64
 	return f.reread(ctx, func(cells []string) error {
 		for i := range f.columns {
-			if c := &f.columns[i]; !c.write(w, cells[c.at], &scratch) {
+			if c := &f.columns[i]; f.parquet != nil && f.standIns[c.at] && cells[c.at] != "" {
+				scratch = f.parquet.Numbers(scratch[:0], c.at)
+				w.Vector(scratch)
+			} else if !c.write(w, cells[c.at], &scratch) {
 				return errChanged
 			}
 		}

@@ -76,8 +76,12 @@ type tally struct {
 	padded     witness // Digits with a leading zero.
 	widths     [2]int  // The least and the most digits.
 	long       bool    // Some digits are too many for an integer.
-	bare       witness // Numbers with no unit, other than 0.
-	units      map[string]*unitTally
+	// In a format that stores numbers, 1.234 is a fraction, unless the column is
+	// text that someone typed: a stored number has no 0 at its end, as 1.230 has.
+	grouped          witness // Numbers such as 1.234.
+	typedOut, stored bool    // Some of those end in 0; some other number has a point.
+	bare             witness // Numbers with no unit, other than 0.
+	units            map[string]*unitTally
 
 	dateOrder evidence
 	clock     bool // Some date has a time of day.
@@ -180,7 +184,12 @@ func (t *tally) addPlain(line int, cell string, p plain, native bool) {
 			t.long = t.long || err != nil
 		}
 		return
-	case native || !p.point:
+	case !p.point:
+	case native && p.thousands:
+		t.grouped.see(line, cell)
+		t.typedOut = t.typedOut || strings.HasSuffix(cell, "0")
+	case native:
+		t.stored = true
 	case p.thousands:
 		t.decimal.either.see(line, cell)
 	default:

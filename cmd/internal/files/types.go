@@ -122,7 +122,7 @@ func (f *File) chooseClass(t *typing) error {
 	case strays.count == 0:
 		f.keepCodes(t)
 		f.findDates(t)
-	case t.use == unused, t.isID(), t.class == classBoolean, 5*strays.count > 4*t.values:
+	case t.use == unused, t.isID(), t.class == classBoolean, f.parquet != nil && f.parquet.Columns[t.at].Strings, 5*strays.count > 4*t.values:
 		t.class = classText
 	case 2*strays.count > t.values, // Mostly something else.
 		strays.count > codes && 100*strays.count > t.values && (len(t.texts) > codes || len(t.units) > 1),          // Such as 113803 and PC 17599.

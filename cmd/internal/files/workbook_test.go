@@ -69,6 +69,11 @@ func TestWorkbookFindsAStrayDateFarDown(t *testing.T) {
 	reading{content: workbook(t, map[string][][]any{"Data": rows}), refusal: []string{"row 202", "2024-05-01"}}.check(t)
 }
 
+func TestWorkbookOfTypedNumbers(t *testing.T) {
+	content := workbook(t, map[string][][]any{"Data": {{"length", "mass", "ratio"}, {"39,1", "3.750", 1.234}, {"40,25", "3.801", 2.345}}})
+	reading{content: content, table: "length:float8|mass:float8|ratio:float8 / 39.1|3750|1.234 / 40.25|3801|2.345"}.check(t)
+}
+
 func TestSheetIsChosen(t *testing.T) {
 	north, south := [][]any{{"a", "b"}, {1, 2}}, [][]any{{"a", "b"}, {3, 4}}
 	two := workbook(t, map[string][][]any{"North": north, "South": south})

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/fiedlerdb/fiedler/storage"
 )
 
 func TestCellsNeverBecomeFormulas(t *testing.T) {
@@ -19,7 +21,7 @@ func TestCellsNeverBecomeFormulas(t *testing.T) {
 	}
 }
 
-func writeLabels(t *testing.T, content string, labels func(put func(Label) error) error) (string, error) {
+func writeLabels(t *testing.T, content string, labels Rows) (string, error) {
 	t.Helper()
 	f, err := Open(t.Context(), Stdin, strings.NewReader(content), Options{})
 	if err != nil {
@@ -27,16 +29,16 @@ func writeLabels(t *testing.T, content string, labels func(put func(Label) error
 	}
 	defer f.Close()
 	var out strings.Builder
-	err = f.WriteLabels(t.Context(), &out, labels)
+	err = f.WriteLabels(t.Context(), &out, CSV, labels)
 	return out.String(), err
 }
 
 func TestOwnRowsComeBeforeTheirLabels(t *testing.T) {
-	got, err := writeLabels(t, "Title\n\n=id;x;cluster\n007;-1,50;@a\n\n008;NA;b\n009;2;b\n", func(put func(Label) error) error {
-		return errors.Join(put(Label{Cluster: 2, Confidence: 0.9}), put(Label{Reason: "x is missing"}), put(Label{Cluster: 1, Outlier: true}))
+	got, err := writeLabels(t, "Title\n\n=id;x;cluster\n007;-1,50;@a\n\n008;NA;b\n009;2;b\n", func(put func(*storage.ResultRow) error) error {
+		return errors.Join(put(&storage.ResultRow{Cluster: 2, Confidence: 0.9, ClusterName: "=big"}), put(&storage.ResultRow{Reason: "x is missing"}), put(&storage.ResultRow{Cluster: 1, Outlier: true}))
 	})
-	const want = "'=id,x,cluster_2,cluster,confidence,outlier,reason\n" +
-		"007,\"-1,50\",'@a,2,0.9,false,\n008,NA,b,,,,x is missing\n009,2,b,1,0,true,\n"
+	const want = "'=id,x,cluster_2,cluster,confidence,outlier,reason,cluster_name\n" +
+		"007,\"-1,50\",'@a,2,0.9,false,,'=big\n008,NA,b,,,,x is missing,\n009,2,b,1,0,true,,\n"
 	if err != nil || got != want {
 		t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
 	}
@@ -45,9 +47,9 @@ func TestOwnRowsComeBeforeTheirLabels(t *testing.T) {
 func TestLabelsMustMatchTheRows(t *testing.T) {
 	const rows = 2048
 	for _, count := range []int{0, rows - 1, rows, rows + 1, 3 * rows} {
-		_, err := writeLabels(t, "x\n"+strings.Repeat("1\n", rows), func(put func(Label) error) (err error) {
+		_, err := writeLabels(t, "x\n"+strings.Repeat("1\n", rows), func(put func(*storage.ResultRow) error) (err error) {
 			for i := 0; i < count && err == nil; i++ {
-				err = put(Label{Cluster: 1})
+				err = put(&storage.ResultRow{Cluster: 1})
 			}
 			return err
 		})
@@ -56,7 +58,7 @@ func TestLabelsMustMatchTheRows(t *testing.T) {
 		}
 	}
 	failure := errors.New("connection lost")
-	if _, err := writeLabels(t, "x\n1\n", func(func(Label) error) error { return failure }); !errors.Is(err, failure) {
+	if _, err := writeLabels(t, "x\n1\n", func(func(*storage.ResultRow) error) error { return failure }); !errors.Is(err, failure) {
 		t.Errorf("got %v, want %v", err, failure)
 	}
 }
