@@ -34,15 +34,15 @@ func (f *File) typeNumbers(t *typing, file evidence) error {
 	// Where commas or tabs separate cells, 1.234 is what any program writes for a fraction.
 	if !c.known && (f.delimiter == ';' || strings.Contains(own.either.cell, ",")) {
 		n, _ := parseNumber(own.either.cell)
-		return f.refuseCell(t, own.either, "may be %g or %g: give --decimal point or --decimal comma", n.value[point], n.value[comma])
+		return f.refuseCell(t, own.either, "may be %g or %g", n.value[point], n.value[comma]).Advise("give --decimal point or --decimal comma")
 	}
 	marks := [...]string{point: "point", comma: "comma"}
 	if wrong.count > 0 && !t.forced {
 		if f.options.decimal.known {
-			return f.refuseCell(t, wrong, "is not a number with a decimal %s: correct it, or change --decimal", marks[c.way])
+			return f.refuseCell(t, wrong, "is not a number with a decimal %s", marks[c.way]).Advise("correct it, or change --decimal")
 		}
-		return f.refuseCell(t, wrong, "has a decimal %s, but %q on %s %d has a decimal %s: correct one of them%s",
-			marks[1-c.way], own.only[c.way].cell, f.unit, own.only[c.way].line, marks[c.way], t.otherwise("; ", classNumber))
+		return f.refuseCell(t, wrong, "has a decimal %s, but %q on %s %d has a decimal %s", marks[1-c.way], own.only[c.way].cell, f.unit, own.only[c.way].line, marks[c.way]).
+			Advise("correct one of them%s", t.otherwise("; ", classNumber))
 	} else if wrong.count > 0 {
 		f.notice("column %q has %s, read as missing", t.Name, f.show(wrong, "number without a decimal "+marks[c.way]))
 	}
@@ -62,13 +62,13 @@ func (f *File) typeDates(t *typing, file evidence) error {
 	case !c.known:
 		m, _ := parseMoment(own.either.cell)
 		const layout = "2 January 2006"
-		return f.refuseCell(t, own.either, "may be %s or %s: give --date-order dmy or --date-order mdy",
-			m.value[dayFirst].Format(layout), m.value[monthFirst].Format(layout))
+		return f.refuseCell(t, own.either, "may be %s or %s", m.value[dayFirst].Format(layout), m.value[monthFirst].Format(layout)).
+			Advise("give --date-order dmy or --date-order mdy")
 	case wrong.count > 0 && f.options.dateOrder.known:
-		return f.refuseCell(t, wrong, "is not a date in the order that --date-order gives: correct it, or change --date-order")
+		return f.refuseCell(t, wrong, "is not a date in the order that --date-order gives").Advise("correct it, or change --date-order")
 	case wrong.count > 0:
-		return f.refuseCell(t, wrong, "has its day and month in another order than %q on %s %d: correct one of them",
-			own.only[c.way].cell, f.unit, own.only[c.way].line)
+		return f.refuseCell(t, wrong, "has its day and month in another order than %q on %s %d", own.only[c.way].cell, f.unit, own.only[c.way].line).
+			Advise("correct one of them")
 	}
 	if t.way, t.Type = c.way, storage.TypeDate; t.clock || t.fromNumbers && t.fractional[point] {
 		t.Type = storage.TypeTimestamp

@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/parquetfile"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 const (
@@ -123,7 +123,7 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 	}
 	for _, other := range otherFormats {
 		if c.starts(other.magic) {
-			return jobs.Refuse("%s is %s: save its table as CSV, xlsx, JSON Lines or Parquet", f.label, other.what)
+			return spec.Refuse("%s is %s", f.label, other.what).Advise("save its table as CSV, xlsx, JSON Lines or Parquet")
 		}
 	}
 	if f.options.sheet != "" {
@@ -147,7 +147,7 @@ func (f *File) openFormat(ctx context.Context, c content) error {
 		return err
 	}
 	if first, _, _ := bytes.Cut(head, []byte("\n")); bytes.Count(first, []byte{0}) > len(first)/4 {
-		return f.refuse(1, "this is not text in the expected encoding: name the right one, as in --encoding utf-16le")
+		return f.refuse(1, "this is not text in the expected encoding").Advise("name the right one, as in --encoding utf-16le")
 	}
 	if f.options.delimiter == 0 && (slices.Contains(jsonExtensions, extension) || jsonStart.Match(head)) {
 		return f.openJSON(ctx, c, head)

@@ -83,9 +83,9 @@ func (t *textReader) explain(err error) error {
 	case err == nil, errors.Is(err, io.EOF), system:
 		return err
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return t.file.refuse(t.lines+1, "the text is not UTF-8: name its encoding, as in --encoding windows-1252, or save it as UTF-8")
+		return t.file.refuse(t.lines+1, "the text is not UTF-8").Advise("name its encoding, as in --encoding windows-1252, or save it as UTF-8")
 	}
-	return t.file.refuse(t.lines+1, "the file is damaged or cut short (%v): get a new copy", err)
+	return t.file.refuse(t.lines+1, "the file is damaged or cut short (%v)", err).Advise("get a new copy")
 }
 
 func (f *File) tooExpanded(limit int64) error {

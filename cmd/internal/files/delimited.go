@@ -125,7 +125,8 @@ func (f *File) splitLoosely(line int, lines string, yield func(int, []string) er
 		return yield(line, cells)
 	}
 	if f.delimiter != '\t' {
-		return f.refuse(line, "a quote in cell %d is not closed where the cell ends: close it, or double a quote that is part of the text", len(cells))
+		return f.refuse(line, "a quote in cell %d is not closed where the cell ends", len(cells)).
+			Advise("close it, or double a quote that is part of the text")
 	}
 	for text := range strings.SplitSeq(lines, "\n") {
 		if err := yield(line, strings.SplitN(text, "\t", maxDelimiters)); err != nil {

@@ -122,7 +122,7 @@ func (f *File) notice(format string, args ...any) {
 }
 
 // refuse reports a fault at a line.
-func (f *File) refuse(line int, format string, args ...any) error {
+func (f *File) refuse(line int, format string, args ...any) *spec.Refusal {
 	return spec.Refuse("%s, %s %d: %s", f.label, f.unit, line, fmt.Sprintf(format, args...))
 }
 

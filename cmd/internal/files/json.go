@@ -37,7 +37,7 @@ func (f *File) openJSON(ctx context.Context, c content, head []byte) error {
 	err = each(f.text(c), func(line int, value []byte) error {
 		named, unnamed = named || value[0] == '{', unnamed || value[0] != '{'
 		if named && unnamed {
-			return f.refuse(line, "objects are mixed with other values: make every row an object")
+			return f.refuse(line, "objects are mixed with other values").Advise("make every row an object")
 		}
 		o.row.reset(line)
 		if err := o.read(value); o.width > maxColumns {
@@ -54,7 +54,8 @@ func (f *File) openJSON(ctx context.Context, c content, head []byte) error {
 	if names := slices.DeleteFunc(slices.Clone(o.names), func(name string) bool { return rare[name] }); len(names) > 0 {
 		f.layout = layout{names: names, width: len(names), last: math.MaxInt, everyRow: true}
 	} else if len(rare) > 0 {
-		return jobs.Refuse("%s has %d keys, none of them in more than a few rows: give every row the same keys, and put what varies in the values", f.label, len(rare))
+		return spec.Refuse("%s has %d keys, none of them in more than a few rows", f.label, len(rare)).
+			Advise("give every row the same keys, and put what varies in the values")
 	}
 	f.native = true
 	f.records, err = rows.records(func(place int) bool { return !named || !rare[o.names[place]] })
@@ -76,7 +77,7 @@ func (f *File) rareKeys(names []string, rows *spool) map[string]bool {
 			rare[name], example = true, cmp.Or(example, name)
 		}
 	}
-	if len(rare) <= tolerated || f.options.Input == jobs.InputMatrix {
+	if len(rare) <= tolerated || f.options.Input == spec.InputMatrix {
 		return nil
 	}
 	f.notice("%d keys that are in under 1%% of the rows are left out, such as %.60q; --columns keeps those that it names", len(rare), example)
@@ -95,7 +96,8 @@ func (f *File) eachLine(text *textReader, yield func(line int, value []byte) err
 		if !json.Valid(value) {
 			value = quoteNonFinite(value)
 			if err := json.Unmarshal(value, new(json.RawMessage)); err != nil {
-				return f.refuse(line, "this is not a whole JSON value (%v): put one object on each line, or leave it out with --skip-lines %d", err, line)
+				return f.refuse(line, "this is not a whole JSON value (%v)", err).
+					Advise("put one object on each line, or leave it out with --skip-lines %d", line)
 			}
 		}
 		if err := yield(line, value); err != nil {
@@ -131,7 +133,7 @@ func (f *File) eachItem(text *textReader, yield func(item int, value []byte) err
 	if spec.IsRefusal(err) {
 		return err
 	}
-	return f.refuse(item, "the JSON array is not valid (%v): correct it, or put one object on each line", err)
+	return f.refuse(item, "the JSON array is not valid (%v)", err).Advise("correct it, or put one object on each line")
 }
 
 var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)

@@ -71,7 +71,7 @@ func (f *File) findLayout(ctx context.Context) error {
 		comment, sample = sample[0].cells, sample[1:]
 	}
 	if f.options.header > 0 && (len(sample) == 0 || sample[0].line != f.options.header) {
-		return f.refuse(f.options.header, "no row starts here: give --header the %s that has the column names", f.unit)
+		return f.refuse(f.options.header, "no row starts here").Advise("give --header the %s that has the column names", f.unit)
 	}
 	if len(sample) == 0 {
 		return spec.Refuse("%s is empty", f.label).Advise("check that it was saved in full")
@@ -233,8 +233,8 @@ func (f *File) ragged(line, cells int) error {
 	if cells > f.layout.width {
 		cause = "put quotes around a cell that holds the delimiter"
 	}
-	return f.refuse(line, "this row has %d cells where the table has %d: %s, leave it out with --skip-lines %d, "+
-		"or give --delimiter if it is not %s", cells, f.layout.width, cause, line, delimiter)
+	return f.refuse(line, "this row has %d cells where the table has %d", cells, f.layout.width).
+		Advise("%s, leave it out with --skip-lines %d, or give --delimiter if it is not %s", cause, line, delimiter)
 }
 
 var totalLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|average|mean|summe|gesamt|totale|totaal|suma|合計|合计|итого):?$`)
@@ -246,5 +246,6 @@ func isTotal(cells []string) bool {
 }
 
 func (f *File) tooWide(line int) error {
-	return f.refuse(line, "there are more columns than the limit of %d: keep fewer, or put many numbers in one cell as [1,2,3]", maxColumns)
+	return f.refuse(line, "there are more columns than the limit of %d", maxColumns).
+		Advise("keep fewer, or put many numbers in one cell as [1,2,3]")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // A header may take several rows, its levels: names above questions or units, as
@@ -45,7 +45,7 @@ func (f *File) readHeader(p *outline, i int) (end int) {
 	case o.header > 0, o.Expect != nil:
 	case i > 0:
 		f.notice("the column names are on %s %d, and what is above is left out; --header gives another, or none", f.unit, line)
-	case l.levels == nil && (p.ofText() || p.compare(l.names).fits > 0) && o.Input != jobs.InputMatrix:
+	case l.levels == nil && (p.ofText() || p.compare(l.names).fits > 0) && o.Input != spec.InputMatrix:
 		f.notice("taking %s %d for the column names; give --header none if it is a row", f.unit, line)
 	}
 	switch last := p.sample[end-1].line; {

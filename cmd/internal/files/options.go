@@ -148,4 +148,4 @@ func (o *Options) named() []string {
 }
 
 // hasRows reports whether the file is a table of rows, and not a graph.
-func (o *Options) hasRows() bool { return o.Input == "" || o.Input == jobs.InputFeatures }
+func (o *Options) hasRows() bool { return o.Input == "" || o.Input == spec.InputFeatures }

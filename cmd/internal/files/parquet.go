@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/parquetfile"
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -41,7 +41,8 @@ func (f *File) openParquet(ctx context.Context, c content) (err error) {
 					cells[i] = f.parquet.Text(i)
 				}
 				if len(cells[i]) > maxRow {
-					return f.refuse(row, "column %q is longer than the limit of %d MiB: leave it out of the file", columns[i].Name, maxRow>>20)
+					return f.refuse(row, "column %q is longer than the limit of %d MiB", columns[i].Name, maxRow>>20).
+						Advise("leave it out of the file")
 				}
 			}
 			return yield(row, cells)
@@ -52,7 +53,7 @@ func (f *File) openParquet(ctx context.Context, c content) (err error) {
 
 func (f *File) explainParquet(err error, c content) error {
 	if damaged, ok := errors.AsType[*parquetfile.DamagedError](err); ok {
-		return jobs.Refuse("%s is a Parquet file that is damaged, cut short or encrypted (%.200v): get a new copy", f.label, damaged)
+		return spec.Refuse("%s is a Parquet file that is damaged, cut short or encrypted (%.200v)", f.label, damaged).Advise("get a new copy")
 	} else if errors.Is(err, parquetfile.ErrExpands) {
 		return f.tooExpanded(c.maxExpanded())
 	}

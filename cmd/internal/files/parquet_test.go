@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -58,7 +58,7 @@ func TestDamagedParquetIsReadOrRefused(t *testing.T) {
 		for at := len("PAR1\x15"); at < len(sound); at += 2 {
 			damaged := []byte(sound)
 			damaged[at] ^= 0xff >> (at % 7)
-			if _, _, err := read(t.Context(), string(damaged), Options{}); err != nil && !jobs.IsRefusal(err) {
+			if _, _, err := read(t.Context(), string(damaged), Options{}); err != nil && !spec.IsRefusal(err) {
 				t.Errorf("%s, byte %d: %v", name, at, err)
 			}
 		}

@@ -81,7 +81,7 @@ func (f *File) show(w witness, what string) string {
 }
 
 // refuseCell reports a fault in the first of some cells.
-func (f *File) refuseCell(t *typing, w witness, format string, args ...any) error {
+func (f *File) refuseCell(t *typing, w witness, format string, args ...any) *spec.Refusal {
 	return spec.Refuse("%s, %s %d, column %d (%s): %q %s", f.label, f.unit, w.line, t.at+1, t.Name, w.cell, fmt.Sprintf(format, args...))
 }
 
@@ -161,7 +161,7 @@ func (f *File) refuseStray(t *typing, strays witness, as string) error {
 	} else if t.class == classNumber && classOf(strays.cell) == classNumber {
 		what, as = "in the same unit", strings.Replace(as, "like", "as", 1)
 	}
-	return f.refuseCell(t, strays, "is not %s %s: %s", what, as, remedies)
+	return f.refuseCell(t, strays, "is not %s %s", what, as).Advise("%s", remedies)
 }
 
 // imposeClass gives a column the class that --types or the model asks for.
@@ -184,7 +184,8 @@ func (f *File) imposeClass(t *typing) error {
 	case t.expected:
 		return f.refuseStray(t, strays, "as the model expects")
 	case strays.count == t.values:
-		return f.refuseCell(t, strays, "is no %s, and neither is any other cell of the column: give --types another type for it", classNames[t.class])
+		return f.refuseCell(t, strays, "is no %s, and neither is any other cell of the column", classNames[t.class]).
+			Advise("give --types another type for it")
 	default:
 		f.notice("column %q has %s, read as missing", t.Name, f.show(strays, "value of another kind"))
 	}
