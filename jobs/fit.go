@@ -83,6 +83,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 		return nil, err
 	}
 	c.model.Features, c.model.Columns = fitted.Plan, fitted.Choices
+	c.notices = append(c.notices, fitted.Notices...)
 	if len(fitted.New) > 0 {
 		c.notices = append(c.notices, fmt.Sprintf("A refit keeps its columns, so these new ones are not used: %s. To use them, name the columns.",
 			strings.Join(fitted.New, ", ")))

@@ -22,7 +22,7 @@ func TestTime(t *testing.T) {
 	} {
 		got := ""
 		if m, ok := Time(text); ok {
-			got = fmt.Sprint(m.Format(time.RFC3339Nano), " ", m.HasDate, m.HasClock)
+			got = fmt.Sprint(m.UTC().Format(time.RFC3339Nano), " ", m.HasDate, m.HasClock)
 		}
 		if got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)

@@ -43,13 +43,19 @@ func CutClock(text string) (date string, clock Moment, ok bool) {
 	for _, layout := range clockLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			sinceMidnight := t.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)) // Parse puts a lone clock in year 0.
-			return strings.TrimRight(date, "T, "), Moment{Time: epoch.Add(sinceMidnight), HasClock: true}, true
+			return strings.TrimRight(date, "T, "), Moment{Time: epoch.Add(sinceMidnight).In(t.Location()), HasClock: true}, true
 		}
 	}
 	return "", Moment{}, false
 }
 
+// Wall returns the time in UTC whose date and clock read as t's do in its own zone.
+func Wall(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.Add(time.Duration(offset) * time.Second).UTC()
+}
+
 // On moves a time of day to a day, given by its midnight in UTC.
 func (m Moment) On(day time.Time) Moment {
-	return Moment{day.Add(time.Duration(m.UnixNano())), true, m.HasClock}
+	return Moment{day.Add(time.Duration(m.UnixNano())).In(m.Location()), true, m.HasClock}
 }

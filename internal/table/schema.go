@@ -2,6 +2,8 @@
 // whatever they were read from.
 package table
 
+import "strings"
+
 // Kind is how a column's values are held in a [Batch].
 type Kind string
 
@@ -28,6 +30,11 @@ type Column struct {
 	Automatic bool `json:"automatic,omitempty"`
 	// References is set when the column is part of a foreign key.
 	References bool `json:"references,omitempty"`
+}
+
+// Clock reports whether the column holds times of day.
+func (c Column) Clock() bool {
+	return c.Kind == Time && strings.HasPrefix(c.Type, "time") && !strings.HasPrefix(c.Type, "timestamp")
 }
 
 // RowNumber names the key that an import adds to a file's or a query's rows.

@@ -36,7 +36,7 @@ type column struct {
 	unit        string
 	bareFits    bool // A number with no unit is in that unit.
 	fromNumbers bool // Its dates or booleans may be written as numbers.
-	merged      map[string]string
+	wall        bool // A time is taken as the clock showed it, whatever its zone.
 }
 
 // write writes a cell's value. It reports false for a cell that cannot have
@@ -49,11 +49,7 @@ func (c *column) write(w rowWriter, cell string, scratch *[]float64) bool {
 		return true
 	case spelling(cell)&c.spellings != 0:
 	case c.Type == storage.TypeText:
-		text := normalize(cell)
-		if usual, ok := c.merged[text]; ok {
-			text = usual
-		}
-		w.Text(text)
+		w.Text(normalize(cell))
 		return true
 	case !c.lenient && !c.fromNumbers:
 		return false
@@ -84,8 +80,11 @@ func (c *column) writeTyped(w rowWriter, cell string, scratch *[]float64) (ok bo
 		n, _ := parseNumber(cell)
 		t, ok = dateOfNumber(cell, n.value[point])
 	}
+	if c.wall || c.Type == storage.TypeTime {
+		t = literal.Wall(t)
+	}
 	if ok {
-		w.Time(t)
+		w.Time(t.UTC())
 	}
 	return ok
 }

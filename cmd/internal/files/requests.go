@@ -26,6 +26,7 @@ type request struct {
 	wanted           class
 	forced, expected bool // --types or the model wants that class.
 	wantsFractions   bool
+	wantsClock       bool
 	verbatim         bool // Its texts are compared letter by letter.
 }
 
@@ -57,6 +58,7 @@ func (f *File) request(name string) (r request) {
 	r.graph = !o.hasRows()
 	if i := slices.IndexFunc(o.Expect, func(c table.Column) bool { return c.Name == name }); i >= 0 {
 		r.wanted, r.expected, r.wantsFractions = classOfKind[o.Expect[i].Kind], true, o.Expect[i].Kind == table.Number
+		r.wantsClock = o.Expect[i].Clock()
 		return r
 	}
 	if t, ok := feature.TypeNamed(o.Types[name]); ok {

@@ -52,7 +52,7 @@ func (f *File) chooseTypes(tallies []tally) error {
 		case classNumber:
 			err = f.typeNumbers(t, decimal)
 		case classDate:
-			err = f.typeDates(t, dateOrder)
+			t.wall, err = t.wantsClock, f.typeDates(t, dateOrder)
 		case classClock:
 			t.Type = storage.TypeTime
 		case classArray:

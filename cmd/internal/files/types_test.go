@@ -57,10 +57,6 @@ func TestColumnsAreTyped(t *testing.T) {
 		"None is not":    {content: "pool,n\nNone,1\nbig,None\nbig,2\n", table: "pool:text|n:int8 / NULL|1 / big|NULL / big|2"},
 		"own missing":    {content: "area,n\nNA,1\nAsia,-9\n", flags: "--missing -9", table: "area:text|n:int8 / NA|1 / Asia|NULL"},
 		"NUL":            {content: "s,n\na\x00b\x00,1\n", table: "s:text|n:int8 / ab|1"},
-		"slip": {
-			content: "isle,n\n" + strings.Repeat("Dream,1\n", 4) + "dream.,1\n",
-			table:   "isle:text|n:int8" + strings.Repeat(" / Dream|1", 5), notice: `"dream."`,
-		},
 		"nested JSON": {
 			content: `{"a":{"b":1.234},"v":[1,2],"ok":true}` + "\n" + `{"late":"x"}` + "\n{}",
 			table:   "a.b:float8|v:_float8|ok:bool|late:text / 1.234|[1 2]|true|NULL / NULL|NULL|NULL|x / NULL|NULL|NULL|NULL",

@@ -3,6 +3,7 @@ package columns
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
@@ -19,6 +20,7 @@ type Fitted struct {
 	Places  []int // Of the plan's columns among the selection's.
 	Choices []feature.Choice
 	New     []string // In a refit, usable columns that are left out because they were not chosen before.
+	Notices []string // On how values are read.
 }
 
 // Earlier is the version before a refit, whose columns the refit keeps.
@@ -70,8 +72,21 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 	} else if fitted.Plan, err = encode.NewPlan(chosen, distance, &sample, weigh.ByEvidence(ctx, s.request, &sample)); err != nil {
 		return nil, err
 	}
+	fitted.Notices = notices(chosen)
 	fitted.Choices = s.choices(fitted.Plan)
 	return fitted, nil
+}
+
+// notices gathers the first few of the columns' notices.
+func notices(chosen []*encode.Draft) (all []string) {
+	const most = 8
+	for _, c := range chosen {
+		all = append(all, c.Notices...)
+	}
+	if len(all) > most {
+		all = append(all[:most-1], fmt.Sprintf("There are %d more such notices.", len(all)-most+1))
+	}
+	return all
 }
 
 // skipOthers skips the columns that a refit does not keep, and names the usable ones that are new.

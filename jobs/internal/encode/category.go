@@ -2,7 +2,6 @@ package encode
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -65,12 +64,10 @@ func (category) read(c *Column, v *table.Values, rows int, _ rejecter) Cells {
 		var ok bool
 		if c.Source.Kind == table.Text {
 			if code, ok = c.codes[string(v.Blobs.At(i))]; !ok {
-				code = Unknown
+				code = c.level(string(v.Blobs.At(i)))
 			}
 		} else if code, ok = spelled[math.Float64bits(v.Numbers[i])]; !ok {
-			if code, ok = c.codes[c.label(v, i)]; !ok {
-				code = Unknown
-			}
+			code = c.level(c.label(v, i))
 			spelled[math.Float64bits(v.Numbers[i])] = code
 		}
 		numbers[i] = float64(code)
@@ -130,7 +127,7 @@ func (d *Draft) LooksLike(s *Sample) feature.Type {
 		rows, length = rows+n, length+n*float64(len(level))
 		if _, ok := literal.Number(strings.TrimSpace(level)); ok {
 			numbers += n
-		} else if _, ok := parseTime(level); ok {
+		} else if _, ok := literal.Time(level); ok {
 			dates += n
 		}
 	}
@@ -147,25 +144,4 @@ func (d *Draft) LooksLike(s *Sample) feature.Type {
 		return feature.Date
 	}
 	return feature.Text
-}
-
-// findLevels makes levels of the commonest values, up to a limit, once count
-// has added those of each row to Counts.
-func (d *Draft) findLevels(s *Sample, limit int, count func(row int, copies float64)) {
-	d.Counts = map[string]float64{}
-	for i, copies := range s.Copies {
-		if !d.Values.IsNull(i) {
-			count(i, copies)
-		}
-	}
-	levels := slices.DeleteFunc(commonestFirst(d.Counts), func(level string) bool { return len(level) > maxCell })
-	d.Levels = slices.Clone(levels[:min(limit, len(levels))])
-	d.indexLevels()
-}
-
-func (c *Column) indexLevels() {
-	c.codes = make(map[string]int, len(c.Levels))
-	for i, level := range c.Levels {
-		c.codes[level] = i
-	}
 }

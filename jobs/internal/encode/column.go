@@ -17,6 +17,9 @@ type Column struct {
 	Length  int          `json:"length"` // Of a vector. Zero for text under edit distance.
 	Version int          `json:"format"` // For an image, the version of its features.
 
+	// Period is how far a quantity goes before it wraps around, as a time of day does. Zero if it does not.
+	Period float64 `json:"period,omitempty"`
+
 	Scale  scale.Column `json:"scale"`
 	Blur   float64      `json:"blur"`   // The step of a rounded number whose values are spread over it.
 	Factor float64      `json:"factor"` // Multiplies the prepared values.
@@ -29,8 +32,8 @@ type Column struct {
 	Deviation []float64 `json:"deviation"`
 	Edges     []float64 `json:"edges"` // Cut a number's range into bins.
 
-	kind  *registered
-	codes map[string]int // Places among the levels.
+	kind          *registered
+	codes, folded map[string]int // Places among the levels, by spelling and by folded form.
 }
 
 // Traits returns those of the column's type.

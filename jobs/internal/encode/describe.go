@@ -68,7 +68,7 @@ func (r *Rows) Show(most int) (shown []Shown) {
 		s := Shown{Name: c.Source.Name, Type: c.Type, Clock: c.Clock()}
 		if c.Source.Kind != table.Bytes && c.Form() != Quantity && (c.Form() != Vector || c.Name(c.Mean) != "") {
 			for i := range count {
-				s.Texts = append(s.Texts, c.Spell(in.Source, r.Place(i)))
+				s.Texts = append(s.Texts, c.spell(in, r.Place(i)))
 			}
 			shown = append(shown, s)
 			continue
@@ -87,12 +87,14 @@ func (r *Rows) Show(most int) (shown []Shown) {
 	return shown[:min(most, len(shown))]
 }
 
-// Spell gives the text of a cell that is not a quantity, cut to a length that can be shown.
-func (c *Column) Spell(v *table.Values, i int) string {
+// spell gives the text of a cell that is not a quantity, cut to a length that can be shown.
+func (c *Column) spell(in *Cells, i int) string {
 	const most = 200
 	var text string
-	switch {
+	switch v := in.Source; {
 	case v.IsNull(i):
+	case c.Form() == Category && in.Numbers[i] != Unknown:
+		text = c.Levels[int(in.Numbers[i])]
 	case c.Form() == Members:
 		text = strings.Join(members(v, i), ", ")
 	default:

@@ -31,6 +31,7 @@ type Draft struct {
 	Steps    []float64          // A quantity's distinct values, if they are few.
 	Rounding float64            // The step that a quantity is rounded to, if that makes many ties.
 	Unvaried bool               // A quantity or a category has at most one value.
+	Notices  []string           // What users should know of how its values are read.
 }
 
 // Survey reads a column of the sample as a type, and measures it. With no type

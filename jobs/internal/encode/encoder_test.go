@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -106,5 +107,48 @@ func TestUnusableValuesGetAReason(t *testing.T) {
 		if got := fmt.Sprint(rows.Reason(0), rows.Reason(1)); got != tc.want {
 			t.Errorf("%v: got %q, want %q", tc.bad, got, tc.want)
 		}
+	}
+}
+
+func TestSpellingsFoldToTheModelsValues(t *testing.T) {
+	fitted := slices.Concat(slices.Repeat([]any{"Free", "Team", "Team", "Café"}, 4), []any{"free.", "Team ", "AA", "AA", "AA", "AA", "Aa"})
+	p := fitOne(t, column("plan", table.Text, "text"), "", "", fitted...)
+	levels := p.Columns[0].Levels
+	if got := fmt.Sprint(levels); got != "[Team Free AA Café Aa]" {
+		t.Errorf("the levels are %s", got)
+	}
+	for value, want := range map[string]string{
+		"free": "Free", " FREE. ": "Free", "cafe\u0301": "Café", "Aa": "Aa", "Aa ": "Aa", "AA": "AA", "Freed": "",
+	} {
+		// However common it is among the rows to classify.
+		if got := p.Read(batchOf(t, p, value, value)).Cells[0].Numbers[0]; int(got) != slices.Index(levels, want) {
+			t.Errorf("%q is level %v, want %q", value, got, want)
+		}
+	}
+	p = fitOne(t, column("tags", table.Text, "text[]"), "", "", "{Rock,Jazz}", "{Rock}")
+	if rows := p.Read(batchOf(t, p, "{Rock,Jazz}", []string{"JAZZ", "rock"})); !slices.Equal(rows.Row(0, nil), rows.Row(1, nil)) {
+		t.Error("a set's members are not folded")
+	}
+}
+
+func TestTimeOfDayIsReadFromATimestamp(t *testing.T) {
+	const want = 14*3600 + 30*60
+	for _, source := range []table.Column{column("at", table.Time, "time without time zone"), column("at", table.Text, "text")} {
+		p := fitOne(t, source, feature.Date, "", "08:00", "17:00")
+		for _, value := range []any{
+			"14:30", "14:30:00+02", "2024-01-31 14:30:00", "1960-01-31T14:30:00-05:00",
+			time.Date(2024, 1, 31, 14, 30, 0, 0, time.FixedZone("", 3600)), time.Date(0, 1, 1, 14, 30, 0, 0, time.UTC),
+		} {
+			if got := p.Read(batchOf(t, p, value)).Cells[0].Numbers[0]; got != want {
+				t.Errorf("%v in a column of %s is second %v of the day, want %d", value, source.Type, got, want)
+			}
+		}
+	}
+	p := fitOne(t, column("at", table.Time, "date"), "", "", "2024-01-31")
+	if _, err := p.Batch([]map[string]any{{"at": "14:30"}}); err == nil {
+		t.Error("a time of day was taken for a date")
+	}
+	if _, err := p.Locate([]table.Column{column("at", table.Time, "time without time zone")}); err == nil {
+		t.Error("a column of times of day was taken for one of dates")
 	}
 }

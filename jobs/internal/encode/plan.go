@@ -108,7 +108,7 @@ func (p *Plan) Locate(columns []table.Column) ([]int, error) {
 			return nil, p.Missing(want.Name, names)
 		}
 		got := columns[places[i]]
-		if got.Kind != want.Kind && (!got.Kind.Numeric() || !want.Kind.Numeric()) {
+		if got.Kind != want.Kind && (!got.Kind.Numeric() || !want.Kind.Numeric()) || got.Clock() && !want.Clock() {
 			return nil, spec.Refuse("column %q is %s, but it was %s when the model was fitted", want.Name, got.Type, want.Type).
 				Advise("cast it back, or fit the model again")
 		}

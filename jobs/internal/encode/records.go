@@ -27,7 +27,7 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 		for i, record := range records {
 			value, ok := record[source.Name]
 			found, v.Null[i] = found || ok, value == nil
-			if want := appendValue(v, source, value); want != "" {
+			if want := p.Columns[j].appendValue(v, value); want != "" {
 				return nil, spec.Refuse("column %q of row %d is %.40s", source.Name, i+1, fmt.Sprintf("%#v", value)).Advise("give %s, or null", want)
 			}
 		}
@@ -39,11 +39,14 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 }
 
 // appendValue adds a value to a column, or says what it should have been.
-func appendValue(v *table.Values, source table.Column, value any) (want string) {
+func (c *Column) appendValue(v *table.Values, value any) (want string) {
+	if t, isTime := value.(time.Time); isTime {
+		value = t.Format(time.RFC3339Nano)
+	}
 	text, isText := value.(string)
 	var x float64
 	var ok bool
-	switch source.Kind {
+	switch c.Source.Kind {
 	case table.Text:
 		text, ok = toText(value)
 		v.Blobs.Append([]byte(text))
@@ -59,11 +62,8 @@ func appendValue(v *table.Values, source table.Column, value any) (want string) 
 	case table.Vector:
 		ok, want = appendVector(&v.Vectors, value), "a list of numbers"
 	case table.Time:
-		if t, isTime := value.(time.Time); isTime {
-			text = t.Format(time.RFC3339Nano)
-		}
-		x, ok = parseTime(text)
-		v.Numbers, want = append(v.Numbers, x), `a date like "2024-01-31" or "2024-01-31T09:30:00Z"`
+		x, ok = c.parseTime(text)
+		v.Numbers, want = append(v.Numbers, x), c.timeExample()
 	case table.Boolean:
 		if b, isBool := literal.Bool(text); isBool {
 			value = b
@@ -71,7 +71,7 @@ func appendValue(v *table.Values, source table.Column, value any) (want string) 
 		x, ok = toNumber(value)
 		v.Numbers, ok, want = append(v.Numbers, x), ok && (x == 0 || x == 1), "true or false"
 	default:
-		if x, ok = toNumber(value); source.Type == "real" {
+		if x, ok = toNumber(value); c.Source.Type == "real" {
 			x = float64(float32(x))
 		}
 		v.Numbers, want = append(v.Numbers, x), "a number"

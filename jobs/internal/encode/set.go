@@ -72,8 +72,8 @@ func (set) read(c *Column, v *table.Values, rows int, _ rejecter) Cells {
 	for i := range rows {
 		places = places[:0]
 		for _, name := range members(v, i) {
-			place, ok := c.codes[name]
-			if !ok {
+			place := c.level(name)
+			if place == Unknown {
 				place = len(c.Levels) + int(xxh3.HashString(name)%spareMembers)
 			}
 			places = append(places, float64(place))
