@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
@@ -33,7 +34,8 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 	}
 	progress, schema := job.Progress.forward(), job.Source.Schema()
 	progress(stageRead, 0)
-	if _, err := job.Model.Features.Locate(schema.Columns); err != nil {
+	places, err := job.Model.Features.LocateNeeded(schema.Columns)
+	if err != nil {
 		return nil, err
 	}
 	out := &ClassifyOutcome{}
@@ -44,8 +46,9 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 	}
 	keyed := *job.Model
 	keyed.Key = k.columns
+	present := seq.Pick(schema.Columns, slices.DeleteFunc(places, func(place int) bool { return place < 0 }))
 	l := &labelling{
-		Scan:   Scan{Key: k.names(), Columns: table.Names(keyed.Features.Sources()), Ordered: true, Known: job.Incremental},
+		Scan:   Scan{Key: k.names(), Columns: table.Names(present), Ordered: true, Known: job.Incremental},
 		Hashes: true, model: &keyed, progress: progress.labelling(0, schema.Rows),
 	}
 	t, err := l.run(ctx, job.Sink, job.Helpers, schema.Rows, &out.Seconds)

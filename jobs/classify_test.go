@@ -4,10 +4,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
 // moon is a point of one of two interlocking half rings.
@@ -113,4 +116,35 @@ func TestDrift(t *testing.T) {
 			t.Errorf("got %+v, want a refit because of %q", out.Drift, cause)
 		}
 	}
+}
+
+func TestColumnOfWeightZeroIsNotNeeded(t *testing.T) {
+	s, _ := generate("x,y,region,rating", 400, 3, 1, func(r *rand.Rand, g int) row {
+		return append(blob(r, g), strconv.Itoa(r.IntN(4))+"th", r.IntN(5))
+	})
+	v := cluster(t, s, "")
+	for name, other := range map[string]row{"id,x,y": nil, "id,x,y,region,rating": {7, math.NaN()}} {
+		var rows []row
+		for _, r := range s.rows {
+			rows = append(rows, slices.Concat(r[:3], other))
+		}
+		out, labels := classify(t, v, newSource(name, rows))
+		if slices.ContainsFunc(out.Drift.Columns, func(s profile.Shift) bool { return s.Column == "region" }) {
+			t.Errorf("%s: drift in %+v", name, out.Drift.Columns)
+		}
+		for key, l := range labels {
+			if l.cluster != v.labels[key].cluster {
+				t.Fatalf("%s: row %s is %+v, and was %+v", name, key, l, v.labels[key])
+			}
+		}
+	}
+	m, err := model.Decode(v.Encoded)
+	check(t, err)
+	x, y := s.rows[0][1], s.rows[0][2]
+	got, err := m.Classify(t.Context(), []model.Record{{"x": x, "y": y}})
+	if err != nil || got[0].Cluster != v.labels["0"].cluster {
+		t.Errorf("a record is %+v, %v", got, err)
+	}
+	_, err = m.Classify(t.Context(), []model.Record{{"x": x}})
+	wantRefusal(t, err, `needs column "y"`)
 }

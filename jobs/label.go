@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -164,6 +165,13 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *totals) (*Labe
 		hashes = b.Hashes(0)
 	}
 	unchanged := func(i int) bool { return b.Known != nil && b.Known[i].Found && b.Known[i].Hash == int64(hashes[i]) }
+	if sources := l.model.Features.Sources(); len(b.Columns) < len(sources) { // It lacks some of weight 0.
+		places := make([]int, len(sources))
+		for j, c := range sources {
+			places[j] = slices.Index(l.Scan.Columns, c.Name)
+		}
+		b = b.Project(places)
+	}
 	err := encode.DecodeImages(ctx, l.model.Features.Sources(), b, func(i int) encode.Look {
 		if unchanged(i) && b.Known[i].Cluster != 0 {
 			return encode.Ignore

@@ -28,6 +28,9 @@ type Values struct {
 	Vectors Vectors   // Vector.
 }
 
+// Absent reports whether the column holds nothing, not even NULLs, as when the source lacks it.
+func (v *Values) Absent() bool { return len(v.Numbers)+len(v.Blobs.Ends)+len(v.Vectors.Ends) == 0 }
+
 // IsNull reports whether row i is NULL.
 func (v *Values) IsNull(i int) bool { return v.Null != nil && v.Null[i] }
 

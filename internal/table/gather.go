@@ -36,10 +36,13 @@ func (b *Batch) Take(rows []int) *Batch {
 }
 
 // Project returns a batch that shares the keys and the given columns of b.
+// A negative place gives a column that is absent.
 func (b *Batch) Project(columns []int) *Batch {
 	out := &Batch{Rows: b.Rows, Keys: b.Keys, Known: b.Known, Columns: make([]Values, len(columns))}
 	for i, c := range columns {
-		out.Columns[i] = b.Columns[c]
+		if c >= 0 {
+			out.Columns[i] = b.Columns[c]
+		}
 	}
 	return out
 }

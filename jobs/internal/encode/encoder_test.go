@@ -34,7 +34,7 @@ func batchOf(t *testing.T, p *Plan, values ...any) *table.Batch {
 // fitOne makes a plan of one column, neither scaled nor weighed.
 func fitOne(t *testing.T, source table.Column, asked feature.Type, distance spectral.Distance, values ...any) *Plan {
 	t.Helper()
-	b := batchOf(t, &Plan{Columns: []Column{{Source: source}}}, values...)
+	b := batchOf(t, &Plan{Columns: []Column{{Source: source, Weight: 1}}}, values...)
 	sample := NewSample(b, slices.Repeat([]float64{1}, b.Rows), int64(b.Rows))
 	d := Survey(source, &b.Columns[0], asked, &sample, distance)
 	p, err := NewPlan([]*Draft{d}, distance, &sample, func([]*Draft) (*Classes, error) { return nil, nil })

@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/fiedlerdb/fiedler/internal/scale"
-	"github.com/fiedlerdb/fiedler/internal/suggest"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -76,15 +75,6 @@ func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh 
 	return plan, nil
 }
 
-// Sources lists the source columns that the plan reads, in its order.
-func (p *Plan) Sources() []table.Column {
-	sources := make([]table.Column, len(p.Columns))
-	for i := range p.Columns {
-		sources[i] = p.Columns[i].Source
-	}
-	return sources
-}
-
 // Width is the number of values in a prepared row; zero under edit distance.
 func (p *Plan) Width() int {
 	width := 0
@@ -95,33 +85,6 @@ func (p *Plan) Width() int {
 		width += len(p.Classes.Prior)
 	}
 	return width
-}
-
-// Locate finds the plan's columns among a source's, and refuses one that is
-// missing or of another type.
-func (p *Plan) Locate(columns []table.Column) ([]int, error) {
-	names := table.Names(columns)
-	places := make([]int, len(p.Columns))
-	for i, want := range p.Sources() {
-		places[i] = slices.Index(names, want.Name)
-		if places[i] < 0 {
-			return nil, p.Missing(want.Name, names)
-		}
-		got := columns[places[i]]
-		if got.Kind != want.Kind && (!got.Kind.Numeric() || !want.Kind.Numeric()) || got.Clock() && !want.Clock() {
-			return nil, spec.Refuse("column %q is %s, but it was %s when the model was fitted", want.Name, got.Type, want.Type).
-				Advise("cast it back, or fit the model again")
-		}
-	}
-	return places, nil
-}
-
-// Missing is the refusal for rows that have these names but lack a column of the plan.
-func (p *Plan) Missing(column string, names []string) error {
-	needed := table.Names(p.Sources())
-	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(needed, name) })
-	return spec.Refuse("the model needs column %q, which is missing%s", column, suggest.Hint(column, others)).
-		Advise("add it, with NULL where it is not known, or fit the model without it")
 }
 
 // Restore checks a plan that was decoded and makes it ready for use.

@@ -18,7 +18,7 @@ import (
 
 // Batch turns rows given by column name, as JSON or a Go program has them, into
 // a batch with the plan's columns. A column that only some rows have is NULL in
-// the others.
+// the others, and one of weight 0 may be absent.
 func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 	b := &table.Batch{Rows: len(records), Columns: make([]table.Values, len(p.Columns))}
 	for j, source := range p.Sources() {
@@ -31,7 +31,9 @@ func (p *Plan) Batch(records []map[string]any) (*table.Batch, error) {
 				return nil, spec.Refuse("column %q of row %d is %.40s", source.Name, i+1, fmt.Sprintf("%#v", value)).Advise("give %s, or null", want)
 			}
 		}
-		if !found && len(records) > 0 {
+		if !found && p.Columns[j].Weight == 0 {
+			*v = table.Values{}
+		} else if !found && len(records) > 0 {
 			return nil, p.Missing(source.Name, slices.Sorted(maps.Keys(records[0])))
 		}
 	}

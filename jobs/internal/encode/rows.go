@@ -26,7 +26,11 @@ func (p *Plan) Read(b *table.Batch) *Rows {
 	r := &Rows{Plan: p, width: p.Width(), Count: b.Rows, Cells: make([]Cells, len(p.Columns))}
 	for j := range p.Columns {
 		c := &p.Columns[j]
-		r.Cells[j] = c.read(&b.Columns[j], b.Rows, func(i int, problem string) { r.reject(i, c.Source.Name+" "+problem) })
+		r.Cells[j] = c.read(&b.Columns[j], b.Rows, func(i int, problem string) {
+			if c.Weight > 0 {
+				r.reject(i, c.Source.Name+" "+problem)
+			}
+		})
 	}
 	r.weighMissing()
 	if p.Distance == spectral.Haversine {
@@ -36,6 +40,9 @@ func (p *Plan) Read(b *table.Batch) *Rows {
 }
 
 func (c *Column) read(v *table.Values, rows int, reject rejecter) Cells {
+	if v.Absent() {
+		return Cells{Source: v, Numbers: slices.Repeat([]float64{math.NaN()}, rows)}
+	}
 	cells := c.kind.read(c, v, rows, reject)
 	cells.Source = v
 	return cells

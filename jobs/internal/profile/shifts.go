@@ -24,6 +24,9 @@ func Shifts(p *encode.Plan, before, now *encode.Stats) []Shift {
 	var shifts []Shift
 	for j := range p.Columns {
 		c := &p.Columns[j]
+		if in := &now.Columns[j]; in.Nulls+floats.Sum(in.Counts) == 0 {
+			continue // The rows lack the column.
+		}
 		shift := columnShift(c, &before.Columns[j], &now.Columns[j])
 		was, is := before.NullShare(j), now.NullShare(j)
 		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, encode.FormatShare(is), encode.FormatShare(was))}

@@ -94,7 +94,7 @@ func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *ta
 	if err := m.CanClassify(); err != nil {
 		return a, nil, err
 	}
-	places, err := m.Features.Locate(columns)
+	places, err := m.Features.LocateNeeded(columns)
 	if err != nil || b.Rows == 0 {
 		return a, nil, err
 	}
