@@ -26,6 +26,7 @@ var (
 	ProseWords     = strings.Fields("comment comments note notes remark remarks description email url")
 	NameWords      = strings.Fields("name label title")
 	EmbeddingWords = strings.Fields("embedding embeddings embed emb")
+	PriceWords     = strings.Fields("price fee cost fare mrr")
 	LatitudeWords  = strings.Fields("lat latitude")
 	LongitudeWords = strings.Fields("lon lng long longitude")
 
@@ -55,6 +56,18 @@ func Mentions(name string, among []string) bool {
 func EndsIn(name string, among []string) bool {
 	w := words(name)
 	return len(w) > 0 && slices.Contains(among, w[len(w)-1])
+}
+
+// Without returns a name less the words given, and whether it had any: "pickup" for pickup_lat.
+func Without(name string, among []string) (rest string, found bool) {
+	all := words(name)
+	others := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return slices.Contains(among, w) })
+	return strings.Join(others, " "), len(others) < len(all)
+}
+
+// NamesHour reports whether a column is named as an hour of the day is, and not as a rate.
+func NamesHour(name string) bool {
+	return Mentions(name, []string{"hour", "hr", "hod"}) && !Mentions(name, []string{"per"})
 }
 
 // IsID reports whether a column's name or type says that it identifies something.

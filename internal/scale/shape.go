@@ -2,6 +2,7 @@ package scale
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -70,6 +71,14 @@ func (s shape) mapped(increasing func(x float64) float64) shape {
 	return shape{values, s.weights}
 }
 
+// from leaves out the values before place i.
+func (s shape) from(i int) shape {
+	if s.values = s.values[i:]; s.weights != nil {
+		s.weights = s.weights[i:]
+	}
+	return s
+}
+
 // clipped pulls stray values in, so that they do not set the spread: those
 // further beyond the outer percentiles than these are apart.
 func (s shape) clipped() shape {
@@ -126,6 +135,7 @@ func (s shape) robust(knee float64) Column {
 
 // knee is where to start compressing a heavy tail, or 0 when there is none.
 func (s shape) knee() float64 {
+	const tightShare = 40 // Values so many times smaller than the largest may be one tight group.
 	var sizes shape
 	var positive int
 	resolution := math.Inf(1)
@@ -158,6 +168,11 @@ func (s shape) knee() float64 {
 	}
 	top := min(sizes.quantile(0.99), sizes.values[n-3])
 	if top < reach*sizes.quantile(0.5) || stat.Skew(sizes.clipped().values, sizes.weights) < 1 {
+		return 0
+	}
+	// A group that is tight around 0 lowers the median, but gives the other values no tail.
+	loose, _ := slices.BinarySearch(sizes.values, top/tightShare)
+	if top < min(reach, 10)*sizes.from(loose).quantile(0.5) {
 		return 0
 	}
 	return max(knee, 3*resolution) // Small counts must not drift apart.

@@ -3,7 +3,6 @@ package columns
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
@@ -67,26 +66,16 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 		chosen, distance = seq.Pick(all, fitted.Places), earlier.Plan.Distance
 		fitted.New = s.skipOthers(all, chosen, &sample, earlier.Choices)
 	}
+	s.findCodes(chosen, &sample)
+	s.findPeriods(chosen, &sample)
 	if earlier != nil && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
 		fitted.Plan = earlier.Plan
 	} else if fitted.Plan, err = encode.NewPlan(chosen, distance, &sample, weigh.ByEvidence(ctx, s.request, &sample)); err != nil {
 		return nil, err
 	}
-	fitted.Notices = notices(chosen)
+	fitted.Notices = notices(chosen, fitted.Plan)
 	fitted.Choices = s.choices(fitted.Plan)
 	return fitted, nil
-}
-
-// notices gathers the first few of the columns' notices.
-func notices(chosen []*encode.Draft) (all []string) {
-	const most = 8
-	for _, c := range chosen {
-		all = append(all, c.Notices...)
-	}
-	if len(all) > most {
-		all = append(all[:most-1], fmt.Sprintf("There are %d more such notices.", len(all)-most+1))
-	}
-	return all
 }
 
 // skipOthers skips the columns that a refit does not keep, and names the usable ones that are new.

@@ -98,3 +98,41 @@ func TestMissingValueIsBorrowedFromALikeRow(t *testing.T) {
 		t.Errorf("the reasons are %q and %q", rows.Reason(1), rows.Reason(2))
 	}
 }
+
+func TestOnlyFarCodesAreMissing(t *testing.T) {
+	among := func(values ...float64) func(int) float64 { return func(i int) float64 { return values[i%len(values)] } }
+	spread := func(least, greatest float64, every int, odd float64) func(int) float64 {
+		return func(i int) float64 {
+			if i%every == 7 {
+				return odd
+			}
+			return least + (greatest-least)*float64(i)/1200
+		}
+	}
+	for name, tc := range map[string]struct {
+		value func(int) float64
+		want  []float64
+	}{
+		"rating":       {among(1, 2, 3, 4, 5, 98, 99), []float64{98, 99}},
+		"short_rating": {among(1, 2, 3, 4, 5, 9), []float64{9}},
+		"long_rating":  {among(1, 2, 3, 4, 5, 6, 7, 8, 9, 99), []float64{99}},
+		"answer":       {among(-9, 0, 1), []float64{-9}},
+		"income":       {spread(0, 2e5, 50, -999), []float64{-999}},
+		"celsius":      {spread(-20, 30, 50, float64(float32(999.9))), []float64{float64(float32(999.9))}},
+		"age":          {spread(18, 90, 50, 99), nil},
+		"balance":      {spread(-900, 900, 50, -999), nil},
+		"children":     {among(0, 1, 2, 3, 9), nil},
+		"plan":         {among(5, 10, 25, 99), nil},
+		"price":        {spread(5, 20, 10, 99), nil},
+		"one_far_row":  {spread(0, 20, 2000, 999), nil},
+		"not_a_code":   {among(1, 2, 3, 4, 5, 500), nil},
+	} {
+		c := generated{name, table.Number, tc.value}
+		if got := fitPlan(t, spec.ClusterOptions{}, c).Columns[0].Codes; !slices.Equal(got, tc.want) {
+			t.Errorf("%s: the codes are %v, want %v", name, got, tc.want)
+		}
+		if got := fitPlan(t, spec.ClusterOptions{Types: map[string]string{name: "number"}}, c).Columns[0].Codes; got != nil {
+			t.Errorf("%s, as a number, has the codes %v", name, got)
+		}
+	}
+}

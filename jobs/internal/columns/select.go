@@ -12,6 +12,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // Selection is the columns that may become features, before their values are seen.
@@ -102,6 +103,11 @@ func (s *Selection) named(c table.Column) bool {
 	_, typed := s.request.Types[c.Name]
 	_, weighed := s.request.Weights[c.Name]
 	return typed || weighed || slices.Contains(s.request.Columns, c.Name)
+}
+
+// open reports whether the options leave it to a column's values how they are read.
+func (s *Selection) open(c *encode.Draft) bool {
+	return s.request.Types[c.Source.Name] == "" && s.request.Scaling() == spectral.ScaleAuto
 }
 
 // besides returns a test that skips every column but lone and those that are named.

@@ -59,10 +59,7 @@ func parseArray(text string) ([]float64, bool) {
 func readVectors(c *Column, v *table.Values, rows int, reject rejecter, parse func(string) ([]float64, bool), problem string) Cells {
 	out := Cells{Vectors: &v.Vectors, absent: slices.Clone(v.Null)}
 	drop := func(i int, problem string) {
-		if out.absent == nil {
-			out.absent = make([]bool, rows)
-		}
-		out.absent[i] = true
+		out.drop(i, rows)
 		reject(i, problem)
 	}
 	if c.Source.Kind == table.Text {

@@ -19,6 +19,13 @@ type Column struct {
 
 	// Period is how far a quantity goes before it wraps around, as a time of day does. Zero if it does not.
 	Period float64 `json:"period,omitempty"`
+	Signed bool    `json:"signed,omitempty"` // Its values run from -Period/2, not from 0.
+	// Latitude names the column with which a longitude is encoded as a point on a sphere.
+	Latitude string `json:"latitude,omitempty"`
+	// Listed says that a set is written with separators, so that "hip hop" alone is one member.
+	Listed bool `json:"listed,omitempty"`
+	// Codes are the numbers that stand for a missing value.
+	Codes []float64 `json:"codes,omitempty"`
 
 	Scale  scale.Column `json:"scale"`
 	Blur   float64      `json:"blur"`   // The step of a rounded number whose values are spread over it.
@@ -48,14 +55,6 @@ func (c *Column) Constant() bool {
 		return c.Bins() < 2
 	}
 	return len(c.Deviation) > 0 && slices.Max(c.Deviation) == 0
-}
-
-// Measures is how many means sum up the column: one for each level or element.
-func (c *Column) Measures() int {
-	if c.Form() == Opaque {
-		return 0
-	}
-	return len(c.Levels) + len(c.Mean)
 }
 
 // Bins is the number of values that Bin returns.
@@ -101,6 +100,8 @@ type Cells struct {
 	Numbers []float64 // NaN is a value that is missing or cannot be used.
 	Vectors *table.Vectors
 	absent  []bool // The vector is missing or cannot be used. Nil when none is.
+
+	latitudes []float64 // For a longitude, those of its column Latitude.
 }
 
 // Has reports whether row i has a value that says anything.
@@ -109,6 +110,14 @@ func (c *Cells) Has(i int) bool {
 		return c.absent == nil || !c.absent[i]
 	}
 	return !math.IsNaN(c.Numbers[i])
+}
+
+// drop marks the vector in row i, of so many, as one that cannot be used.
+func (c *Cells) drop(i, rows int) {
+	if c.absent == nil {
+		c.absent = make([]bool, rows)
+	}
+	c.absent[i] = true
 }
 
 // element returns the number in row i, or element m of its vector. It is NaN if there is none.

@@ -14,7 +14,7 @@ import (
 const ShortArray = 32
 
 // Format spells a value or a mean of element m, in the source's units.
-func (c *Column) Format(x float64, m int) string { return c.kind.format(c, x, m) }
+func (c *Column) Format(x float64, m int) string { return c.kind.format(c, c.Wrap(x), m) }
 
 // Name spells a vector as a whole, as for a colour. It is empty if the elements say more.
 func (c *Column) Name(vector []float64) string { return c.kind.name(vector) }
@@ -96,7 +96,7 @@ func (c *Column) spell(in *Cells, i int) string {
 	case c.Form() == Category && in.Numbers[i] != Unknown:
 		text = c.Levels[int(in.Numbers[i])]
 	case c.Form() == Members:
-		text = strings.Join(members(v, i), ", ")
+		text = strings.Join(c.members(v, i), ", ")
 	default:
 		text = c.label(v, i)
 	}

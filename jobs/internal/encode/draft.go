@@ -51,15 +51,22 @@ func Survey(source table.Column, values *table.Values, t feature.Type, s *Sample
 	if d.kind.fit(d, s, distance); d.Length > MaxWidth {
 		return d // It is refused or skipped, and measuring it would be slow.
 	}
-	d.Cells = d.read(values, s.Batch.Rows, func(int, string) {})
+	d.Measure(s)
+	return d
+}
+
+// Measure reads the column's values and sums them up, anew if its Codes or Period were changed.
+func (d *Draft) Measure(s *Sample) {
+	d.Cells, d.Steps, d.Edges = d.read(d.Values, s.Batch.Rows, func(int, string) {}), nil, nil
 	d.Present = s.share(d.Cells.Has)
 	switch d.Form() {
 	case Quantity:
-		d.measureNumber(s)
+		if d.measureNumber(s); d.Period > 0 {
+			d.measureAround(s)
+		}
 	case Vector, Opaque:
 		d.measureVector(s)
 	}
-	return d
 }
 
 // Objection says why the column's type makes it a feature only when named, if it

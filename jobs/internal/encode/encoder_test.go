@@ -3,6 +3,7 @@ package encode
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -150,5 +151,27 @@ func TestTimeOfDayIsReadFromATimestamp(t *testing.T) {
 	}
 	if _, err := p.Locate([]table.Column{column("at", table.Time, "time without time zone")}); err == nil {
 		t.Error("a column of times of day was taken for one of dates")
+	}
+}
+
+func TestOnlyListsAreTakenForSets(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	word := func(among int) string { return fmt.Sprint("word", r.IntN(among)) }
+	for name, tc := range map[string]struct {
+		text func() string
+		want feature.Type
+	}{
+		"tags":          {func() string { return word(9) + "|" + word(9) }, feature.Set},
+		"a Python list": {func() string { return fmt.Sprintf("['%s', '%s']", word(9), word(9)) }, feature.Set},
+		"names":         {func() string { return "Mc" + word(9) + ", " + word(9) }, feature.Category},
+		"prose":         {func() string { return word(99) + " " + word(99) + ", " + word(99) + " " + word(99) }, feature.Category},
+	} {
+		values := make([]any, 200)
+		for i := range values {
+			values[i] = tc.text()
+		}
+		if got := fitOne(t, column("c", table.Text, "text"), "", "", values...).Columns[0].Type; got != tc.want {
+			t.Errorf("%s: got %s, want %s", name, got, tc.want)
+		}
 	}
 }

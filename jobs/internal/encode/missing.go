@@ -3,10 +3,19 @@ package encode
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// A donor's kin are so many of the nearest, less those that are so many times as
+// far as the first, and may be of another cluster.
+const (
+	maxKin   = 8
+	kinReach = 3
 )
 
 // weighMissing fills in lacking, and rejects the rows that have nothing to go by.
@@ -50,10 +59,11 @@ func (r *Rows) weighMissing() {
 	}
 }
 
-// donors picks the most complete rows, and fills what they lack with means.
-func (r *Rows) donors() [][]float64 {
+// donors picks the most complete rows, finds their kin, and fills what each lacks
+// from the nearest of the others that has it.
+func (r *Rows) donors() (donors [][]float64, kin [][]int) {
 	if r.width == 0 {
-		return nil
+		return nil, nil
 	}
 	var order []int
 	for i := 0; i < r.Count && len(order) < 4*maxDraws; i++ {
@@ -64,39 +74,63 @@ func (r *Rows) donors() [][]float64 {
 	if r.lacking != nil {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.lacking[a], r.lacking[b]) })
 	}
-	donors := make([][]float64, min(len(order), 256, max(16, 1<<15/r.width)))
+	donors = make([][]float64, min(len(order), 256, max(16, 1<<15/r.width)))
 	for d := range donors {
 		donors[d] = make([]float64, r.width)
 		r.Encode(order[d], donors[d])
 	}
-	FillWithMeans(donors)
-	return donors
-}
-
-// FillWithMeans replaces each NaN by the mean of its column.
-func FillWithMeans(rows [][]float64) {
-	for j := range rows[0] {
-		mean, n := 0.0, 0.0
-		for _, row := range rows {
-			if !math.IsNaN(row[j]) {
-				n++
-				mean += (row[j] - mean) / n
-			}
+	filled := make([][]float64, len(donors))
+	for d, donor := range donors {
+		nearest, squares := byLikeness(donor, donors)
+		near := nearest[:1+min(maxKin, len(donors)/16)]
+		if first := slices.IndexFunc(near, func(e int) bool { return squares[e] > 0 }); first >= 0 {
+			limit := kinReach * kinReach * squares[near[first]]
+			near = slices.DeleteFunc(slices.Clone(near), func(e int) bool { return squares[e] > limit })
 		}
-		for _, row := range rows {
-			if math.IsNaN(row[j]) {
-				row[j] = mean
+		kin, filled[d] = append(kin, slices.Clip(near)), slices.Clone(donor)
+		for j := range donor {
+			for e := 0; e < len(nearest) && math.IsNaN(filled[d][j]); e++ {
+				filled[d][j] = donors[nearest[e]][j]
+			}
+			if math.IsNaN(filled[d][j]) {
+				filled[d][j] = 0
 			}
 		}
 	}
+	return filled, kin
+}
+
+// byLikeness orders rows by their mean squared difference from one, in the values that both have.
+func byLikeness(one []float64, rows [][]float64) (order []int, squares []float64) {
+	order, squares = seq.UpTo[int](len(rows)), make([]float64, len(rows))
+	for i, row := range rows {
+		sum, n := 0.0, 0.0
+		for j, x := range row {
+			if d := x - one[j]; d == d {
+				sum, n = sum+d*d, n+1
+			}
+		}
+		if squares[i] = sum / n; n == 0 {
+			squares[i] = math.Inf(1)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(squares[a], squares[b]) })
+	return order, squares
+}
+
+func (p *Plan) validKin() bool {
+	return p.Kin == nil || len(p.Kin) == len(p.Donors) && !slices.ContainsFunc(p.Kin, func(kin []int) bool {
+		return len(kin) == 0 || slices.Min(kin) < 0 || slices.Max(kin) >= len(p.Donors)
+	})
 }
 
 // borrow replaces a row's NaNs by the values of the nearest donor. Unlike a
 // mean, which may lie between the clusters, that keeps the row among its like.
-func (p *Plan) borrow(row []float64) {
-	nearest, least := p.Donors[0], math.Inf(1)
+func (r *Rows) borrow(i int, row []float64) {
+	p := r.Plan
+	nearest, least := 0, math.Inf(1)
 	exact := p.Distance == spectral.Hamming
-	for _, donor := range p.Donors {
+	for place, donor := range p.Donors {
 		sum := 0.0
 		for j, x := range row {
 			d := math.Abs(x - donor[j])
@@ -111,12 +145,35 @@ func (p *Plan) borrow(row []float64) {
 			}
 		}
 		if sum < least {
-			nearest, least = donor, sum
+			nearest, least = place, sum
 		}
+	}
+	if p.Kin != nil && !exact && p.Distance != spectral.Jaccard {
+		r.blend(i, row, p.Kin[nearest])
 	}
 	for j, x := range row {
 		if math.IsNaN(x) {
-			row[j] = nearest[j]
+			row[j] = p.Donors[nearest][j]
 		}
+	}
+}
+
+// blend draws each missing amount of row i from between those of two donors. If rows
+// shared one donor's values exactly, they would form a clump that passes for a cluster.
+func (r *Rows) blend(i int, row []float64, kin []int) {
+	var source rand.PCG
+	source.Seed(r.hash(i, -1), 0)
+	at := 0
+	for j := range r.Plan.Columns {
+		c := &r.Plan.Columns[j]
+		amount := c.Form() == Vector || c.Form() == Quantity && c.Bins() > 2
+		for m := at; amount && m < at+c.Width; m++ {
+			if math.IsNaN(row[m]) {
+				random := source.Uint64()
+				a, b := r.Plan.Donors[kin[int(random&0xffff)%len(kin)]][m], r.Plan.Donors[kin[int(random>>16&0xffff)%len(kin)]][m]
+				row[m] = a + (b-a)*float64(random>>32)/(1<<32)
+			}
+		}
+		at += c.Width
 	}
 }

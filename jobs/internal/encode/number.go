@@ -2,6 +2,7 @@ package encode
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
@@ -20,11 +21,23 @@ type number struct{ plain }
 func (number) claims(d *Draft, _ *Sample, _ spectral.Distance) bool { return d.Source.Kind.Numeric() }
 
 func (number) restore(c *Column) error {
-	return consistent(c, c.Width <= 1 && len(c.Mean) == 1 && len(c.Deviation) == 1)
+	return consistent(c, (c.Width <= 1 || c.Period > 0 && c.Width == circle || c.Latitude != "" && c.Width == sphere) && len(c.Mean) == 1 && len(c.Deviation) == 1)
 }
 
 func (number) read(c *Column, v *table.Values, rows int, reject rejecter) Cells {
-	return readNumbers(c, v, rows, reject, literal.Number, "is not a number")
+	cells := readNumbers(c, v, rows, reject, literal.Number, "is not a number")
+	isCode := func(x float64) bool { return slices.Contains(c.Codes, x) }
+	if len(c.Codes) == 0 || !slices.ContainsFunc(cells.Numbers, isCode) {
+		return cells
+	}
+	source := *v
+	cells.Source, cells.Numbers, source.Null = &source, slices.Clone(cells.Numbers), make([]bool, rows)
+	for i, x := range cells.Numbers {
+		if source.Null[i] = v.IsNull(i) || isCode(x); source.Null[i] {
+			cells.Numbers[i] = math.NaN()
+		}
+	}
+	return cells
 }
 
 func (number) width(*Column, spectral.Distance) int { return 1 }
@@ -34,7 +47,11 @@ func (number) encode(r *Rows, i, j int, dst []float64) {
 	if c.Blur > 0 {
 		x += c.Blur * r.offset(i, j)
 	}
-	dst[0] = c.Scale.Apply(x) * c.Factor
+	if len(dst) == 1 {
+		dst[0] = c.Scale.Apply(x) * c.Factor
+	} else {
+		c.encodeAround(x, &r.Cells[j], i, dst)
+	}
 }
 
 // readNumbers takes a column's numbers or parses its texts, which have the problem if that fails.
@@ -86,8 +103,10 @@ func moderate(values []float64) bool {
 }
 
 // offset is where in its step the value of row i in column j goes, from -½ to ½.
-// It depends only on the row's numbers, so equal rows stay equal.
-func (r *Rows) offset(i, j int) float64 {
+func (r *Rows) offset(i, j int) float64 { return float64(r.hash(i, j)>>11)/(1<<53) - 0.5 }
+
+// hash depends only on j and the numbers of row i, so equal rows stay equal.
+func (r *Rows) hash(i, j int) uint64 {
 	const golden = 0x9e3779b97f4a7c15
 	h := uint64(j+1) * golden
 	for c := range r.Cells {
@@ -100,5 +119,5 @@ func (r *Rows) offset(i, j int) float64 {
 			h ^= h >> 29
 		}
 	}
-	return float64((h*golden)>>11)/(1<<53) - 0.5
+	return h * golden
 }

@@ -35,7 +35,10 @@ type Plan struct {
 	// Donors are prepared rows. A row with missing values borrows them from the
 	// donor that is nearest in those it has.
 	Donors [][]float64 `json:"donors"`
-	Basis  *Stats      `json:"basis"` // Of the sample that the plan was made from.
+	// Kin lists for each donor those that are like it, itself among them. A
+	// quantity is borrowed from between two of them. It is nil in a model of the first release.
+	Kin   [][]int `json:"kin,omitempty"`
+	Basis *Stats  `json:"basis"` // Of the sample that the plan was made from.
 }
 
 // Weigher sets the scales, factors and weights of columns, which start at 1, and
@@ -70,7 +73,7 @@ func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh 
 	if sample.share(func(i int) bool { return rows.Reason(i) == "" }) == 0 {
 		return nil, spec.Refuse("no row can be used (in one of them, %s)", rows.Reason(0)).Advise("mend the values, or exclude the column")
 	}
-	plan.Donors = rows.donors()
+	plan.Donors, plan.Kin = rows.donors()
 	plan.Basis = rows.SampleStats(sample)
 	return plan, nil
 }
@@ -102,12 +105,17 @@ func (p *Plan) Restore() error {
 		}
 		width += c.Width
 	}
+	for i := range p.Columns {
+		if c := &p.Columns[i]; c.Latitude != "" && p.latitude(c) < 0 || c.Period != 0 && c.Form() != Quantity {
+			return consistent(c, false)
+		}
+	}
 	edit := p.Distance == spectral.Edit
 	switch {
 	case len(p.Columns) == 0, width > MaxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
 		p.Distance == spectral.Haversine && p.Width() != 2, !edit && len(p.Donors) == 0,
 		slices.ContainsFunc(p.Donors, func(d []float64) bool { return len(d) != p.Width() }),
-		p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
+		!p.validKin(), p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
 		return errors.New("its columns are inconsistent")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -32,6 +33,7 @@ func (p *Plan) Read(b *table.Batch) *Rows {
 			}
 		})
 	}
+	r.linkLatitudes()
 	r.weighMissing()
 	if p.Distance == spectral.Haversine {
 		r.checkPlaces()
@@ -44,7 +46,7 @@ func (c *Column) read(v *table.Values, rows int, reject rejecter) Cells {
 		return Cells{Source: v, Numbers: slices.Repeat([]float64{math.NaN()}, rows)}
 	}
 	cells := c.kind.read(c, v, rows, reject)
-	cells.Source = v
+	cells.Source = cmp.Or(cells.Source, v)
 	return cells
 }
 
@@ -54,6 +56,7 @@ func Preview(drafts []*Draft) *Rows {
 	for _, d := range drafts {
 		r.Plan.Columns, r.Cells = append(r.Plan.Columns, d.Column), append(r.Cells, d.Cells)
 	}
+	r.linkLatitudes()
 	return r
 }
 
@@ -145,7 +148,7 @@ func (r *Rows) Row(i int, buf []float64) []float64 {
 	buf = slices.Grow(buf[:0], r.width)[:r.width]
 	r.Encode(i, buf)
 	if r.lacking != nil && r.lacking[i] > 0 {
-		r.Plan.borrow(buf)
+		r.borrow(i, buf)
 	}
 	return buf
 }

@@ -1,11 +1,11 @@
 package encode
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/zeebo/xxh3"
 
@@ -31,10 +31,12 @@ func (set) claims(d *Draft, s *Sample, distance spectral.Distance) bool {
 	switch {
 	case d.Source.Kind == table.Text && strings.HasSuffix(d.Source.Type, "[]"):
 		return distance != spectral.Edit && !d.Source.Enum
-	case distance != spectral.Jaccard || d.Source.Enum:
+	case d.Source.Enum, distance == spectral.Edit, distance == spectral.Hamming:
 		return false
 	case d.Source.Kind == table.Text:
-		return d.share(s, func(i int) bool { return len(members(v, i)) > 1 }) > 0.5
+		return distance == spectral.Jaccard && d.share(s, func(i int) bool { return len(d.members(v, i)) > 1 }) > 0.5 || holdsLists(v, s)
+	case distance != spectral.Jaccard:
+		return false
 	}
 	// A list of ids repeats none; a vector of counts or flags is mostly zeros.
 	buf := make([]float64, d.usualLength(s, v.Vectors.Len))
@@ -44,26 +46,47 @@ func (set) claims(d *Draft, s *Sample, distance spectral.Distance) bool {
 	return counts <= nearlyAll && (slices.ContainsFunc(v.Vectors.Wide, aboveOne[float64]) || slices.ContainsFunc(v.Vectors.Narrow, aboveOne[float32]))
 }
 
+// holdsLists reports whether a column's texts are lists such as "rock, jazz". Unlike the
+// clauses of prose, their members recur; unlike "Lyon, France", they have no fixed places.
+func holdsLists(v *table.Values, s *Sample) bool {
+	const several, recurrence = 0.2, 4 // The least share of rows with several members; the least uses of each.
+	places, lists := map[string]int{}, map[string]bool{}
+	var rows, long, uses, moved float64
+	for _, i := range s.Draws[:min(len(s.Draws), 1000)] {
+		text := v.Blobs.At(i)
+		if len(text) == 0 || len(text) > maxCell {
+			continue
+		}
+		if rows++; !bytes.ContainsAny(text, memberSeparators) {
+			continue
+		}
+		lists[string(text)], long = true, long+1
+		for place, name := range listItems(string(text)) {
+			if first, seen := places[name]; !seen {
+				places[name] = place
+			} else if place != first {
+				moved++
+			}
+			uses++
+		}
+	}
+	return long > several*rows && uses >= recurrence*float64(len(places)) && moved > 0.1*uses && len(lists) > 2
+}
+
 func aboveOne[T float32 | float64](x T) bool { return x > 1 }
 
 func (set) fit(d *Draft, s *Sample, _ spectral.Distance) {
+	d.Listed = d.Source.Kind == table.Text && holdsLists(d.Values, s)
 	d.findLevels(s, maxMembers, func(i int, copies float64) {
-		for _, name := range members(d.Values, i) {
+		for _, name := range d.members(d.Values, i) {
 			d.Counts[name] += copies
 		}
 	})
 }
 
-func (set) objection(d *Draft, _ *Sample, distance spectral.Distance) (why string, lastResort bool) {
-	if d.Present == 0 || distance == spectral.Jaccard {
-		return "", false
-	}
-	return "a set: name it, or use distance jaccard", true
-}
-
 func (e set) restore(c *Column) error {
 	c.indexLevels()
-	return consistent(c, c.Width == e.width(c, "") && len(c.Mean) == 0)
+	return consistent(c, (c.Width == e.width(c, "") || c.Width == 0) && len(c.Mean) == 0)
 }
 
 func (set) read(c *Column, v *table.Values, rows int, _ rejecter) Cells {
@@ -71,7 +94,7 @@ func (set) read(c *Column, v *table.Values, rows int, _ rejecter) Cells {
 	var places []float64
 	for i := range rows {
 		places = places[:0]
-		for _, name := range members(v, i) {
+		for _, name := range c.members(v, i) {
 			place := c.level(name)
 			if place == Unknown {
 				place = len(c.Levels) + int(xxh3.HashString(name)%spareMembers)
@@ -103,7 +126,7 @@ const memberSeparators = ",;|"
 
 // members lists the set in row i: an array's numbers, the items of a list such
 // as "a, b" or "{a,b}", or else a text's words.
-func members(v *table.Values, i int) []string {
+func (c *Column) members(v *table.Values, i int) []string {
 	if len(v.Vectors.Ends) > 0 {
 		names := make([]string, 0, v.Vectors.Len(i))
 		for _, x := range v.Vectors.Copy(make([]float64, cap(names)), i) {
@@ -114,13 +137,14 @@ func members(v *table.Values, i int) []string {
 		return names
 	}
 	text := string(v.Blobs.At(i))
-	inner := strings.Trim(text, "{}[]")
-	separates := func(r rune) bool { return strings.ContainsRune(memberSeparators, r) }
-	if inner == text && !strings.ContainsAny(text, memberSeparators) {
-		separates = unicode.IsSpace
+	if c.Listed || strings.ContainsAny(text, memberSeparators) || strings.Trim(text, "{}[]") != text {
+		return listItems(text)
 	}
-	var names []string
-	for field := range strings.FieldsFuncSeq(inner, separates) {
+	return listItems(strings.Join(strings.Fields(text), ","))
+}
+
+func listItems(text string) (names []string) {
+	for field := range strings.FieldsFuncSeq(strings.Trim(text, "{}[]"), func(r rune) bool { return strings.ContainsRune(memberSeparators, r) }) {
 		if name := strings.Trim(field, `"' `); name != "" {
 			names = append(names, name)
 		}

@@ -20,8 +20,19 @@ type ColumnStats struct {
 	Bins   []float64 `json:"bins"`   // Of a number.
 	Counts []float64 `json:"counts"` // Rows with a value, by cluster.
 	// Sums has, cluster after cluster, the rows at each level, or the sum of each
-	// element less the column's Mean.
+	// element less the column's Mean, or those of the cosine and sine of what wraps around.
 	Sums []float64 `json:"sums"`
+}
+
+// sums is how many sums a cluster has for the column.
+func (c *Column) sums() int {
+	switch {
+	case c.Form() == Opaque:
+		return 0
+	case c.Period > 0:
+		return circle
+	}
+	return len(c.Levels) + len(c.Mean)
 }
 
 // NewStats returns empty sums for k clusters.
@@ -29,7 +40,7 @@ func (p *Plan) NewStats(k int) *Stats {
 	s := &Stats{Columns: make([]ColumnStats, len(p.Columns))}
 	for j := range p.Columns {
 		c := &p.Columns[j]
-		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.Measures())}
+		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.sums())}
 	}
 	return s
 }
@@ -40,7 +51,7 @@ func (p *Plan) Fits(s *Stats, k int) bool {
 		return false
 	}
 	for j, in := range s.Columns {
-		if c := &p.Columns[j]; len(in.Bins) != len(c.Edges)+1 || len(in.Counts) != k || len(in.Sums) != k*c.Measures() {
+		if c := &p.Columns[j]; len(in.Bins) != len(c.Edges)+1 || len(in.Counts) != k || len(in.Sums) != k*c.sums() {
 			return false
 		}
 	}
@@ -72,7 +83,7 @@ func (r *Rows) SampleStats(sample *Sample) *Stats {
 }
 
 func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) {
-	measures, scalar := c.Measures(), c.Form() == Quantity
+	measures, scalar := c.sums(), c.Form() == Quantity
 	for i, label := range labels {
 		weight := 1.0
 		if copies != nil {
@@ -86,6 +97,9 @@ func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) 
 		}
 		s.Counts[label-1] += weight
 		switch sums := s.Sums[(label-1)*measures:][:measures]; {
+		case c.Period > 0:
+			c.addAround(sums, in.Numbers[i], weight)
+			s.Bins[c.Bin(in.Numbers[i])] += weight
 		case scalar:
 			sums[0] += weight * (in.Numbers[i] - c.Mean[0])
 			s.Bins[c.Bin(in.Numbers[i])] += weight
@@ -146,9 +160,12 @@ func (s *Stats) UnknownShare(j int) float64 {
 // Means returns the mean of each measure in the clusters from lo to hi, and how
 // many rows there have a value.
 func (s *ColumnStats) Means(c *Column, lo, hi int) (means []float64, rows float64) {
-	means, rows = make([]float64, c.Measures()), floats.Sum(s.Counts[lo:hi])
+	means, rows = make([]float64, c.sums()), floats.Sum(s.Counts[lo:hi])
 	for cluster := lo; cluster < hi; cluster++ {
 		floats.Add(means, s.Sums[cluster*len(means):][:len(means)])
+	}
+	if c.Period > 0 {
+		return []float64{c.meanAround(means)}, rows
 	}
 	for m := range means {
 		if means[m] /= max(1, rows); len(c.Mean) > 0 {

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func variable(rows, levels int, value func(i int) int) coded {
+func codedBy(rows, levels int, value func(i int) int) coded {
 	c := coded{levels: levels}
 	for i := range rows {
 		c.values = append(c.values, int16(value(i)))
@@ -17,8 +17,8 @@ func variable(rows, levels int, value func(i int) int) coded {
 
 func TestAssociationIsCramersV(t *testing.T) {
 	// The table [[400, 100], [100, 400]] has χ² = 360.
-	a := variable(1000, 2, func(i int) int { return i / 500 })
-	b := variable(1000, 2, func(i int) int { return (i + 100) % 1000 / 500 })
+	a := codedBy(1000, 2, func(i int) int { return i / 500 })
+	b := codedBy(1000, 2, func(i int) int { return (i + 100) % 1000 / 500 })
 	if got, want := association(a, b), math.Sqrt(359.0/1000); math.Abs(got-want) > 1e-12 {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -28,7 +28,7 @@ func TestChanceIsNoAssociation(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 300 {
 		rows, m, n := 20+r.IntN(500), 2+r.IntN(40), 2+r.IntN(6)
-		a, b := variable(rows, m, func(int) int { return r.IntN(m) }), variable(rows, n, func(int) int { return r.IntN(n) })
+		a, b := codedBy(rows, m, func(int) int { return r.IntN(m) }), codedBy(rows, n, func(int) int { return r.IntN(n) })
 		if got := association(a, b); got > 0 {
 			t.Errorf("%d random rows of %d by %d levels have an association of %v", rows, m, n, got)
 		}
@@ -37,9 +37,9 @@ func TestChanceIsNoAssociation(t *testing.T) {
 
 func TestOneFactIsOneWitness(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	nested := func(levels int) coded { return variable(960, levels, func(i int) int { return i * levels / 960 }) }
+	nested := func(levels int) coded { return codedBy(960, levels, func(i int) int { return i * levels / 960 }) }
 	noisy := func() coded {
-		return variable(960, 3, func(i int) int { return (i/320 + r.IntN(10)/8) % 3 })
+		return codedBy(960, 3, func(i int) int { return (i/320 + r.IntN(10)/8) % 3 })
 	}
 	for name, tc := range map[string]struct {
 		codes []coded

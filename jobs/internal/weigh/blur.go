@@ -12,7 +12,7 @@ import (
 func blur(columns []*encode.Draft, sample *encode.Sample) {
 	steps := make([]float64, len(columns)) // As prepared; zero if not rounded.
 	for i, c := range columns {
-		if c.Rounding > 0 {
+		if c.Rounding > 0 && c.Width > 0 {
 			middle := c.Edges[len(c.Edges)/2]
 			steps[i] = (c.Scale.Apply(middle+c.Rounding) - c.Scale.Apply(middle)) * c.Factor
 		}
@@ -22,7 +22,7 @@ func blur(columns []*encode.Draft, sample *encode.Sample) {
 		return
 	}
 	points := sketch(columns, sample)
-	encode.FillWithMeans(points)
+	fillWithMeans(points)
 	least := max(reach(points, sample.Batch.Rows)/2, 2*slices.Min(steps))
 	for i, c := range columns {
 		if steps[i] > least {

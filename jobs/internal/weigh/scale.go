@@ -37,9 +37,16 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 			case standardized:
 				c.Note = "standardised"
 			}
+		}
+		for _, c := range numbers {
+			if c.Period > 0 {
+				goAround(c, numbers, standardized)
+			}
+		}
+		for i, c := range numbers {
 			drawn := slices.DeleteFunc(sample.Drawn(values[i]), math.IsNaN)
 			for j, x := range drawn {
-				drawn[j] = c.Scale.Apply(x)
+				drawn[j] = c.Scale.Apply(c.Near(x, c.Mean[0]))
 			}
 			if len(drawn) > 0 {
 				unit += stat.PopVariance(drawn, nil) / float64(len(numbers))
@@ -62,4 +69,22 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 		return 1
 	}
 	return cmp.Or(unit, 1)
+}
+
+// goAround puts a quantity that wraps around on a circle or, if its latitude is among
+// the numbers, both on a sphere, where a mile counts the same in every direction.
+func goAround(c *encode.Draft, numbers []*encode.Draft, standardized bool) {
+	together, deviation := []*encode.Draft{c}, c.Deviation[0]
+	c.GoAround()
+	if i := slices.IndexFunc(numbers, func(other *encode.Draft) bool { return other.Source.Name == c.Latitude }); i >= 0 && c.Latitude != "" {
+		latitude := numbers[i]
+		c.GoAroundWith(&latitude.Column)
+		together = append(together, latitude)
+		deviation = math.Hypot(latitude.Deviation[0], deviation*math.Cos(latitude.Mean[0]*math.Pi/180)) / math.Sqrt2
+	}
+	for _, c := range together {
+		if c.Scale, c.Note = (scale.Column{Spread: 1}), []string{"compared around", "compared on the globe"}[len(together)-1]; standardized {
+			c.Scale.Spread = cmp.Or(deviation, 1)
+		}
+	}
 }

@@ -54,7 +54,7 @@ func newSpace(columns []*encode.Draft, sample *encode.Sample) *space {
 		add(axis)
 		s.dependent = s.dependent || slices.ContainsFunc(s.axes[:j], func(other coded) bool { return association(other, s.axes[j]) > 0 })
 	}
-	encode.FillWithMeans(points)
+	fillWithMeans(points)
 	if width := len(points[0]); width > 1 {
 		// So few columns are solved at once, with nothing to cancel.
 		components, _ := pca.Leading(context.Background(), mat.NewDense(len(points), width, slices.Concat(points...)), principalAxes)
@@ -155,4 +155,22 @@ func reach(points [][]float64, rows int) float64 {
 		return 0
 	}
 	return found[len(found)/2]
+}
+
+// fillWithMeans replaces each NaN by the mean of its column.
+func fillWithMeans(rows [][]float64) {
+	for j := range rows[0] {
+		mean, n := 0.0, 0.0
+		for _, row := range rows {
+			if !math.IsNaN(row[j]) {
+				n++
+				mean += (row[j] - mean) / n
+			}
+		}
+		for _, row := range rows {
+			if math.IsNaN(row[j]) {
+				row[j] = mean
+			}
+		}
+	}
 }

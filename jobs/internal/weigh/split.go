@@ -28,8 +28,10 @@ func (w *weigher) split() (continuous, discrete []*encode.Draft) {
 			continuous = append(continuous, c)
 		}
 	}
+	w.variables = w.gather(discrete)
 	allNumbers := !slices.ContainsFunc(w.all, func(c *encode.Draft) bool { return c.Form() == encode.Category })
-	if len(continuous) == 0 && allNumbers {
+	if len(continuous) == 0 && allNumbers && 2*len(w.variables) > len(discrete)+1 {
+		w.variables = nil
 		return w.all, nil
 	}
 	return continuous, discrete
@@ -59,24 +61,68 @@ func (w *weigher) parted(c *encode.Draft) bool {
 	return false
 }
 
-// splitDates takes out the dates that may only say when a row was recorded, if
-// the other columns show groups. Such a date has no groups of its own, or only
-// those of a category, such as a season or a batch.
-func (w *weigher) splitDates(continuous, discrete []*encode.Draft) (others, dates []*encode.Draft) {
+// splitDoubtful takes out the columns that would only blur or slice the groups
+// that the others show, if they show any:
+//   - a date that may only say when a row was recorded, since it has no groups
+//     of its own, or only those of a category, such as a season or a batch;
+//   - an amount that is 0 for "none", has no groups besides, and is unrelated to the others;
+//   - a set, whose lists are steps as a category's values are.
+func (w *weigher) splitDoubtful(continuous, discrete []*encode.Draft) (others, doubtful []*encode.Draft) {
 	const retells = 0.8
+	var amounts []*encode.Draft
 	for _, c := range continuous {
 		retold := func(d *encode.Draft) bool { return association(binned(c, w.sample), binned(d, w.sample)) >= retells }
-		if c.Traits().Dated && w.free(c) && (slices.ContainsFunc(discrete, retold) || !hasValley(encode.Sorted(w.sample.Drawn(c.Cells.Numbers)))) {
-			dates = append(dates, c)
-		} else {
+		switch {
+		case !w.free(c):
+			others = append(others, c)
+		case c.Form() == encode.Members,
+			c.Traits().Dated && (slices.ContainsFunc(discrete, retold) || !hasValley(encode.Sorted(w.sample.Drawn(c.Cells.Numbers)))):
+			doubtful = append(doubtful, c)
+		case w.oftenZero(c):
+			amounts = append(amounts, c)
+		default:
 			others = append(others, c)
 		}
 	}
-	if len(dates) == 0 || len(w.sample.Draws) < enoughRows {
+	if len(amounts) > len(others) { // As in counts of words, where that is the rule.
+		others, amounts = append(others, amounts...), nil
+	}
+	if len(doubtful)+len(amounts) == 0 || len(w.sample.Draws) < enoughRows {
 		return continuous, nil
 	}
-	if setScales(others, w.sample, spectral.ScaleAuto); !newSpace(others, w.sample).grouped {
+	setScales(others, w.sample, spectral.ScaleAuto)
+	space := newSpace(others, w.sample)
+	if !space.grouped {
 		return continuous, nil
 	}
-	return others, dates
+	for _, c := range amounts {
+		if w.closeness(c, space) == 0 && !hasValley(encode.Sorted(slices.DeleteFunc(w.sample.Drawn(c.Cells.Numbers), isZero))) {
+			doubtful = append(doubtful, c)
+		}
+	}
+	return slices.DeleteFunc(continuous, func(c *encode.Draft) bool { return slices.Contains(doubtful, c) }), doubtful
+}
+
+func isZero(x float64) bool { return x == 0 }
+
+// oftenZero reports whether a quantity is 0 in a tenth of the rows or more, and otherwise of one sign.
+func (w *weigher) oftenZero(c *encode.Draft) bool {
+	return c.Form() == encode.Quantity && c.Steps == nil && c.Period == 0 && len(c.Edges) > 0 && (c.Edges[0] == 0 || c.Edges[len(c.Edges)-1] == 0)
+}
+
+// closeness is the association of a column with a space; for a set, that of the closest of its commonest members.
+func (w *weigher) closeness(c *encode.Draft, s *space) (strongest float64) {
+	if c.Form() != encode.Members {
+		return s.association(binned(c, w.sample))
+	}
+	for member := range min(len(c.Levels), nudgedLevels) {
+		has := coded{values: make([]int16, len(w.sample.Draws)), levels: 2}
+		for d, i := range w.sample.Draws {
+			if lo, hi := c.Cells.Vectors.Span(i); slices.Contains(c.Cells.Vectors.Wide[lo:hi], float64(member)) {
+				has.values[d] = 1
+			}
+		}
+		strongest = max(strongest, s.association(has))
+	}
+	return strongest
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
@@ -41,8 +42,9 @@ type weigher struct {
 	all     []*encode.Draft
 	unit    float64 // The standard deviation of an ordinary column.
 
-	space *space
-	full  float64 // A step that always separates.
+	variables []variable // Of the discrete columns.
+	space     *space
+	full      float64 // A step that always separates.
 }
 
 // ByEvidence prepares columns for a neighbour graph.
@@ -50,10 +52,10 @@ func ByEvidence(ctx context.Context, request spec.ClusterOptions, sample *encode
 	return func(all []*encode.Draft) (classes *encode.Classes, err error) {
 		w := weigher{request: request, sample: sample, all: all}
 		continuous, discrete := w.split()
-		continuous, dates := w.splitDates(continuous, discrete)
+		continuous, doubtful := w.splitDoubtful(continuous, discrete)
 		if request.Scaling() != spectral.ScaleNone {
-			if w.unit = setScales(continuous, sample, request.Scaling()); len(discrete)+len(dates) > 0 {
-				classes, err = w.weigh(ctx, continuous, discrete, dates)
+			if w.unit = setScales(continuous, sample, request.Scaling()); len(discrete)+len(doubtful) > 0 {
+				classes, err = w.weigh(ctx, continuous, doubtful)
 			}
 		}
 		for _, c := range all {
@@ -74,43 +76,41 @@ func (w *weigher) free(c *encode.Draft) bool {
 	return !weighed && w.request.Scaling() == spectral.ScaleAuto
 }
 
-func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*encode.Draft) (*encode.Classes, error) {
+func (w *weigher) weigh(ctx context.Context, continuous, doubtful []*encode.Draft) (*encode.Classes, error) {
 	w.space = newSpace(continuous, w.sample)
 	w.full = 2 * max(w.unit, w.space.reach)
-	for _, c := range dates {
-		closeness := w.space.association(binned(c, w.sample))
-		w.grade(c, closeness*closeness)
+	for _, c := range doubtful {
+		if closeness := w.closeness(c, w.space); c.Form() == encode.Quantity || closeness == 0 {
+			w.grade(c, closeness*closeness)
+		} else {
+			w.step(variable{columns: []*encode.Draft{c}}, closeness*closeness*w.space.reach, follows)
+		}
 	}
-	discrete = slices.DeleteFunc(discrete, func(c *encode.Draft) bool {
-		_, given := w.request.Weights[c.Source.Name]
+	discrete := slices.DeleteFunc(w.variables, func(v variable) bool {
+		_, given := w.request.Weights[v.columns[0].Source.Name]
 		if given {
-			c.Factor = w.full
+			v.columns[0].Factor = w.full
 		}
 		return given
 	})
-	codes := make([]coded, len(discrete))
-	for i, c := range discrete {
-		codes[i] = binned(c, w.sample)
-	}
 	withPeers, withSpace := make([]float64, len(discrete)), make([]float64, len(discrete))
 	err := parallel.For(ctx, len(discrete), 1, func(i, _ int) {
 		for j := 1; j < min(len(discrete), maxPartners); j++ {
-			withPeers[i] = max(withPeers[i], association(codes[i], codes[(i+j)%len(discrete)]))
+			withPeers[i] = max(withPeers[i], association(discrete[i].coded, discrete[(i+j)%len(discrete)].coded))
 		}
-		withSpace[i] = w.space.association(codes[i])
+		withSpace[i] = w.space.association(discrete[i].coded)
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	var related []*encode.Draft
-	var relatedCodes []coded
+	var related []variable
 	for i, c := range discrete {
 		if withPeers[i] > 0 {
-			related, relatedCodes = append(related, c), append(relatedCodes, codes[i])
+			related = append(related, c)
 		}
 	}
-	classes, err := w.classes(ctx, related, relatedCodes)
+	classes, err := w.classes(ctx, related)
 	if err != nil {
 		return nil, err
 	}
@@ -127,8 +127,8 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*enco
 			w.step(c, w.space.reach, "too few rows to judge it")
 		case classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
 			w.step(c, w.full, "")
-		case withSpace[i] > 0 && len(c.Steps) > 2:
-			w.grade(c, withSpace[i])
+		case withSpace[i] > 0 && len(c.columns[0].Steps) > 2:
+			w.grade(c.columns[0], withSpace[i])
 		case withSpace[i] > 0:
 			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, follows)
 		default:
@@ -140,7 +140,11 @@ func (w *weigher) weigh(ctx context.Context, continuous, discrete, dates []*enco
 
 // classes finds the groups that related columns define together, unless the
 // continuous columns have a better claim.
-func (w *weigher) classes(ctx context.Context, related []*encode.Draft, codes []coded) (*encode.Classes, error) {
+func (w *weigher) classes(ctx context.Context, related []variable) (*encode.Classes, error) {
+	codes := make([]coded, len(related))
+	for i, v := range related {
+		codes[i] = v.coded
+	}
 	if len(related) < 2 || w.space.grouped && !corroborated(codes) {
 		return nil, nil
 	}
@@ -148,20 +152,26 @@ func (w *weigher) classes(ctx context.Context, related []*encode.Draft, codes []
 	if err != nil || classes == nil || w.space.grouped && w.space.association(assigned) >= strongAssociation {
 		return nil, err
 	}
-	for _, c := range related {
-		classes.Columns = append(classes.Columns, slices.Index(w.all, c))
+	var parts [][]float64
+	for i, v := range related {
+		parts = append(parts, v.byColumn(classes.Likelihood[i], len(classes.Prior))...)
+		for _, c := range v.columns {
+			classes.Columns = append(classes.Columns, slices.Index(w.all, c))
+		}
 	}
-	classes.Step = w.full
+	classes.Likelihood, classes.Step = parts, w.full
 	return classes, nil
 }
 
-func (w *weigher) joinClasses(c *encode.Draft, classes *encode.Classes) {
+func (w *weigher) joinClasses(v variable, classes *encode.Classes) {
 	residual := 0.0
 	if w.space.empty() && w.request.K > len(classes.Prior) {
 		residual = residualShare * w.full / math.Sqrt(float64(len(classes.Columns)))
 	}
-	w.step(c, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
-	c.Weight = 1
+	w.step(v, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
+	for _, c := range v.columns {
+		c.Weight = 1
+	}
 }
 
 // grade gives a quantity that weight. One of few values becomes as good as continuous.
@@ -171,20 +181,28 @@ func (w *weigher) grade(c *encode.Draft, weight float64) {
 		return
 	}
 	c.Scale.Center, c.Scale.Spread = c.Mean[0], cmp.Or(c.Deviation[0], 1)
+	if c.Period > 0 {
+		c.GoAround()
+	}
 	c.Factor, c.Blur = weight*w.unit, encode.UsualGap(c.Steps)
 	c.Weight, c.Note = math.Ceil(100*weight)/100, follows
 }
 
-// step puts two neighbouring values of a column that far apart.
-func (w *weigher) step(c *encode.Draft, step float64, note string) {
-	c.Factor, c.Weight, c.Note = step, math.Ceil(100*(step/w.full))/100, note
-	if c.Form() == encode.Quantity {
-		last := len(c.Steps) - 1
-		c.Scale.Center, c.Scale.Spread = c.Steps[0], (c.Steps[last]-c.Steps[0])/float64(last)
-	}
-	if step == 0 {
-		c.Width = 0
-	} else if step < w.full {
-		c.Width = min(c.Width, nudgedLevels)
+// step puts two neighbouring values of a variable that far apart.
+func (w *weigher) step(v variable, step float64, note string) {
+	for _, c := range v.columns {
+		c.Factor, c.Weight, c.Note = step, math.Ceil(100*(step/w.full))/100, note
+		if len(v.columns) > 1 { // Two values differ in two of them.
+			c.Factor /= math.Sqrt2
+			c.Note = strings.TrimSuffix(fmt.Sprintf("one category in %d columns; %s", len(v.columns), note), "; ")
+		}
+		if last := len(c.Steps) - 1; last > 0 {
+			c.Scale.Center, c.Scale.Spread = c.Steps[0], (c.Steps[last]-c.Steps[0])/float64(last)
+		}
+		if step == 0 {
+			c.Width = 0
+		} else if step < w.full && c.Form() == encode.Category {
+			c.Width = min(c.Width, nudgedLevels)
+		}
 	}
 }
