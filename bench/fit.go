@@ -49,7 +49,7 @@ func newFitCommand(s *settings) *cobra.Command {
 			}
 			results := newComparison()
 			err := s.each(workloads, func(w workload, set datasets.Set) error {
-				if everySolver {
+				if everySolver && w.solvers[0] != leiden {
 					w.solvers = allSolvers
 				}
 				timings, err := s.timeFits(cmd.Context(), w, set, limit)
@@ -83,7 +83,10 @@ func (s *settings) timeFits(ctx context.Context, w workload, set datasets.Set, l
 	problem := []string{file.Name(), strconv.Itoa(rows), strconv.Itoa(columns), strconv.Itoa(datasets.Clusters(set.References[0]))}
 
 	var timings []timing
-	for _, v := range append([]variant{givenK}, w.extras...) {
+	if w.variants == nil {
+		w.variants = []variant{givenK}
+	}
+	for _, v := range w.variants {
 		t, err := timeFit(ctx, 0, append([]string{self, "fit-once", string(v)}, problem...))
 		if err != nil {
 			return timings, err
@@ -105,7 +108,9 @@ func (s *settings) timeFits(ctx context.Context, w workload, set datasets.Set, l
 			notice("%v", err)
 			t.failure = "failed"
 		}
-		t.runner, t.peer = "scikit-learn, "+solver, true
+		if t.runner, t.peer = "scikit-learn, "+solver, true; solver == leiden {
+			t.runner = "igraph, Leiden"
+		}
 		timings = append(timings, t)
 	}
 	return timings, nil
@@ -149,7 +154,15 @@ func newFitOnceCommand() *cobra.Command {
 				return err
 			}
 			o := map[variant]spectral.Options{givenK: {K: k}, chosenK: {}, exact: {K: k, Exact: true}}[variant(args[0])]
-			f, err := fitRepeatedly(cmd.Context(), data, o, most, budget)
+			fit := func() (*spectral.Result, error) { return spectral.Fit(cmd.Context(), data, o) }
+			if variant(args[0]) == asEdges {
+				g := spectral.Graph{Nodes: int(mat.Max(data)) + 1, Edges: make([]spectral.Edge, rows)}
+				for i := range g.Edges {
+					g.Edges[i] = spectral.Edge{From: int(data.At(i, 0)), To: int(data.At(i, 1)), Weight: 1}
+				}
+				fit = func() (*spectral.Result, error) { return spectral.FitGraph(cmd.Context(), g, o) }
+			}
+			f, err := fitRepeatedly(fit, most, budget)
 			if err != nil {
 				return err
 			}
@@ -158,13 +171,13 @@ func newFitOnceCommand() *cobra.Command {
 	}
 }
 
-func fitRepeatedly(ctx context.Context, data *mat.Dense, o spectral.Options, most int, budget float64) (fitted, error) {
+func fitRepeatedly(fit func() (*spectral.Result, error), most int, budget float64) (fitted, error) {
 	var seconds []float64
 	var labels []int
 	for spent := 0.0; len(seconds) < most && spent < budget; spent += seconds[len(seconds)-1] {
 		runtime.GC() // The peak should be that of one fit.
 		start := time.Now()
-		result, err := spectral.Fit(ctx, data, o)
+		result, err := fit()
 		if err != nil {
 			return fitted{}, err
 		}

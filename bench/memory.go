@@ -117,7 +117,7 @@ func (t *memoryTable) KeyTexts(_ context.Context, _ []string, keys table.Blobs) 
 }
 
 // Nodes takes unweighted edges between nodes that are numbered from 0, with none left out.
-func (t *memoryTable) Nodes(_ context.Context, from, to, _ string, yield func(*table.Batch) error) (keys table.Blobs, err error) {
+func (t *memoryTable) Nodes(_ context.Context, from, to, _ string, _ bool, yield func(*table.Batch) error) (keys table.Blobs, err error) {
 	edges := t.project(from, to)
 	ends := slices.Concat(edges.Columns[0].Numbers, edges.Columns[1].Numbers)
 	if len(ends) == 0 {

@@ -6,18 +6,22 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/fiedlerdb/fiedler/internal/datasets"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
+
+const leiden = "leiden" // The one solver that is igraph's.
 
 var allSolvers = []string{"amg", "arpack", "lobpcg"}
 
 // workload is a data set to time.
 type workload struct {
-	name    string
-	load    func() (datasets.Set, error)
-	solvers []string // Those of scikit-learn that are worth running: the fastest, where it is known.
-	extras  []variant
+	name     string
+	load     func() (datasets.Set, error)
+	solvers  []string  // Those of scikit-learn that are worth running: the fastest, where it is known.
+	variants []variant // Nil means only givenK.
 }
 
 // variant is a way to run Fiedler.
@@ -27,6 +31,7 @@ const (
 	givenK  variant = "k given"
 	chosenK variant = "k chosen"
 	exact   variant = "exact"
+	asEdges variant = "edges" // The rows are a graph's, and k is chosen.
 )
 
 func (s *settings) workloads() []workload {
@@ -45,8 +50,17 @@ func (s *settings) workloads() []workload {
 		{"birch1", large("birch1"), arpack, nil},
 		{"blobs", func() (datasets.Set, error) { return datasets.Blobs(100_000, 16, 10, 1), nil }, lobpcg, nil},
 		{"fashion", func() (datasets.Set, error) { return datasets.Fashion(s.fashion) }, amg, nil},
-		{"moons-1m", moons(1_000_000), amg, []variant{chosenK, exact}},
+		{"moons-1m", moons(1_000_000), amg, []variant{givenK, chosenK, exact}},
+		{"network", network, []string{leiden}, []variant{asEdges}},
 	}
+}
+
+// network has a row for each edge, and a reference for each node.
+func network() (datasets.Set, error) {
+	ends, communities := datasets.Network{Nodes: 500_000, Edges: 3_000_000, Communities: 50, Mixing: 0.3}.Draw(1)
+	data := mat.NewDense(len(ends), 2, nil)
+	data.Apply(func(i, j int, _ float64) float64 { return float64(ends[i][j]) }, data)
+	return datasets.Set{Data: data, References: [][]int{communities}}, nil
 }
 
 func fromFile(path string) workload {

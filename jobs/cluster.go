@@ -61,7 +61,7 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	c.refit = job.Current != nil && sameFit(job.Options, job.Current.Options)
 	c.Progress(stageRead, 0)
 	fit := c.fitFeatures
-	if job.Options.Input == InputMatrix || job.Options.Input == InputEdges {
+	if job.Options.Input.IsGraph() {
 		fit = c.fitGraph
 	}
 	t, p, err := fit(ctx)

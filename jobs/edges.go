@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -18,18 +19,39 @@ var (
 	sourceNames = strings.Fields("source from src source_id from_id src_id")
 	targetNames = strings.Fields("target to dst dest destination target_id to_id dst_id")
 	ownIDNames  = strings.Fields("id edge_id row_id")
-	weightNames = strings.Fields("weight similarity w score strength value count")
+	weightNames = strings.Fields("weight similarity w score strength value count rating quantity qty")
 )
 
-func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*givenGraph, error) {
+// edgeList holds edges in a third of the memory of spectral's, in runs that are never copied to grow.
+type edgeList []edgeRun
+
+type edgeRun struct {
+	ends    [][2]int32
+	weights []float64 // Nil if all are 1.
+}
+
+func (l edgeList) all(yield func(spectral.Edge) bool) {
+	for _, run := range l {
+		for i, ends := range run.ends {
+			e := spectral.Edge{From: int(ends[0]), To: int(ends[1]), Weight: 1}
+			if run.weights != nil {
+				e.Weight = run.weights[i]
+			}
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (g *givenGraph, err error) {
 	if len(c.Options.Columns) == 0 {
-		var err error
 		if columns, err = EdgeColumns(c.Source.Schema(), columns); err != nil {
 			return nil, err
 		}
 	}
 	from, to, weight := columns[0], columns[1], ""
-	g := &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "where an edge starts", to.Name: "where it ends"}}
+	g = &givenGraph{spelled: []string{from.Name}, roles: map[string]string{from.Name: "where an edge starts", to.Name: "where it ends"}}
 	if len(columns) == 3 {
 		if weight = columns[2].Name; !columns[2].Kind.Numeric() && columns[2].Kind != table.Boolean {
 			return nil, spec.Refuse("column %q is %s, so it cannot be the edges' weight", weight, columns[2].Type).
@@ -37,34 +59,63 @@ func (c *clustering) readEdges(ctx context.Context, columns []table.Column) (*gi
 		}
 		g.roles[weight] = "its similarity"
 	}
-	if err := c.setKey(key{columns: []table.Column{{Name: "node", Kind: from.Kind, Type: from.Type, Enum: from.Enum}}}); err != nil {
+	bipartite := c.Options.Input == spec.InputBipartite
+	asText := bipartite && from.Type != to.Type
+	k := key{columns: []table.Column{{Name: "node", Kind: from.Kind, Type: from.Type, Enum: from.Enum}}}
+	if asText {
+		k.columns[0], g.spelled[0] = table.Column{Name: "node", Kind: table.Text, Type: "text"}, ""
+	}
+	if bipartite {
+		k.columns, g.spelled = []table.Column{{Name: "side", Kind: table.Text, Type: "text"}, k.columns[0]}, []string{"", g.spelled[0]}
+		g.roles[from.Name], g.roles[to.Name] = "one side's nodes", "the other side's"
+	}
+	if err := c.setKey(k); err != nil {
 		return nil, err
 	}
+	var edges edgeList
+	if edges, g.keys, err = c.scanEdges(ctx, from.Name, to.Name, weight, asText); err != nil {
+		return nil, err
+	}
+	if bipartite {
+		g.keys = edges.partSides(g.keys, from.Name, to.Name)
+	} else if edges.seemTwoSided(len(g.keys.Ends), from.Name, to.Name) {
+		c.notices = append(c.notices, fmt.Sprintf("%s and %s seem to be two kinds of thing, but as edges an id in both is one node. "+
+			"If they are, use the input bipartite.", from.Name, to.Name))
+	}
+	if g.Nodes, g.More = len(g.keys.Ends), edges.all; g.Nodes == 0 {
+		return nil, errNoRows
+	}
+	return g, nil
+}
+
+func (c *clustering) scanEdges(ctx context.Context, from, to, weight string, asText bool) (edges edgeList, nodes table.Blobs, err error) {
 	var loose, unweighed int64
-	var err error
-	g.keys, err = c.Source.Nodes(ctx, from.Name, to.Name, weight, func(b *table.Batch) error {
+	nodes, err = c.Source.Nodes(ctx, from, to, weight, asText, func(b *table.Batch) error {
+		run := edgeRun{ends: make([][2]int32, 0, b.Rows)}
+		if weight != "" {
+			run.weights = make([]float64, 0, b.Rows)
+		}
 		for i := range b.Rows {
-			e := spectral.Edge{From: int(b.Columns[0].Numbers[i]), To: int(b.Columns[1].Numbers[i]), Weight: 1}
-			if weight != "" {
-				e.Weight = b.Columns[2].Numbers[i]
-			}
-			switch {
-			case b.Columns[0].IsNull(i) || b.Columns[1].IsNull(i):
+			if b.Columns[0].IsNull(i) || b.Columns[1].IsNull(i) {
 				loose++
-			case weight != "" && b.Columns[2].IsNull(i), math.IsNaN(e.Weight - e.Weight):
-				unweighed++
-			default:
-				g.Edges = append(g.Edges, e)
+				continue
+			}
+			run.ends = append(run.ends, [2]int32{int32(b.Columns[0].Numbers[i]), int32(b.Columns[1].Numbers[i])})
+			if weight != "" {
+				w := b.Columns[2].Numbers[i]
+				if b.Columns[2].IsNull(i) || math.IsNaN(w-w) {
+					w = 0
+					unweighed++
+				}
+				run.weights = append(run.weights, w)
 			}
 		}
+		edges = append(edges, run)
 		return ctx.Err()
 	})
-	if g.Nodes = len(g.keys.Ends); err == nil && g.Nodes == 0 {
-		err = errNoRows
-	}
 	c.noteCount(loose, "Edges with a NULL end are left out: %s.")
 	c.noteCount(unweighed, "Edges whose weight is NULL, NaN or Infinity are no link: %s.")
-	return g, err
+	return edges, nodes, err
 }
 
 // EdgeColumns finds the source, the target and the weight: by their names, or else in that order.

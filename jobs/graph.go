@@ -24,17 +24,17 @@ const (
 
 // givenGraph is a source that holds similarities.
 type givenGraph struct {
-	spectral.Graph
-	keys    table.Blobs // Of the nodes.
-	spelled []string    // The columns that spell the keys.
-	roles   map[string]string
+	spectral.Graph             // Its edges are all in More.
+	keys           table.Blobs // Of the nodes.
+	spelled        []string    // The columns that spell the keys.
+	roles          map[string]string
 }
 
 // fitGraph clusters the nodes of a matrix or of a list of edges.
 func (c *clustering) fitGraph(ctx context.Context) (*totals, *preview, error) {
 	stop := stopwatch(&c.seconds.Read)
 	read := c.readMatrix
-	if c.Options.Input == InputEdges {
+	if c.Options.Input.IsEdges() {
 		read = c.readEdges
 	}
 	columns, err := c.graphColumns()
@@ -42,6 +42,9 @@ func (c *clustering) fitGraph(ctx context.Context) (*totals, *preview, error) {
 		return nil, nil, err
 	}
 	g, err := read(ctx, columns)
+	if err == nil && c.refit {
+		g.Earlier, err = c.currentClusters(ctx, g.keys)
+	}
 	if stop(); err != nil {
 		return nil, nil, err
 	}
@@ -77,6 +80,21 @@ func (c *clustering) fitGraph(ctx context.Context) (*totals, *preview, error) {
 		return t.commit(ctx, whole)
 	})
 	return t, v, err
+}
+
+// currentClusters looks all the nodes up in the current version.
+func (c *clustering) currentClusters(ctx context.Context, keys table.Blobs) ([]int, error) {
+	clusters, all := make([]int, 0, len(keys.Ends)), &table.Batch{Keys: keys}
+	for nodes := range slices.Chunk(seq.UpTo[int](len(keys.Ends)), nodesAtOnce) {
+		ids, err := c.Sink.CurrentLabels(ctx, all.Take(nodes).Keys)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			clusters = append(clusters, int(id))
+		}
+	}
+	return clusters, nil
 }
 
 // graphColumns lists the columns that are named, or else all that are not excluded.
@@ -143,7 +161,7 @@ func (g *givenGraph) preview(result *spectral.Result) *preview {
 		places[node] = int32(i + 1)
 	}
 	floor := 0.0
-	for _, e := range g.Edges {
+	for e := range g.More {
 		// A matrix has each pair twice.
 		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && from != to && e.Weight > floor && (!g.Matrix || from < to) {
 			if v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight}); len(v.edges) == 2*previewEdges {
@@ -178,7 +196,7 @@ func (g *givenGraph) patches(order []int) []int {
 		join(order[p], int32(p))
 	}
 	for range rounds {
-		for _, e := range g.Edges {
+		for e := range g.More {
 			if e.Weight > 0 {
 				join(e.To, patch[e.From])
 				join(e.From, patch[e.To])

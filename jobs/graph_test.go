@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -105,4 +106,57 @@ func TestEdges(t *testing.T) {
 	}
 	_, err := jobs.Classify(t.Context(), jobs.ClassifyJob{Source: s, Sink: &sink{source: s}, Model: v.Model})
 	wantRefusal(t, err, "no features")
+}
+
+func TestDistancesAreNotTakenForSimilarities(t *testing.T) {
+	const nodes = 30
+	r, x := rand.New(rand.NewPCG(1, 1)), make([][]float64, nodes)
+	for i := range x {
+		x[i] = []float64{r.NormFloat64() + 8*float64(i%2), r.NormFloat64()}
+	}
+	for name, cell := range map[string]func(d float64) float64{
+		"distances": func(d float64) float64 { return d }, "squared distances": func(d float64) float64 { return d * d },
+		"rounded distances": math.Round, "a kernel": func(d float64) float64 { return math.Exp(-d * d / 8) },
+		"faint similarities": func(d float64) float64 { return 1 - d/40 },
+	} {
+		rows := make([]row, nodes)
+		for i := range rows {
+			cells := make([]float64, nodes)
+			for j := range cells {
+				if i != j {
+					cells[j] = cell(floats.Distance(x[i], x[j], 2))
+				}
+			}
+			rows[i] = row{i, cells}
+		}
+		_, err := run(t.Context(), &sink{source: newSource("id,v", rows)}, `{"input": "matrix"}`, nil)
+		if strings.HasSuffix(name, "distances") {
+			wantRefusal(t, err, "holds distances")
+		} else if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestEdgesBetweenTwoKindsOfThingSaySo(t *testing.T) {
+	for _, tc := range []struct {
+		columns string
+		targets int
+		loops   bool
+		want    bool
+	}{
+		{"user_id,item_id", 300, false, true}, {"kunde,ware", 120, true, true}, {"user_id,friend_id", 300, true, false},
+		{"follower,followed", 120, false, false}, {"page,linked_page", 300, false, false},
+	} {
+		s, _ := generate(tc.columns, 3000, 1, 1, func(r *rand.Rand, _ int) row {
+			for {
+				if from, to := r.IntN(300), r.IntN(tc.targets); from != to || tc.loops {
+					return row{from, to}
+				}
+			}
+		})
+		if notices := strings.Join(cluster(t, s, `{"input": "edges"}`).Notices, " "); strings.Contains(notices, "bipartite") != tc.want {
+			t.Errorf("%s: the notices are %q", tc.columns, notices)
+		}
+	}
 }

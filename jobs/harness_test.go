@@ -197,7 +197,7 @@ func (s *source) KeyTexts(_ context.Context, _ []string, keys table.Blobs) ([]st
 	return texts, nil
 }
 
-func (s *source) Nodes(ctx context.Context, from, to, weight string, yield func(*table.Batch) error) (keys table.Blobs, err error) {
+func (s *source) Nodes(ctx context.Context, from, to, weight string, _ bool, yield func(*table.Batch) error) (keys table.Blobs, err error) {
 	places := map[string]int{}
 	var edges []row
 	for _, r := range s.rows {

@@ -3,8 +3,13 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
@@ -53,10 +58,14 @@ func (c *clustering) readMatrix(ctx context.Context, columns []table.Column) (*g
 	if err != nil {
 		return nil, err
 	}
-	var missing int64
-	g.Edges, missing, err = m.edges(names)
+	missing, err := m.check(names)
+	if err != nil {
+		return nil, err
+	}
 	c.noteCount(missing, "NULL cells of the matrix are no link: %s.")
-	return g, err
+	nodes := m.columnNodes(names)
+	g.More = m.edges(nodes)
+	return g, m.refuseDistances(nodes)
 }
 
 // matrixKey takes a lone text column for the nodes' names, unless the source has a key.
@@ -114,29 +123,70 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 	return m, err
 }
 
-// edges returns the cells that are not zero, and counts those that are NULL.
-func (m *matrix) edges(names []string) (edges []spectral.Edge, missing int64, err error) {
+// check refuses a matrix that is not square or not finite, and counts its NULL cells.
+func (m *matrix) check(names []string) (missing int64, err error) {
 	n := m.batch.Rows
 	if err := m.checkSquare(names); err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	nodes := m.columnNodes(names)
 	for i := range n {
 		for j := range n {
 			switch x, null := m.cell(i, j); {
 			case null:
 				missing++
 			case math.IsNaN(x - x):
-				return nil, 0, spec.Refuse("the matrix has %v in row %s, column %d", x, names[i], j+1).Advise("give a similarity, or 0 for no link")
-			case x != 0:
-				edges = append(edges, spectral.Edge{From: i, To: nodes[j], Weight: x})
+				return 0, spec.Refuse("the matrix has %v in row %s, column %d", x, names[i], j+1).Advise("give a similarity, or 0 for no link")
 			}
 		}
-		if i == 0 {
-			edges = slices.Grow(edges, len(edges)*(n-1)) // The other rows are about as full.
+	}
+	return missing, nil
+}
+
+// edges yields the cells that are not zero, given the node of each column.
+func (m *matrix) edges(nodes []int) iter.Seq[spectral.Edge] {
+	return func(yield func(spectral.Edge) bool) {
+		for i := range nodes {
+			for j, node := range nodes {
+				if x, _ := m.cell(i, j); x != 0 && !yield(spectral.Edge{From: i, To: node, Weight: x}) {
+					return
+				}
+			}
 		}
 	}
-	return edges, missing, nil
+}
+
+// refuseDistances knows distances by a zero diagonal, few other zeros, and
+// cells that are the larger the less their two nodes' rows are alike.
+func (m *matrix) refuseDistances(nodes []int) error {
+	const mostProbes, mostZeros, leastCorrelation = 64, 0.34, 0.5
+	var probes [][]float64 // The cells among a few nodes.
+	columns := rand.New(rand.NewPCG(1, 1)).Perm(len(nodes))[:min(len(nodes), mostProbes)]
+	for a, own := range columns {
+		row := make([]float64, len(columns))
+		for b, column := range columns {
+			row[b], _ = m.cell(nodes[own], column)
+		}
+		if probes = append(probes, row); row[a] != 0 || floats.Min(row) < 0 {
+			return nil
+		}
+	}
+	var cells, unlike []float64
+	for a, row := range probes {
+		for b, other := range probes[:a] {
+			// The two nodes' own columns would differ by the cell itself.
+			difference := floats.SubTo(make([]float64, len(row)), row, other)
+			difference[a], difference[b] = 0, 0
+			cells, unlike = append(cells, row[b]), append(unlike, floats.Norm(difference, 2))
+		}
+	}
+	zeros := floats.Count(func(x float64) bool { return x == 0 }, cells)
+	if len(probes) < 5 || float64(zeros) > mostZeros*float64(len(cells)) || !(stat.Correlation(cells, unlike, nil) > leastCorrelation) {
+		return nil
+	}
+	slices.Sort(cells)
+	usual := cells[zeros+(len(cells)-zeros)/5]
+	return spec.Refuse("the matrix holds distances, not similarities: its diagonal is 0, and nodes that are alike have the smallest cells").
+		Advise("replace each distance d by a similarity such as exp(-(d/%.2g)^2), or cluster the features that it came from", usual)
 }
 
 func (m *matrix) checkSquare(names []string) error {

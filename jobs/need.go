@@ -7,6 +7,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -35,7 +36,7 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	}
 	perNode := nodeBytes + clusterBytes*k
 	switch options.Input {
-	case InputEdges:
+	case spec.InputEdges, spec.InputBipartite:
 		return Need{baseBytes + rows*(2*linkBytes+perNode/4), "cluster fewer edges"}
 	case InputMatrix:
 		return Need{baseBytes + 2*schema.Bytes + rows*(perNode+min(rows, maxMatrix)*2*linkBytes), "give the largest similarities as a list of edges"}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
-	"github.com/fiedlerdb/fiedler/spectral/internal/textbook"
 )
 
 // Graph is a set of similarities between nodes.
@@ -23,10 +23,28 @@ type Graph struct {
 	Nodes  int
 	Edges  []Edge
 	Matrix bool // The edges are the non-zero cells of a whole matrix, diagonal included.
+
+	// More, if set, yields further edges, for a caller that holds them more compactly. It is read several times.
+	More iter.Seq[Edge]
+	// Earlier, if set, is each node's cluster in an earlier fit, or 0 if it had none. Those
+	// clusters are kept, and follow the edges, until new ones are clearly better.
+	Earlier []int
 }
 
-// FitGraph clusters the nodes of a graph, by the symmetric Laplacian unless
-// o says otherwise. A node that no path links to its cluster is an outlier.
+func (g Graph) edges(yield func(Edge) bool) {
+	for _, e := range g.Edges {
+		if !yield(e) {
+			return
+		}
+	}
+	if g.More != nil {
+		g.More(yield)
+	}
+}
+
+// FitGraph clusters the nodes of a graph. It cuts one that was drawn from distances at its
+// necks, and finds the communities of any other. Naming a Laplacian asks for the
+// textbook's cut by it. A node that no path links to its cluster is an outlier.
 func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err error) {
 	defer parallel.Recover(&err)
 	if err := cmp.Or(o.ValidateGraph(), g.validate(), enoughRows(o.K, g.Nodes, "nodes")); err != nil {
@@ -34,26 +52,28 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	}
 	progress := newProgress(o)
 	progress.begin("graph", 0.2)
-	signed, diagonal, notices := g.symmetric()
-	links := signed.Positive()
-	how := o.forCut(Symmetric, progress)
-	problem := how.Pose(links, slices.Repeat([]float64{1}, g.Nodes), links.Degrees())
-	problem.Starts = textbook.Starts
-	progress.begin("eigenvectors", 1)
-	sol := &solution{parameters: Parameters{Laplacian: Laplacian(how.Laplacian), Seed: o.Seed}, notices: notices}
-	if sol.Solution, err = textbook.Divide(ctx, problem, nil, how); err != nil {
+	links, notices, err := g.symmetric(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if result, err = sol.result(ctx); err != nil {
+	signed := links
+	if g.Matrix && slices.ContainsFunc(links.Weight, func(w float64) bool { return w <= 0 }) {
+		signed = links.Clone()
+	}
+	links.DropNonPositive()
+	given := newGiven(links, g.Earlier, o, progress)
+	if result, err = given.fit(ctx); err != nil {
 		return nil, err
 	}
-	result.assignNodes(sol)
+	result.Notices = append(notices, result.Notices...)
 	if g.Matrix {
-		count := min(g.Nodes, max(cut.LeastPairs, sol.K+1))
-		if result.MatrixEigenvalues, err = eigen.Largest(ctx, signed, diagonal, count, eigen.Options{Tolerance: problem.Tolerance / 100, Seed: o.Seed}); err != nil {
+		count := min(g.Nodes, max(cut.LeastPairs, result.K+1))
+		how := eigen.Options{Tolerance: given.whole.Tolerance / 100, Seed: o.Seed}
+		if result.MatrixEigenvalues, err = eigen.Largest(ctx, signed, g.diagonal(), count, how); err != nil {
 			return nil, err
 		}
 	}
+	progress.begin("eigenvectors", 1)
 	progress.advance(1)
 	return result, nil
 }
@@ -62,7 +82,10 @@ func (g Graph) validate() error {
 	if g.Nodes < 1 || g.Nodes > math.MaxInt32 {
 		return inputErrorf("the graph has %d nodes: give it at least one, and fewer than 2^31", g.Nodes)
 	}
-	for _, e := range g.Edges {
+	if g.Earlier != nil && (len(g.Earlier) != g.Nodes || slices.Min(g.Earlier) < 0) {
+		return inputErrorf("there are %d earlier clusters: give one for each of the %d nodes, and 0 for a node that had none", len(g.Earlier), g.Nodes)
+	}
+	for e := range g.edges {
 		if min(e.From, e.To) < 0 || max(e.From, e.To) >= g.Nodes {
 			return inputErrorf("an edge links nodes %d and %d, but the nodes are numbered from 0 to %d", e.From, e.To, g.Nodes-1)
 		}
@@ -73,17 +96,21 @@ func (g Graph) validate() error {
 	return nil
 }
 
-// symmetric applies the rule of [Graph], but keeps negative weights, and says what it met.
-func (g Graph) symmetric() (signed *graph.Graph, diagonal []float64, notices []string) {
-	diagonal = make([]float64, g.Nodes)
-	arcs := make([]graph.Edge, len(g.Edges))
-	for i, e := range g.Edges {
-		arcs[i] = graph.Edge{From: int32(e.From), To: int32(e.To), Weight: e.Weight}
+func (g Graph) diagonal() []float64 {
+	diagonal := make([]float64, g.Nodes)
+	for e := range g.edges {
 		if e.From == e.To {
 			diagonal[e.From] += e.Weight
 		}
 	}
-	signed, met := graph.FromArcs(g.Nodes, arcs)
+	return diagonal
+}
+
+// symmetric applies the rule of [Graph], but keeps negative weights, and says what it met.
+func (g Graph) symmetric(ctx context.Context) (signed *graph.Graph, notices []string, err error) {
+	signed, met, err := graph.FromArcs(ctx, g.Nodes, func(yield func(graph.Edge) bool) {
+		g.edges(func(e Edge) bool { return yield(graph.Edge{From: int32(e.From), To: int32(e.To), Weight: e.Weight}) })
+	})
 	if met.OneWay > 0 && (met.TwoWay > 0 || g.Matrix) {
 		notices = append(notices, fmt.Sprintf("Pairs given in one direction only, which link both ways with that weight: %d.", met.OneWay))
 	}
@@ -93,30 +120,5 @@ func (g Graph) symmetric() (signed *graph.Graph, diagonal []float64, notices []s
 	if met.Negative > 0 {
 		notices = append(notices, fmt.Sprintf("Pairs with a negative similarity, which is no link: %d.", met.Negative))
 	}
-	return signed, diagonal, notices
-}
-
-// assignNodes takes a node's confidence from the share of its links that stay in its cluster.
-func (r *Result) assignNodes(sol *solution) {
-	r.Assignments = newAssignments(len(sol.Labels))
-	loose := 0
-	for i, label := range sol.Labels {
-		if sol.Loose[i] {
-			r.set(i, label, 0, math.MaxFloat32)
-			loose++
-			continue
-		}
-		share := 1.0
-		targets, weights := sol.Problem.Graph.Row(i)
-		for e, j := range targets {
-			if sol.Labels[j] != label {
-				share -= weights[e] / sol.Problem.Volume[i]
-			}
-		}
-		r.set(i, label, float32(max(0, share)), 0)
-	}
-	if loose > 0 {
-		r.Notices = append(r.Notices, fmt.Sprintf(
-			"Nodes in small parts of the graph that stand apart from all %d clusters, which are marked as outliers: %d.", sol.K, loose))
-	}
+	return signed, notices, err
 }

@@ -55,6 +55,7 @@ type Parameters struct {
 	Neighbors       int       `json:"neighbors,omitempty"`
 	Falloff         float64   `json:"falloff,omitempty"`             // How fast Auto's links weaken with length: it tells its wide graph from its fine one.
 	Gaussian        bool      `json:"gaussian_boundaries,omitempty"` // Auto redrew the boundaries with a mixture of Gaussians.
+	Communities     bool      `json:"communities,omitempty"`         // A given graph was divided into communities, not at its necks.
 	Radius          float64   `json:"radius,omitempty"`
 	MinSimilarity   float64   `json:"min_similarity,omitempty"`
 	Representatives int       `json:"representatives"` // Nodes in the graph.

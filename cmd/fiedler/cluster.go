@@ -64,6 +64,9 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	}
 	reading := &c.source.reading
 	reading.Input, reading.Distance, reading.Types = options.Input, options.Distance, options.Types
+	if options.Input.IsEdges() { // A file of either kind is read alike.
+		reading.Input = spec.InputEdges
+	}
 	reading.Key, reading.Columns, reading.Exclude = options.Key, options.Columns, options.Exclude
 	defer c.source.close()
 	if err := c.source.open(ctx, c.app); err != nil {
@@ -73,8 +76,7 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	if job == nil || err != nil {
 		return err
 	}
-	graph := options.Input == spec.InputMatrix || options.Input == spec.InputEdges
-	if err := c.source.writeOutput(ctx, c.store, job, graph); err != nil {
+	if err := c.source.writeOutput(ctx, c.store, job, options.Input.IsGraph()); err != nil {
 		return err
 	}
 	if err := c.report.write(ctx, c.app, job); err != nil {

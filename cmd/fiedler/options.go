@@ -63,7 +63,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags.Var(positive[int]{&o.Neighbors}, "neighbors", "link each row to `N` others (auto, knn)")
 	flags.Var(positive[float64]{&o.Radius}, "radius", "`WIDTH` of the similarity, in the source's units (gaussian, knn, threshold)")
 	flags.Var(positive[float64]{&o.MinSimilarity}, "min-similarity", "drop links weaker than `S` (threshold)")
-	addChoice(cmd, &o.Input, "input", "what the rows are", "features", "matrix", "edges")
+	addChoice(cmd, &o.Input, "input", "what the rows are", "features", "matrix", "edges", "bipartite")
 	flags.BoolVar(&o.Exact, "exact", false, "put every row in the graph, not only representatives")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`N` seeds the random choices")
 	addForce(cmd, &o.Force)

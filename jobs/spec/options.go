@@ -21,7 +21,15 @@ const (
 	InputFeatures Input = "features"
 	InputMatrix   Input = "matrix"
 	InputEdges    Input = "edges"
+	// InputBipartite is a list of edges whose two columns are separate sets of nodes, such as users and items.
+	InputBipartite Input = "bipartite"
 )
+
+// IsGraph reports whether the source holds similarities, and not features.
+func (i Input) IsGraph() bool { return i == InputMatrix || i.IsEdges() }
+
+// IsEdges reports whether each row of the source is an edge.
+func (i Input) IsEdges() bool { return i == InputEdges || i == InputBipartite }
 
 // ClusterOptions are the options of a cluster job, as stored in JSON.
 type ClusterOptions struct {
@@ -68,19 +76,19 @@ func (o ClusterOptions) Validate() error {
 	switch o.Input {
 	case "", InputFeatures:
 		return cmp.Or(o.Options.Validate(), o.validateColumns())
-	case InputMatrix, InputEdges:
+	case InputMatrix, InputEdges, InputBipartite:
 		return cmp.Or(o.ValidateGraph(), o.validateGraphColumns())
 	}
-	return Refuse("input %q is unknown", o.Input).Advise("use one of features, matrix, edges")
+	return Refuse("input %q is unknown", o.Input).Advise("use one of features, matrix, edges, bipartite")
 }
 
 func (o ClusterOptions) validateGraphColumns() error {
 	switch {
 	case len(o.Types) > 0 || len(o.Weights) > 0:
 		return Refuse("input %s is used as given, so types and weights have no effect", o.Input).Advise("remove them")
-	case o.Input == InputEdges && len(o.Key) > 0:
+	case o.Input.IsEdges() && len(o.Key) > 0:
 		return Refuse("the result of a list of edges is keyed by node").Advise("remove the option key")
-	case o.Input == InputEdges && (len(o.Columns) == 1 || len(o.Columns) > 3):
+	case o.Input.IsEdges() && (len(o.Columns) == 1 || len(o.Columns) > 3):
 		return Refuse("a list of edges has two or three columns").Advise("give columns as source, target and, if there is one, weight")
 	}
 	return o.validateColumns()

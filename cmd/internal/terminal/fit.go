@@ -26,6 +26,9 @@ func Parameters(p spectral.Parameters) (facts Facts) {
 	add("representatives", humanize.Comma(int64(p.Representatives)))
 	add("edges", humanize.Comma(int64(p.Edges)))
 	add("seed", p.Seed)
+	if p.Communities {
+		add("boundaries", "communities")
+	}
 	if p.Gaussian {
 		add("boundaries", "Gaussian")
 	}

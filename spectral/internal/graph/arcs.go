@@ -1,8 +1,12 @@
 package graph
 
 import (
+	"context"
+	"iter"
 	"math"
 	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
 // Pairs counts the pairs of nodes that [FromArcs] met, by kind.
@@ -14,46 +18,73 @@ type Pairs struct {
 
 // FromArcs builds a symmetric matrix from directed edges, whose weights may be
 // negative. Repeats in one direction add up, and the two directions of a pair
-// are averaged where both are given. Loops are dropped.
-func FromArcs(nodes int, arcs []Edge) (*Graph, Pairs) {
-	// Group the arcs by their lower end.
-	start := make([]int, nodes+2)
-	for _, a := range arcs {
-		start[min(a.From, a.To)+2]++
+// are averaged where both are given. Loops are dropped. It reads the arcs twice,
+// and holds nothing beside the matrix.
+func FromArcs(ctx context.Context, nodes int, arcs iter.Seq[Edge]) (*Graph, Pairs, error) {
+	const grain = 2048
+	g := scatter(nodes, arcs)
+	// Each range of rows is first closed up by itself.
+	ends, counts := make([]int, nodes), make([]Pairs, (nodes+grain-1)/grain)
+	err := parallel.ForEach(ctx, nodes, grain, func() func(lo, hi int) {
+		var order []uint64
+		var weights []float64
+		return func(lo, hi int) {
+			size, met := g.Start[lo], Pairs{}
+			for i := lo; i < hi; i++ {
+				targets, row := g.Row(i)
+				order, weights = order[:0], append(weights[:0], row...)
+				for e, j := range targets { // The other end, the direction and the place.
+					order = append(order, uint64(max(j, ^j))<<33|uint64(uint32(j)>>31)<<32|uint64(e))
+				}
+				slices.Sort(order) // So that the order of the arcs does not matter.
+				var sums [2]float64
+				for at, key := range order {
+					sums[key>>32&1] += weights[uint32(key)]
+					if at+1 == len(order) || order[at+1]>>33 != key>>33 {
+						g.put(&size, int32(key>>33), met.join(sums[0], sums[1]))
+						sums = [2]float64{}
+					}
+				}
+				ends[i] = size
+			}
+			counts[lo/grain] = met
+		}
+	})
+	if err != nil {
+		return nil, Pairs{}, err
 	}
-	for i := 2; i < len(start); i++ {
-		start[i] += start[i-1]
+	size, met := 0, Pairs{}
+	for r, c := range counts {
+		lo, hi := r*grain, min(nodes, (r+1)*grain)
+		from, to := g.Start[lo], ends[hi-1]
+		copy(g.Target[size:], g.Target[from:to])
+		copy(g.Weight[size:], g.Weight[from:to])
+		for i := lo; i < hi; i++ {
+			g.Start[i], size, from = size, size+ends[i]-from, ends[i]
+		}
+		met = Pairs{met.OneWay + c.OneWay, met.TwoWay + c.TwoWay, met.Unequal + c.Unequal, met.Negative + c.Negative}
 	}
-	sorted := make([]Edge, len(arcs))
-	for _, a := range arcs {
-		at := &start[min(a.From, a.To)+1]
-		sorted[*at] = a
-		*at++
-	}
+	g.Start[nodes], g.Target, g.Weight = size, g.Target[:size], g.Weight[:size]
+	return g, Pairs{met.OneWay / 2, met.TwoWay / 2, met.Unequal / 2, met.Negative / 2}, nil // Each was met at both ends.
+}
 
-	var met Pairs
-	var others []int32
-	edges := sorted[:0] // Never overtakes the arcs still to be read.
-	up, down := make([]float64, nodes), make([]float64, nodes)
-	for i := range int32(nodes) {
-		others = others[:0]
-		for _, a := range sorted[start[i]:start[i+1]] {
-			if a.From == i {
-				up[a.To] += a.Weight
-			} else {
-				down[a.From] += a.Weight
-			}
-			others = append(others, max(a.From, a.To))
-		}
-		slices.Sort(others) // So that the order of the arcs does not matter.
-		for _, j := range slices.Compact(others) {
-			if j != i {
-				edges = append(edges, Edge{From: i, To: j, Weight: met.join(up[j], down[j])})
-			}
-			up[j], down[j] = 0, 0
+// scatter lists each arc in the rows of both its ends. Where it arrives, its target is the complement of its source.
+func scatter(nodes int, arcs iter.Seq[Edge]) *Graph {
+	start := make([]int, nodes+2)
+	for a := range arcs {
+		if a.From != a.To {
+			start[a.From+2]++
+			start[a.To+2]++
 		}
 	}
-	return build(nodes, math.Inf(-1), edges), met
+	g, next := allot(start)
+	for a := range arcs {
+		if a.From != a.To {
+			g.put(&next[a.From], a.To, a.Weight)
+			g.put(&next[a.To], ^a.From, a.Weight)
+		}
+	}
+	return g
 }
 
 // join gives the weight of a pair from those of its two directions.
@@ -75,20 +106,21 @@ func (p *Pairs) join(up, down float64) float64 {
 	return weight
 }
 
-// Positive drops the edges that have no positive weight.
-func (g *Graph) Positive() *Graph {
-	if !slices.ContainsFunc(g.Weight, func(w float64) bool { return w <= 0 }) {
-		return g
-	}
-	kept := &Graph{Start: make([]int, 1, len(g.Start))}
+// DropNonPositive removes the edges that have no positive weight.
+func (g *Graph) DropNonPositive() {
+	size, lo := 0, 0
 	for i := range g.Nodes() {
-		targets, weights := g.Row(i)
-		for e, w := range weights {
-			if w > 0 {
-				kept.Target, kept.Weight = append(kept.Target, targets[e]), append(kept.Weight, w)
+		for e := lo; e < g.Start[i+1]; e++ {
+			if g.Weight[e] > 0 {
+				g.put(&size, g.Target[e], g.Weight[e])
 			}
 		}
-		kept.Start = append(kept.Start, len(kept.Target))
+		lo, g.Start[i+1] = g.Start[i+1], size
 	}
-	return kept
+	g.Target, g.Weight = g.Target[:size], g.Weight[:size]
+}
+
+// Clone returns a copy that shares nothing.
+func (g *Graph) Clone() *Graph {
+	return &Graph{slices.Clone(g.Start), slices.Clone(g.Target), slices.Clone(g.Weight)}
 }

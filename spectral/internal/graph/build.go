@@ -8,37 +8,41 @@ type Edge struct {
 
 // FromEdges builds a graph from lists of edges given in either direction. Weights of
 // repeated edges add up. Loops and weights that are not positive are dropped.
-func FromEdges(nodes int, lists ...[]Edge) *Graph { return build(nodes, 0, lists...) }
-
-// build keeps the edges whose weight is above floor.
-func build(nodes int, floor float64, lists ...[]Edge) *Graph {
+func FromEdges(nodes int, lists ...[]Edge) *Graph {
 	start := make([]int, nodes+2)
 	for _, edges := range lists {
 		for _, e := range edges {
-			if e.From != e.To && e.Weight > floor {
+			if e.From != e.To && e.Weight > 0 {
 				start[e.From+2]++
 				start[e.To+2]++
 			}
 		}
 	}
-	for i := 2; i < len(start); i++ {
-		start[i] += start[i-1]
-	}
-	g := &Graph{Start: start[:nodes+1], Target: make([]int32, start[nodes+1]), Weight: make([]float64, start[nodes+1])}
-	put := func(from, to int32, w float64) {
-		g.Target[start[from+1]], g.Weight[start[from+1]] = to, w
-		start[from+1]++
-	}
+	g, next := allot(start)
 	for _, edges := range lists {
 		for _, e := range edges {
-			if e.From != e.To && e.Weight > floor {
-				put(e.From, e.To, e.Weight)
-				put(e.To, e.From, e.Weight)
+			if e.From != e.To && e.Weight > 0 {
+				g.put(&next[e.From], e.To, e.Weight)
+				g.put(&next[e.To], e.From, e.Weight)
 			}
 		}
 	}
 	g.mergeRepeats()
 	return g
+}
+
+// allot makes room for start[i+2] edges in each row i. The graph is whole once each has been put at next[i].
+func allot(start []int) (g *Graph, next []int) {
+	last := len(start) - 1
+	for i := 2; i <= last; i++ {
+		start[i] += start[i-1]
+	}
+	return &Graph{Start: start[:last], Target: make([]int32, start[last]), Weight: make([]float64, start[last])}, start[1:]
+}
+
+func (g *Graph) put(at *int, target int32, weight float64) {
+	g.Target[*at], g.Weight[*at] = target, weight
+	*at++
 }
 
 func (g *Graph) mergeRepeats() {

@@ -91,9 +91,14 @@ func keyText(values string, count int) string {
 
 // KeyTexts spells keys as fiedler.labels.row_key does.
 func (s *Source) KeyTexts(ctx context.Context, names []string, keys table.Blobs) ([]string, error) {
-	key, err := s.findKey(names)
+	key, err := s.findKey(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
 	if err != nil || len(keys.Ends) == 0 {
 		return nil, err
+	}
+	for i, name := range names {
+		if name == "" {
+			key = slices.Insert(key, i, textField)
+		}
 	}
 	texts := make([]string, 0, len(keys.Ends))
 	if spell := speller(key); spell != nil {

@@ -156,7 +156,7 @@ func TestNodes(t *testing.T) {
 		{"s", "b", ""}:  "[[2 1 2] [1 NULL 0]] of 3",
 	} {
 		var edges [][]string
-		nodes, err := s.Nodes(t.Context(), columns[0], columns[1], columns[2], func(b *table.Batch) error {
+		nodes, err := s.Nodes(t.Context(), columns[0], columns[1], columns[2], false, func(b *table.Batch) error {
 			for i := range b.Columns {
 				edges = append(edges, spell(&b.Columns[i], b.Rows))
 			}
@@ -169,6 +169,6 @@ func TestNodes(t *testing.T) {
 			t.Errorf("the nodes are %v", texts)
 		}
 	}
-	_, err := s.Nodes(t.Context(), "a", "s", "", nil)
+	_, err := s.Nodes(t.Context(), "a", "s", "", false, nil)
 	checkRefusal(t, err, "different types")
 }

@@ -12,17 +12,23 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
-// Nodes reads an edge list. It returns the distinct values of the two columns
-// in ascending order, as keys of the type of the first, and yields the edges
-// with both ends as positions in that list, then the weight unless it is "".
-func (s *Source) Nodes(ctx context.Context, from, to, weight string, yield func(*table.Batch) error) (table.Blobs, error) {
+// textField stands for a value of text that is no column of the source.
+var textField = &column{base: &pgType{OID: pgtype.TextOID, Array: pgtype.TextArrayOID}}
+
+// Nodes reads an edge list, as [jobs.Source] describes.
+func (s *Source) Nodes(ctx context.Context, from, to, weight string, asText bool, yield func(*table.Batch) error) (table.Blobs, error) {
 	ends, err := s.findKey([]string{from, to})
 	if err != nil {
 		return table.Blobs{}, err
 	}
-	target, err := asTypeOf(ends[1], ends[0])
-	if err != nil {
-		return table.Blobs{}, err
+	like, fields := ends[0], make([]string, 2)
+	if asText {
+		like = textField
+	}
+	for i, end := range ends {
+		if fields[i], err = asTypeOf(end, like); err != nil {
+			return table.Blobs{}, err
+		}
 	}
 	// The ends are numbered as they are met, and renumbered once all are known.
 	var met table.Blobs
@@ -36,7 +42,7 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, yield func(
 		}
 		return float64(number)
 	})}
-	l := &layout{fields: []string{ends[0].sql(), target}, columns: []*column{end, end}, at: []int{0, 1}, packed: -1, known: -1}
+	l := &layout{fields: fields, columns: []*column{end, end}, at: []int{0, 1}, packed: -1, known: -1}
 	if weight != "" {
 		weights, err := s.find([]string{weight})
 		if err != nil {
@@ -53,7 +59,7 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, yield func(
 	if err := s.readChunk(ctx, s.conn(), &q, b); err != nil {
 		return table.Blobs{}, s.explain(err)
 	}
-	nodes, positions, err := s.sortNodes(ctx, ends[0].base, met)
+	nodes, positions, err := s.sortNodes(ctx, like.base, met)
 	if err != nil {
 		return table.Blobs{}, s.explain(err)
 	}

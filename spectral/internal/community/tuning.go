@@ -1,0 +1,48 @@
+package community
+
+// Moves.
+const (
+	shuffledRuns = 4096 // Units are visited in this many runs, in random order; within a run they lie together in memory.
+	maxSweeps    = 20
+	settledShare = 500 // Sweeps end once fewer than one unit in this many has moved.
+	twigRatio    = 20  // The average community has over this many times the links of a twig.
+	mostBlocks   = 512 // Communities that are summed in a dense matrix.
+)
+
+// Evidence.
+const (
+	// The best partitions of random graphs gain 0.55 to 0.85 of the nats that it takes
+	// to list them, whatever the degrees. Those of the karate club gain 1.03.
+	chanceGain = 0.9
+	// Below this gain for each nat, and this modularity, moves alone mistake noise for communities.
+	clearGain, clearModularity = 1.3, 0.7
+)
+
+// Components that are set aside when k is chosen: below both a size and a share of the largest.
+const leastComponent, leastComponentShare = 20, 0.1
+
+// Eigenvectors.
+const (
+	tolerance = 0.01
+	gapPairs  = 28 // Those in which to look for a gap. With the solver's guard vectors, they fill two blocks.
+	// Up to this many edges times vectors, they take a second or so, and are always tried.
+	cheapSolve = 8_000_000
+)
+
+// raises are the shares of the mean degree by which degrees are raised, in the order tried.
+// Citation graphs want little, and graphs with hubs and leaves much.
+var raises = []float64{0.2, 0.03, 1}
+
+// Refits.
+const (
+	inertia     = 0.15 // The share of its links that a node or group must gain by moving.
+	splitLinks  = 0.5  // A part leaves its community if they share under this many of the links that chance would give.
+	clearlyMore = 0.05 // The share of their gain by which fresh communities must win to replace the earlier ones.
+)
+
+// Graphs of neighbourhoods.
+const (
+	probes      = 256
+	evenDegrees = 0.45 // The most by which the logarithms of the numbers of links at an edge's ends differ, on average.
+	shortCycles = 0.5  // The least share of edges that lie on a triangle or a square.
+)
