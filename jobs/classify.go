@@ -23,6 +23,8 @@ type ClassifyJob struct {
 	// Incremental says that the result already holds a classification by this
 	// version of the model, so only new and changed rows need scoring.
 	Incremental bool
+	Fitted      bool   // The source is the one that the model was fitted on.
+	Batches     []byte // From the outcome that the result shows, if there is one.
 	Progress    Progress
 }
 
@@ -56,14 +58,14 @@ func Classify(ctx context.Context, job ClassifyJob) (outcome *ClassifyOutcome, e
 		return nil, err
 	}
 	out.Counts, out.Scored, out.Key, out.Notices = t.counts(), t.Scored, k.names(), k.notices
-	fitted, found := job.Model.Census(), &profile.Census{Rows: t.Rows, Outliers: out.Outliers, Sizes: t.Sizes, Stats: t.Stats}
-	was, is := fitted.Shares(), found.Shares()
+	found := &profile.Census{Rows: t.Rows, Outliers: out.Outliers, Sizes: t.Sizes, Stats: t.Stats}
+	was, is := job.Model.Census().Shares(), found.Shares()
 	for i, c := range job.Model.Clusters {
 		out.Clusters = append(out.Clusters, Share{Cluster: c.ID, Name: c.Name, Size: t.Sizes[i], Share: is[i], Fitted: was[i]})
 	}
 	slices.SortFunc(out.Clusters, func(a, b Share) int { return cmp.Compare(a.Cluster, b.Cluster) })
-	out.Drift = profile.Judge(job.Model.Features, fitted, found)
-	return out, nil
+	out.Drift, out.Batches, err = job.judge(found, t.Scored > 0)
+	return out, err
 }
 
 // key prefers the model's key, as a table that is rebuilt often has no index.

@@ -111,7 +111,7 @@ func TestDrift(t *testing.T) {
 		"plan NULL":      func(r *rand.Rand, g int) row { return append(blob(r, g), nil) },
 	} {
 		s, _ := generate("x,y,plan", 600, 3, 3, values)
-		s.schema = train.schema
+		s.schema, s.fitted = train.schema, cause == "shares moved"
 		if out, _ := classify(t, v, s); !out.Drift.Refit || !strings.Contains(out.Drift.Verdict, cause) || len(out.Drift.Columns) == 0 {
 			t.Errorf("got %+v, want a refit because of %q", out.Drift, cause)
 		}
@@ -147,4 +147,25 @@ func TestColumnOfWeightZeroIsNotNeeded(t *testing.T) {
 	}
 	_, err = m.Classify(t.Context(), []model.Record{{"x": x}})
 	wantRefusal(t, err, `needs column "y"`)
+}
+
+func TestDriftJudgesASourceByItsOwnBatches(t *testing.T) {
+	train, _ := generate("x,y,plan", 1000, 3, 1, customer)
+	v := cluster(t, train, `{"k": 3}`)
+	var batches []byte
+	judge := func(seed uint64, commonest int) jobs.Drift {
+		s, _ := generate("x,y,plan", 200, 10, seed, func(r *rand.Rand, g int) row { return customer(r, []int{commonest, g % 3}[g/8]) })
+		s.batches = batches
+		out, _ := classify(t, v, s)
+		batches = out.Batches
+		return out.Drift
+	}
+	for night := range uint64(10) {
+		if d := judge(night, 0); d.Refit || (d.Against == "earlier batches") != (night > 0) {
+			t.Errorf("night %d: %+v", night, d)
+		}
+	}
+	if d := judge(10, 2); !d.Refit || !strings.Contains(d.Verdict, "shares moved") {
+		t.Errorf("another mix: %+v", d)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -35,7 +36,13 @@ type ClusterJob struct {
 // Version is a stored version of a model.
 type Version struct {
 	Model   *saved.Model
-	Options ClusterOptions // As asked.
+	Options ClusterOptions   // As asked.
+	Names   map[int32]string // Of all the model's clusters, also those that this version lacks.
+
+	// What the guard needs to know.
+	SameSource bool // The job reads the source that this version was fitted on.
+	InUse      bool // The model has names, a schedule or classified sources.
+	Thresholds spec.Thresholds
 }
 
 // clustering is a cluster job under way.
@@ -58,7 +65,7 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	}
 	job.Progress = job.Progress.forward()
 	c := &clustering{ClusterJob: job, model: &saved.Model{}}
-	c.refit = job.Current != nil && sameFit(job.Options, job.Current.Options)
+	c.refit = job.Current != nil && job.Current.asks(job.Options)
 	c.Progress(stageRead, 0)
 	fit := c.fitFeatures
 	if job.Options.Input.IsGraph() {
@@ -71,16 +78,21 @@ func Cluster(ctx context.Context, job ClusterJob) (outcome *ClusterOutcome, err 
 	return c.finish(ctx, t, p)
 }
 
-// sameFit reports whether two jobs ask for the same fit.
-func sameFit(a, b ClusterOptions) bool {
+// asks reports whether the options ask for the fit that made the version. To spell out a default changes nothing.
+func (v *Version) asks(options ClusterOptions) bool {
+	var distance spectral.Distance
+	if plan := v.Model.Features; plan != nil && len(plan.Columns) == 1 {
+		distance = plan.Columns[0].Traits().Distance
+	}
 	spell := func(o ClusterOptions) []byte {
 		o.Force, o.Key = false, nil // A refit keeps its key anyway.
-		o.Input, o.Scale = cmp.Or(o.Input, InputFeatures), cmp.Or(o.Scale, spectral.ScaleAuto)
+		o.Input, o.Distance = cmp.Or(o.Input, InputFeatures), cmp.Or(o.Distance, distance)
+		o.Options = o.WithDefaults()
 		o.Exclude = slices.Sorted(slices.Values(o.Exclude))
 		data, _ := json.Marshal(o) // Valid options hold nothing that JSON lacks.
 		return data
 	}
-	return bytes.Equal(spell(a), spell(b))
+	return bytes.Equal(spell(v.Options), spell(options))
 }
 
 func (c *clustering) currentKey() []table.Column {
@@ -115,11 +127,7 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 		return nil, err
 	}
 	m.Sample = p.sample(keys, m)
-	ids := make([]int32, len(m.Clusters))
-	for i, cluster := range m.Clusters {
-		ids[i] = cluster.ID
-	}
-	for i, p := range profile.Describe(m.Features, m.Stats, &m.Sample, ids) {
+	for i, p := range profile.Describe(m.Features, m.Stats, &m.Sample, m.ClusterIDs()) {
 		p.Outliers = t.Outliers[i]
 		m.Clusters[i].Size, m.Clusters[i].Profile = t.Sizes[i], p
 	}
@@ -134,9 +142,10 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 			return nil, err
 		}
 		stop()
-	}
-	if c.refit && !c.Options.Force {
-		out.HeldBack = lineage.Guard(c.Current.Model, m)
+		v := c.Current
+		out.HeldBack = c.match.HeldBack(m, lineage.Guard{
+			Thresholds: v.Thresholds, Before: v.Options, Now: c.Options, SameOptions: c.refit, SameSource: v.SameSource, InUse: v.InUse,
+		})
 	}
 	stop := stopwatch(&c.seconds.Write)
 	out.Encoded, err = m.Encode()

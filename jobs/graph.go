@@ -155,6 +155,7 @@ func (g *givenGraph) preview(result *spectral.Result) *preview {
 	chosen := seq.Pick(order, choosePreview(shuffled, previewNodes, make([]int, result.K)))
 	v := newPreview(result, chosen)
 	v.key, v.copies = g.spelled, slices.Repeat([]float64{1}, len(chosen))
+	v.weights = v.copies
 	v.batch = (&table.Batch{Keys: g.keys}).Take(chosen)
 	places := make([]int32, g.Nodes)
 	for i, node := range chosen {

@@ -28,10 +28,12 @@ type row []any
 
 // source is a [jobs.Source] in memory. The tests of storage cover the real one.
 type source struct {
-	schema table.Schema
-	rows   []row
-	known  map[string]label // For an incremental classification.
-	scans  int
+	schema  table.Schema
+	rows    []row
+	known   map[string]label // For an incremental classification.
+	scans   int
+	batches []byte // From its last classification.
+	fitted  bool   // The model that classifies it was fitted on it.
 }
 
 // newSource takes the columns' types from the values. A column called id is the primary key.
@@ -318,6 +320,9 @@ type version struct {
 	*jobs.ClusterOutcome
 	options spec.ClusterOptions
 	labels  map[string]label
+	// What the model's owner has set, which refits inherit.
+	names      map[int32]string
+	thresholds spec.Thresholds
 }
 
 // run clusters a source, as a refit of current unless that is nil. The
@@ -327,16 +332,20 @@ func run(ctx context.Context, k *sink, options string, current *version) (*versi
 	if err != nil {
 		return nil, err
 	}
-	job := jobs.ClusterJob{Source: k.source, Sink: k, Helpers: k, Options: o}
+	v, job := &version{options: o}, jobs.ClusterJob{Source: k.source, Sink: k, Helpers: k, Options: o}
 	if current != nil {
-		job.Current, job.NextID, k.current = &jobs.Version{Model: current.Model, Options: current.options}, current.NextID, current.labels
+		job.NextID, k.current, v.names, v.thresholds = current.NextID, current.labels, current.names, current.thresholds
+		job.Current = &jobs.Version{
+			Model: current.Model, Options: current.options, Names: v.names, SameSource: true, InUse: v.names != nil, Thresholds: v.thresholds,
+		}
 	}
 	out, err := jobs.Cluster(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	out.Model, err = saved.Decode(out.Encoded)
-	return &version{out, o, k.written}, err
+	v.ClusterOutcome, v.labels = out, k.written
+	return v, err
 }
 
 func cluster(t testing.TB, s *source, options string) *version { return refit(t, s, options, nil) }
@@ -351,8 +360,9 @@ func refit(t testing.TB, s *source, options string, current *version) *version {
 func classify(t testing.TB, v *version, s *source) (*jobs.ClassifyOutcome, map[string]label) {
 	t.Helper()
 	k := &sink{source: s}
-	out, err := jobs.Classify(t.Context(), jobs.ClassifyJob{Source: s, Sink: k, Helpers: k, Model: v.Model, Incremental: s.known != nil})
+	out, err := jobs.Classify(t.Context(), jobs.ClassifyJob{Source: s, Sink: k, Helpers: k, Model: v.Model, Incremental: s.known != nil, Batches: s.batches, Fitted: s.fitted})
 	check(t, err)
+	s.batches = out.Batches
 	return out, k.written
 }
 

@@ -4,25 +4,28 @@ import (
 	"context"
 
 	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
-	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
 // identify gives the new clusters their ids, and the names that go with them.
 func (c *clustering) identify(ctx context.Context, newPreview func() (*preview, error)) error {
-	var before *saved.Model
-	var rows lineage.Rows
-	if c.Current != nil {
-		v, err := newPreview()
-		if err != nil {
-			return err
-		}
-		before, rows.Labels, rows.Copies = c.Current.Model, v.Labels, v.copies
-		if rows.ByKey, rows.ByModel, err = c.oldLabels(ctx, v); err != nil {
-			return err
-		}
+	if c.Current == nil {
+		c.match = lineage.Match(nil, c.model, lineage.Rows{}, nil, c.NextID)
+		return nil
 	}
-	c.match = lineage.Match(before, c.model, rows, c.NextID)
+	v, err := newPreview()
+	if err != nil {
+		return err
+	}
+	rows := lineage.Rows{Sample: &profile.Sample{Weights: v.weights, Columns: v.columns}}
+	for _, label := range v.Labels {
+		rows.Cluster = append(rows.Cluster, int32(label))
+	}
+	if rows.ByKey, rows.ByModel, err = c.oldLabels(ctx, v); err != nil {
+		return err
+	}
+	c.match = lineage.Match(c.Current.Model, c.model, rows, c.Current.Names, c.NextID)
 	return nil
 }
 

@@ -48,6 +48,8 @@ type ClassifyOutcome struct {
 	Drift    Drift    `json:"drift"`
 	Notices  []string `json:"notices,omitempty"`
 	Seconds  Seconds  `json:"seconds"`
+
+	Batches []byte `json:"-"` // What the source has been like, for the next [ClassifyJob] on this result.
 }
 
 // Share is a cluster's part of a classified source.

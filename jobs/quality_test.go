@@ -126,9 +126,9 @@ func TestFindsThePenguinsSpecies(t *testing.T) {
 	if score := agreement(v.labels, species); score < 0.9 {
 		t.Errorf("ARI %.2f, want 0.9", score)
 	}
-	// The means are those of the file: Gentoo against all.
+	// The medians and deciles are those of the file: Gentoo against all.
 	for _, c := range v.Clusters {
-		if strings.Contains(c.Profile.Summary, "body_mass_g 5,076 against 4,202") {
+		if strings.Contains(c.Profile.Summary, "body_mass_g 5,000 (4,400 to 5,700) against 4,050") {
 			return
 		}
 	}

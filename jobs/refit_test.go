@@ -26,7 +26,7 @@ func TestIdsHoldForThirtyNights(t *testing.T) {
 	const rows = 1500
 	s, groups := generate("x,y", rows, 5, 1, blob)
 	current := cluster(t, s, "")
-	current.Model = current.Model.Named(map[int32]string{2: "regulars"})
+	current.names = map[int32]string{2: "regulars"}
 	r, id := rand.New(rand.NewPCG(2, 2)), rows
 	replace := func(i, group int) {
 		s.rows[i], groups[i] = append(row{id}, blob(r, group)...), group
@@ -75,8 +75,8 @@ func TestHistoryTellsOfSplitsAndMerges(t *testing.T) {
 	if three.changes() != "cluster 1 split into 1 and 3" || again.changes() != "clusters 1 and 3 merged into 1" {
 		t.Errorf("histories %q and %q", three.changes(), again.changes())
 	}
-	if got := refit(t, s, `{"k": 3}`, again).changes(); got != "cluster 1 split into 1 and 4" {
-		t.Errorf("history %q, want an id that was never used", got)
+	if got := refit(t, s, `{"k": 3}`, again).changes(); got != "cluster 1 split into 1 and 3; cluster 3 returned" {
+		t.Errorf("history %q, want the id that the cluster had", got)
 	}
 }
 
@@ -112,30 +112,11 @@ func TestIdsFollowTheRowsWhenKeysOrValuesChange(t *testing.T) {
 	}
 }
 
-func TestGuardHoldsBackABadLoad(t *testing.T) {
+func TestGuardHoldsBackACollapse(t *testing.T) {
 	good, _ := generate("x,y", 1000, 3, 1, blob)
-	before := cluster(t, good, "")
-	for want, tc := range map[string]struct {
-		rows   int
-		values func(r *rand.Rand, g int) row
-	}{
-		"shrank from 1,000 rows to 100": {100, blob},
-		`"y" turned mostly NULL`:        {1000, func(r *rand.Rand, g int) row { return row{blob(r, g)[0], nil} }},
-		"result collapsed":              {1000, func(*rand.Rand, int) row { return row{0.0, 0.0} }},
-		`"y" collapsed to one value`:    {1000, func(r *rand.Rand, g int) row { return row{blob(r, g)[0], 0.0} }},
-		"usable rows fell": {1000, func(r *rand.Rand, g int) row {
-			return []row{blob(r, g), {nil, nil}}[min(1, r.IntN(10))]
-		}},
-	} {
-		s, _ := generate("x,y", tc.rows, 3, 1, tc.values)
-		if got := refit(t, s, "", before).HeldBack; !strings.Contains(got, want) {
-			t.Errorf("held back because %q, want %q", got, want)
-		}
-		for _, options := range []string{`{"force": true}`, `{"max_k": 5}`} {
-			if got := refit(t, s, options, before).HeldBack; got != "" {
-				t.Errorf("%s: held back because %s", options, got)
-			}
-		}
+	mixed, _ := generate("x,y", 1000, 1, 1, func(r *rand.Rand, _ int) row { return row{5 + 4*r.NormFloat64(), 3 + 4*r.NormFloat64()} })
+	if got := refit(t, mixed, "", cluster(t, good, "")).HeldBack; got != "the result collapsed from 3 clusters to 1" {
+		t.Errorf("held back because %q", got)
 	}
 }
 

@@ -172,6 +172,23 @@ func (o Options) Scaling() Scale {
 	return ScaleAuto
 }
 
+// WithDefaults spells out each default that does not depend on the data, so two
+// Options that ask for the same fit come out equal.
+func (o Options) WithDefaults() Options {
+	o.Scale = o.Scaling()
+	o.Method, o.Distance = o.method(), cmp.Or(o.Distance, Euclidean)
+	if o.K == 0 {
+		o.MaxK = cmp.Or(o.MaxK, DefaultMaxK)
+	}
+	switch p := o.preset(); o.Method {
+	case KNN, Threshold:
+		o.Laplacian, o.Radius, o.Neighbors, o.MinSimilarity = p.Laplacian, p.Radius, p.Neighbors, p.MinSimilarity
+	case Auto, Gaussian:
+		o.Laplacian = p.Laplacian
+	}
+	return o
+}
+
 func (o Options) method() Method {
 	if o.Method == "" && o.Radius > 0 {
 		return Gaussian

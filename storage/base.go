@@ -23,6 +23,9 @@ type currentVersion struct {
 	NextCluster int32            `json:"next_cluster"`
 	Bytes       int              `json:"bytes"`
 	Names       map[int32]string `json:"names"`
+	SameSource  bool             `json:"same_source"`
+	InUse       bool             `json:"in_use"`
+	Thresholds  spec.Thresholds  `json:"thresholds"`
 }
 
 type storedResult struct {
@@ -32,6 +35,7 @@ type storedResult struct {
 	Run     int32    `json:"run"`
 	Rows    int64    `json:"row_count"`
 	Key     []string `json:"key"`
+	Batches []byte   `json:"batches"`
 }
 
 // loadBase checks that the job may write its result, reads the base, and keeps
@@ -53,7 +57,7 @@ func (s *Session) loadVersion(ctx context.Context) (*jobs.Version, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	version := &jobs.Version{}
+	version := &jobs.Version{Names: current.Names, SameSource: current.SameSource, InUse: current.InUse, Thresholds: current.Thresholds}
 	// A later release may refuse what an earlier one accepted. That must not
 	// keep the model from classifying; a refit then sees the options as changed.
 	version.Options, _ = spec.ParseClusterOptions(options)

@@ -91,6 +91,17 @@ func (s Models) NameCluster(ctx context.Context, name string, cluster int, clust
 	return s.explainModel(ctx, name, err)
 }
 
+// Guard makes the changes, if there are any, to a model's thresholds, where nil
+// restores a default. It returns those that are set.
+func (s Models) Guard(ctx context.Context, name string, changes map[string]*float64) (set spec.Thresholds, err error) {
+	if len(changes) > 0 {
+		err = s.pool.QueryRow(ctx, `SELECT fiedler.set_guard($1, $2)`, name, changes).Scan(&set)
+	} else if _, err = s.Versions(ctx, name); err == nil {
+		err = s.pool.QueryRow(ctx, `SELECT thresholds FROM fiedler.guards WHERE model = $1`, name).Scan(&set)
+	}
+	return set, s.explainModel(ctx, name, err)
+}
+
 // Delete deletes a model with its versions and classifications, unless a
 // user's view depends on one of them.
 func (s Models) Delete(ctx context.Context, name string) error {

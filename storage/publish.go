@@ -39,8 +39,8 @@ func (s *Session) PublishClassification(ctx context.Context, outcome *jobs.Class
 	if s.base.result != nil {
 		writtenBy = &s.base.result.Job
 	}
-	return s.publish(ctx, `publish_classification($1, $2, $3, $4, $5, $6, $7, $8, $9)`, outcome,
-		writtenBy, s.base.current.Model, s.base.current.Version, s.incremental)
+	return s.publish(ctx, `publish_classification($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, outcome,
+		writtenBy, s.base.current.Model, s.base.current.Version, s.incremental, outcome.Batches)
 }
 
 // finishWriting lets go of the source, and counts the wait for the index as writing.

@@ -107,10 +107,11 @@ func (s *Session) ClassifyJob(ctx context.Context) (jobs.ClassifyJob, error) {
 	if err != nil {
 		return jobs.ClassifyJob{}, err
 	}
-	return jobs.ClassifyJob{
-		Source: s.source, Sink: s, Options: s.classify, Model: version.Model,
-		Incremental: s.base.result != nil && s.base.result.Version == s.base.current.Version,
-	}, nil
+	job := jobs.ClassifyJob{Source: s.source, Sink: s, Options: s.classify, Model: version.Model, Fitted: version.SameSource}
+	if result := s.base.result; result != nil {
+		job.Incremental, job.Batches = result.Version == s.base.current.Version, result.Batches
+	}
+	return job, nil
 }
 
 // missingModel refuses a classify job whose model has no version, or has it

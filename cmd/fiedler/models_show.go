@@ -65,6 +65,7 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	addHistory(&facts, outcome.History)
 	out.Blank()
 	out.Facts(facts)
+	printContrasts(out, outcome.Clusters)
 	printTypical(out, outcome.Clusters)
 	printEigenvalues(out, "Eigenvalues of the Laplacian", outcome.Eigenvalues[:min(len(outcome.Eigenvalues), max(10, outcome.K+3))], outcome.K)
 	printEigenvalues(out, "Eigenvalues of the matrix", outcome.MatrixEigenvalues, 0)
@@ -90,6 +91,16 @@ func inOneLine(facts terminal.Facts) string {
 		parts = append(parts, strings.Join(fact, " "))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func printContrasts(out *terminal.Printer, clusters []jobs.ClusterInfo) {
+	var rows [][]string
+	for _, c := range clusters {
+		if c.Profile.Contrast != "" {
+			rows = append(rows, []string{fmt.Sprint(c.ID), fmt.Sprint(c.Profile.Nearest), c.Profile.Contrast})
+		}
+	}
+	printSection(out, "What parts each cluster from its nearest", []terminal.Column{idColumn, {Title: "nearest", Right: true}, {Title: "difference"}}, rows)
 }
 
 func printTypical(out *terminal.Printer, clusters []jobs.ClusterInfo) {

@@ -34,12 +34,19 @@ func printClusters(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	}
 	var rows [][]string
 	for _, c := range clusters {
+		stability := ""
+		if c.Stability != nil {
+			stability = fmt.Sprintf("%.2f", *c.Stability)
+		}
 		rows = append(rows, []string{
 			fmt.Sprint(c.ID), c.Name, humanize.Comma(c.Size), terminal.Percent(float64(c.Size) / float64(total)),
-			terminal.Bar(float64(c.Size), float64(largest), barWidth), c.Profile.Summary,
+			terminal.Bar(float64(c.Size), float64(largest), barWidth), stability, c.Profile.Summary,
 		})
 	}
-	out.Table([]terminal.Column{idColumn, nameColumn, rowsColumn, shareColumn, barColumn, {Title: "profile, against all rows", Sparse: true}}, rows)
+	out.Table([]terminal.Column{
+		idColumn, nameColumn, rowsColumn, shareColumn, barColumn,
+		{Title: "stability", Right: true, Sparse: true}, {Title: "median (usual range) against all rows", Sparse: true},
+	}, rows)
 }
 
 func printShares(out *terminal.Printer, shares []jobs.Share) {

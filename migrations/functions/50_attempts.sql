@@ -32,7 +32,8 @@ DECLARE
     j fiedler_private.job := fiedler_private.hold_job(job, claim);
 BEGIN
     SELECT jsonb_build_object('model', m.id, 'version', v.version, 'next_cluster', m.next_cluster,
-                              'bytes', octet_length(v.saved_model), 'names', fiedler_private.names_by_id(m.cluster_names))
+                              'bytes', octet_length(v.saved_model), 'names', fiedler_private.names_by_id(m.cluster_names),
+                              'same_source', v.source = j.source, 'in_use', fiedler_private.in_use(m), 'thresholds', m.thresholds)
     INTO current
     FROM fiedler_private.model m
     JOIN fiedler_private.result r ON r.name = m.name
@@ -41,7 +42,8 @@ BEGIN
     IF FOUND THEN
         UPDATE fiedler_private.job SET uses_version = (current ->> 'version')::integer WHERE id = j.id;
     END IF;
-    SELECT to_jsonb(r) INTO result FROM fiedler_private.result r WHERE r.name = j.result;
+    SELECT to_jsonb(r) || jsonb_build_object('batches', encode(r.batches, 'base64')) INTO result
+    FROM fiedler_private.result r WHERE r.name = j.result;
     -- Nothing here matters after a crash, which ends the attempt.
     PERFORM set_config('synchronous_commit', 'off', true);
 END $$;

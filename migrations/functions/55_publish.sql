@@ -103,7 +103,7 @@ CALL fiedler_private.allow('work', 'fiedler_private.publish_version');
 -- whichever are fewer, the changed rows or the others, are moved to join the rest.
 -- seen_job is the job that had written the result when this one began.
 CREATE OR REPLACE FUNCTION fiedler_private.publish_classification(job bigint, claim integer, run integer, key text[], outcome jsonb,
-    seen_job bigint, model_id integer, version integer, incremental boolean) RETURNS void
+    seen_job bigint, model_id integer, version integer, incremental boolean, batches bytea) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
@@ -139,7 +139,7 @@ BEGIN
     END IF;
     UPDATE fiedler_private.result SET run = shown, version = version, row_count = rows, request = greatest(r.request, request),
         job_id = j.id, relation = j.relation, source = j.source, options = j.options, queue = j.queue, timeout = j.timeout,
-        updated_at = clock_timestamp()
+        batches = batches, updated_at = clock_timestamp()
     WHERE name = j.result;
     PERFORM fiedler_private.succeed(j, run, version, NULL, outcome);
     -- The current version may have changed while this job ran.

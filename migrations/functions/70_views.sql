@@ -28,8 +28,10 @@ CALL fiedler_private.allow('read submit work', 'fiedler.models');
 
 CREATE OR REPLACE VIEW fiedler.clusters AS
 SELECT model, version, cluster, cluster_names[cluster] AS name, size, profile ->> 'summary' AS profile,
-    profile -> 'traits' AS traits, profile -> 'typical' AS typical_rows, (profile ->> 'outliers')::bigint AS outliers, is_current
-FROM fiedler_private.visible_version, jsonb_to_recordset(outcome -> 'clusters') c (cluster integer, size bigint, profile jsonb);
+    profile -> 'traits' AS traits, profile -> 'typical' AS typical_rows, (profile ->> 'outliers')::bigint AS outliers, is_current,
+    stability, (profile ->> 'nearest')::integer AS nearest_cluster, profile ->> 'contrast' AS contrast
+FROM fiedler_private.visible_version,
+    jsonb_to_recordset(outcome -> 'clusters') c (cluster integer, size bigint, profile jsonb, stability double precision);
 CALL fiedler_private.allow('read submit work', 'fiedler.clusters');
 
 CREATE OR REPLACE VIEW fiedler.eigenvalues AS
@@ -78,7 +80,7 @@ CREATE OR REPLACE VIEW fiedler.drift AS
 SELECT id AS job, model, version, source, result, finished_at, (outcome ->> 'rows')::bigint AS row_count, d.*
 FROM fiedler.jobs, jsonb_to_record(outcome -> 'drift') d (
     refit boolean, verdict text, outlier_share double precision, fitted_outlier_share double precision,
-    share_change double precision, columns jsonb)
+    share_change double precision, columns jsonb, against text)
 WHERE kind = 'classify' AND state = 'succeeded';
 CALL fiedler_private.allow('read submit work', 'fiedler.drift');
 

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,49 +10,76 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
-// Guard says why a refit looks like the result of a bad load. It is empty if it does not.
-func Guard(before, now *saved.Model) string {
+// Guard says what a new version is checked for before it may become current.
+type Guard struct {
+	spec.Thresholds
+	Before, Now spec.ClusterOptions
+
+	SameOptions bool
+	SameSource  bool
+	InUse       bool // The model has names, a schedule or classified sources.
+}
+
+// The signs that a result has collapsed into one cluster.
+const (
+	dominant     = 0.9  // Its share of the rows,
+	dominantRise = 0.25 // and how far that has risen.
+)
+
+// undisturbed is the share of rows that must keep their cluster for a forgotten k to do no harm.
+const undisturbed = 0.98
+
+// HeldBack says why now looks like the result of a bad load or of a slip. It is empty if it does not.
+func (m *Matching) HeldBack(now *saved.Model, g Guard) string {
+	if g.Now.Force {
+		return ""
+	}
 	var reasons []string
+	limits := g.WithDefaults()
+	// Another source with other options is another piece of work, unless something depends on the model.
+	if g.SameSource || g.SameOptions || g.InUse {
+		reasons = slices.Concat(lostRows(m.before, now, limits), m.changedColumns(now, limits, g.sameColumns()))
+	}
+	chosen := g.Now.K == 0 && g.Now.MaxK == g.Before.MaxK
+	k := len(now.Clusters)
 	switch {
-	case 2*now.Rows < before.Rows:
-		reasons = append(reasons, fmt.Sprintf("the source shrank from %s rows to %s", humanize.Comma(before.Rows), humanize.Comma(now.Rows)))
-	case 2*now.Labelled() < before.Labelled():
-		reasons = append(reasons, fmt.Sprintf("the usable rows fell from %s to %s", humanize.Comma(before.Labelled()), humanize.Comma(now.Labelled())))
-	}
-	if now.Features != nil {
-		reasons = append(reasons, emptiedColumns(before, now)...)
-	}
-	was, is := slices.Max(before.Census().Shares()), slices.Max(now.Census().Shares())
-	switch k := len(now.Clusters); {
-	case k == 1 && len(before.Clusters) > 1 && was < 0.9, 2*k < len(before.Clusters):
-		reasons = append(reasons, fmt.Sprintf("the result collapsed from %d clusters to %d", len(before.Clusters), k))
-	case is > 0.9 && is-was > 0.25:
-		reasons = append(reasons, fmt.Sprintf("the result collapsed: one cluster has %.0f%% of the rows, against %.0f%% before", 100*is, 100*was))
+	case g.InUse && chosen && g.Before.K > 0 && (k != len(m.before.Clusters) || m.flows.kept() < undisturbed*m.flows.total()):
+		reasons = append(reasons, fmt.Sprintf("this run gave no k and drew %s anew, but the current version was made with k = %d, "+
+			"and the model has names, a schedule or classified sources", english.Plural(k, "cluster", ""), g.Before.K))
+	case g.SameOptions, g.InUse && chosen:
+		reasons = append(reasons, collapse(m.before, now, limits)...)
 	}
 	return strings.Join(reasons, "; ")
 }
 
-// emptiedColumns names the first few columns that turned mostly NULL, or that
-// weighed in full and now hold one value, as after a load that wrote defaults.
-func emptiedColumns(before, now *saved.Model) (reasons []string) {
-	const named = 3
-	places, err := now.Features.Locate(before.Features.Sources())
-	if err != nil {
-		return nil // Only a forced refit chooses other columns.
+// sameColumns reports whether both jobs ask for the same columns, so that only the source can have changed them.
+func (g Guard) sameColumns() bool {
+	a, b := g.Before, g.Now
+	return slices.Equal(a.Columns, b.Columns) && slices.Equal(a.Exclude, b.Exclude) && maps.Equal(a.Types, b.Types) && maps.Equal(a.Weights, b.Weights)
+}
+
+func lostRows(before, now *saved.Model, limits spec.Thresholds) []string {
+	fell := func(was, is int64) bool { return float64(was-is) > limits.LostRows*float64(was) }
+	switch {
+	case fell(before.Rows, now.Rows):
+		return []string{fmt.Sprintf("the source shrank from %s rows to %s", humanize.Comma(before.Rows), humanize.Comma(now.Rows))}
+	case fell(before.Labelled(), now.Labelled()):
+		return []string{fmt.Sprintf("the usable rows fell from %s to %s", humanize.Comma(before.Labelled()), humanize.Comma(now.Labelled()))}
 	}
-	for j, place := range places {
-		old, column := &before.Features.Columns[place], &now.Features.Columns[j]
-		if was, is := before.Stats.NullShare(place), now.Stats.NullShare(j); is > 0.5 && is-was > 0.25 {
-			reasons = append(reasons, fmt.Sprintf("column %q turned mostly NULL (%.0f%% of rows, against %.0f%% before)",
-				column.Source.Name, 100*is, 100*was))
-		} else if old.Weight >= 1 && !old.Constant() && column.Constant() {
-			reasons = append(reasons, fmt.Sprintf("column %q collapsed to one value", column.Source.Name))
-		}
+	return nil
+}
+
+func collapse(before, now *saved.Model, limits spec.Thresholds) []string {
+	was, is := slices.Max(before.Census().Shares()), slices.Max(now.Census().Shares())
+	switch from, to := len(before.Clusters), len(now.Clusters); {
+	case limits.LostClusters >= 1:
+	case to == 1 && was < dominant, float64(from-to) > limits.LostClusters*float64(from):
+		return []string{fmt.Sprintf("the result collapsed from %d clusters to %d", from, to)}
+	case is > dominant && is-was > dominantRise:
+		return []string{fmt.Sprintf("the result collapsed: one cluster has %.0f%% of the rows, against %.0f%% before", 100*is, 100*was)}
 	}
-	if len(reasons) > named {
-		reasons = append(reasons[:named], "so did "+english.Plural(len(reasons)-named, "more column", ""))
-	}
-	return reasons
+	return nil
 }

@@ -40,6 +40,8 @@ const (
 	Merged    EventKind = "merged"
 	Appeared  EventKind = "appeared"
 	Vanished  EventKind = "vanished"
+	Returned  EventKind = "returned" // An earlier version had it.
+	Drifted   EventKind = "drifted"  // It is far from the cluster that was named.
 )
 
 // Move counts rows that went from one cluster to another between two versions.
@@ -93,28 +95,54 @@ func (m *Matching) events(now []saved.Cluster) (events []Event) {
 	for old, to := range parts {
 		from := []int32{before[old].ID}
 		if len(to) == 0 {
-			events = append(events, Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])})
+			events = append(events, vanished(from))
 		} else if slices.Sort(to); len(to) > 1 {
 			events = append(events, Event{Split, from, to, fmt.Sprintf("cluster %d split into %s", from[0], series(to))})
 		}
 	}
 	for cluster, from := range origins {
 		to := []int32{now[cluster].ID}
-		switch slices.Sort(from); {
+		slices.Sort(from)
+		told, old := m.tell(cluster, from, to), m.heir[cluster]
+		events = append(events, told...)
+		if len(from) == 1 && old < 0 && len(parts[m.before.Labels()[from[0]]-1]) == 1 {
+			// It has too little of its one origin to take the id, and nothing else came of that.
+			events, from = append(events, vanished(from)), nil
+		}
+		switch {
 		case len(from) > 1:
 			events = append(events, Event{Merged, from, to, fmt.Sprintf("clusters %s merged into %d", series(from), to[0])})
+		case told != nil:
 		case len(from) == 0:
 			events = append(events, Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
-		case m.heir[cluster] >= 0 && len(parts[m.heir[cluster]]) == 1:
+		case old >= 0 && len(parts[old]) == 1:
 			events = append(events, Event{Continued, from, to, fmt.Sprintf("cluster %d continued", to[0])})
-		case m.heir[cluster] < 0 && len(parts[m.before.Labels()[from[0]]-1]) == 1:
-			// It has too little of its one origin to take the id, and nothing else came of that.
-			events = append(events, Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])},
-				Event{Appeared, nil, to, fmt.Sprintf("cluster %d appeared", to[0])})
 		}
 	}
-	slices.SortFunc(events, func(a, b Event) int { return slices.Compare(slices.Concat(a.From, a.To), slices.Concat(b.From, b.To)) })
+	slices.SortStableFunc(events, func(a, b Event) int { return slices.Compare(slices.Concat(a.From, a.To), slices.Concat(b.From, b.To)) })
 	return events
+}
+
+func vanished(from []int32) Event {
+	return Event{Vanished, from, nil, fmt.Sprintf("cluster %d vanished", from[0])}
+}
+
+// tell gives the event of a cluster that has returned or drifted, and none for any other.
+func (m *Matching) tell(cluster int, from, to []int32) []Event {
+	d, drifted := m.drifted[cluster]
+	switch {
+	case drifted && d.Alone:
+		return []Event{{Drifted, []int32{d.ID}, to, fmt.Sprintf("cluster %d has drifted far from the one named %q (%s), and goes on as %d without the name",
+			d.ID, d.Name, d.Text, to[0])}}
+	case drifted:
+		return []Event{{Drifted, to, to, fmt.Sprintf("cluster %d has drifted far from the one named %q (%s), but keeps the name, as all rows have moved alike",
+			d.ID, d.Name, d.Text)}}
+	case m.returned[cluster] && m.heir[cluster] >= 0:
+		return []Event{{Returned, from, to, fmt.Sprintf("cluster %d returned, in place of %s", to[0], series(from))}}
+	case m.returned[cluster]:
+		return []Event{{Returned, nil, to, fmt.Sprintf("cluster %d returned", to[0])}}
+	}
+	return nil
 }
 
 // estimatedMoves scales the sample's flows up to the clusters' sizes.

@@ -3,16 +3,32 @@
 package lineage
 
 import (
+	"cmp"
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/assignment"
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-// Rows is a sample of a new version's rows. Labels count from 1.
+// The numbers that decide which cluster is which.
+const (
+	// recognised is the share of rows that the old model must find ordinary
+	// for its boundaries to say more than the keys do.
+	recognised = 0.9
+	// Keys name other rows than they did if the old model foretells this much more
+	// of the new clusters than they do, and their adjusted Rand index with either is below keyChance.
+	keyLead   = 0.1
+	keyChance = 0.02
+)
+
+// Rows is a sample of a new version's rows, whose Cluster holds labels, from 1, in place of ids.
 type Rows struct {
-	Labels []int
-	Copies []float64 // How many rows of the source each stands for.
+	*profile.Sample
 	// ByKey has the label that each row had in the version before, and ByModel the
 	// one that its model gives the row now. Label 0 is a row that it does not know.
 	// Either is nil when that way is closed.
@@ -24,29 +40,38 @@ type Matching struct {
 	NextID int32 // The lowest id that is still unused.
 
 	before *saved.Model
-	heir   []int // For each new cluster, the place of the old one whose id it has, or -1.
-
+	rows   Rows
 	keyed  bool      // The versions' keys name the same rows.
-	flows  flows     // By key where the row was there before, else by the old model.
+	flows  flows     // By the old model and by key, the more telling first.
 	shared flows     // By key alone; flows again when the keys say nothing.
 	sizes  []float64 // Of the new clusters in the sample.
+
+	// For each new cluster:
+	heir     []int   // The place of the old one that it continues, or -1.
+	ids      []int32 // Zero for one that needs a new id.
+	returned map[int]bool
+	drifted  map[int]drift
 }
 
-// Match gives now its clusters, with the ids and names of those in before that
-// they continue. before is nil for a first version.
-func Match(before, now *saved.Model, rows Rows, nextID int32) *Matching {
-	m := &Matching{NextID: max(1, nextID), before: before}
+// Match gives now its clusters, with the ids and names of the earlier ones that
+// they are. before is nil for a first version. names are all of the model's, by id.
+func Match(before, now *saved.Model, rows Rows, names map[int32]string, nextID int32) *Matching {
+	k := now.Summary.K
+	m := &Matching{NextID: max(1, nextID), before: before, rows: rows, ids: make([]int32, k), returned: map[int]bool{}, drifted: map[int]drift{}}
 	if before != nil {
-		m.compare(rows, now.Summary.K)
+		m.NextID = max(m.NextID, slices.Max(before.ClusterIDs())+1)
+		m.compare(k)
+		is, was := rows.Portraits(now.Features, seq.UpTo[int32](k + 1)[1:]), before.Sample.Portraits(before.Features, before.ClusterIDs())
+		m.recall(is, was)
+		now.Memory = m.remember(now.Features, is, was, names)
 	}
-	now.Clusters = make([]saved.Cluster, now.Summary.K)
-	for i := range now.Clusters {
-		if cluster := &now.Clusters[i]; before != nil && m.heir[i] >= 0 {
-			cluster.ID, cluster.Name = before.Clusters[m.heir[i]].ID, before.Clusters[m.heir[i]].Name
-		} else {
-			cluster.ID = m.NextID
+	now.Clusters = make([]saved.Cluster, k)
+	for i, id := range m.ids {
+		if id == 0 {
+			id = m.NextID
 			m.NextID++
 		}
+		now.Clusters[i] = saved.Cluster{ID: id, Name: names[id]}
 	}
 	return m
 }
@@ -61,7 +86,7 @@ func (v Rows) flows(k, before int, old []int) flows {
 	}
 	for i, label := range old {
 		if label > 0 {
-			f[v.Labels[i]-1][label-1] += v.Copies[i]
+			f[v.Cluster[i]-1][label-1] += v.Weighted()[i]
 		}
 	}
 	return f
@@ -93,39 +118,64 @@ func (f flows) kept() (rows float64) {
 }
 
 // compare finds the heirs of the old clusters.
-func (m *Matching) compare(v Rows, k int) {
-	before, byKey, byModel := m.before, v.ByKey, v.ByModel
-	for _, c := range before.Clusters {
-		m.NextID = max(m.NextID, c.ID+1)
-	}
-	count := func(old []int) flows { return v.flows(k, len(before.Clusters), old) }
-	m.shared, m.flows = count(byKey), count(byKey)
-	m.keyed = true
-	if byModel != nil {
-		onShared, either := make([]int, len(byModel)), append([]int(nil), byModel...)
-		for i, label := range byKey {
-			if label > 0 {
-				onShared[i], either[i] = byModel[i], label
-			}
-		}
-		// A table that is rebuilt may deal the same keys to other rows. The old
-		// model then foretells the new clusters much better than the keys do.
-		m.keyed = m.shared.total() > 0 && m.shared.kept() >= count(onShared).kept()-0.1*m.shared.total()
-		if m.flows = count(either); !m.keyed {
-			m.flows = count(byModel)
-			m.shared = m.flows
-		}
-	}
+func (m *Matching) compare(k int) {
 	m.sizes = make([]float64, k)
-	for i, label := range v.Labels {
-		m.sizes[label-1] += v.Copies[i]
+	for i, label := range m.rows.Cluster {
+		m.sizes[label-1] += m.rows.Weighted()[i]
+	}
+	byKey, byModel := m.rows.ByKey, m.rows.ByModel
+	m.flows, m.shared = m.count(byModel), m.count(byKey)
+	m.keyed = byModel == nil || m.keysAreReal()
+	switch {
+	case !m.keyed:
+		m.shared = m.flows
+	case m.flows.total() >= recognised*floats.Sum(m.sizes):
+		// A cluster is a place, however many rows come and go.
+		m.flows = m.count(either(byModel, byKey))
+	default:
+		m.flows = m.count(either(byKey, byModel))
 	}
 	m.heir = assignment.Best(m.flows)
 	for cluster, old := range m.heir {
-		if old >= 0 && !m.descends(cluster, old) {
+		if old >= 0 && m.descends(cluster, old) {
+			m.ids[cluster] = m.before.Clusters[old].ID
+		} else {
 			m.heir[cluster] = -1
 		}
 	}
+}
+
+func (m *Matching) count(old []int) flows {
+	return m.rows.flows(len(m.sizes), len(m.before.Clusters), old)
+}
+
+// either takes each row's label from first or, where that has none, from second. One of them may be nil.
+func either(first, second []int) []int {
+	labels := make([]int, max(len(first), len(second)))
+	copy(labels, second)
+	for i, label := range first {
+		labels[i] = cmp.Or(label, labels[i])
+	}
+	return labels
+}
+
+// keysAreReal reports whether the keys name the rows that they did. A table that
+// is rebuilt may deal them anew, and then they tell no more of a row than chance would.
+func (m *Matching) keysAreReal() bool {
+	var byKey, byModel, labels []int
+	onShared := make([]int, len(m.rows.ByKey))
+	for i, label := range m.rows.ByKey {
+		if label > 0 {
+			onShared[i] = m.rows.ByModel[i]
+			byKey, byModel, labels = append(byKey, label), append(byModel, onShared[i]), append(labels, int(m.rows.Cluster[i]))
+		}
+	}
+	if len(byKey) == 0 {
+		return false
+	}
+	chance := keyChance + 2/float64(len(byKey))
+	return m.shared.kept() >= m.count(onShared).kept()-keyLead*m.shared.total() ||
+		max(spectral.AdjustedRand(byKey, byModel), spectral.AdjustedRand(byKey, labels)) > chance
 }
 
 // descends reports whether a new cluster may have an old one's id: a good part

@@ -4,16 +4,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // moved makes rows from counts by old label, then new label. The old model knows none of them.
-func moved(counts [][]int) (rows Rows) {
+func moved(counts [][]int) Rows {
+	rows := Rows{Sample: &profile.Sample{}}
 	for old, to := range counts {
 		for label, n := range to {
 			if n > 0 {
-				rows.ByKey, rows.Labels, rows.Copies = append(rows.ByKey, old+1), append(rows.Labels, label+1), append(rows.Copies, float64(n))
+				rows.ByKey, rows.Cluster, rows.Copies = append(rows.ByKey, old+1), append(rows.Cluster, int32(label+1)), append(rows.Copies, float64(n))
 			}
 		}
 	}
@@ -29,7 +31,7 @@ func TestEventsFollowTheRows(t *testing.T) {
 	} {
 		before := &saved.Model{Clusters: []saved.Cluster{{ID: 4, Size: 100}, {ID: 7, Size: 100}}}
 		now := &saved.Model{Summary: spectral.Summary{K: len(counts[0])}}
-		history, _ := Match(before, now, moved(counts), 9).History(now, func() ([]Move, error) { return nil, nil })
+		history, _ := Match(before, now, moved(counts), nil, 9).History(now, func() ([]Move, error) { return nil, nil })
 		var texts []string
 		for _, event := range history.Events {
 			texts = append(texts, event.Text)

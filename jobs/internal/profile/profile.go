@@ -4,6 +4,7 @@ package profile
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,8 +21,10 @@ const (
 
 // Profile says what sets a cluster apart.
 type Profile struct {
-	Summary  string       `json:"summary"`          // The leading traits in words; may be empty.
-	Traits   []Trait      `json:"traits,omitempty"` // Strongest first.
+	Summary  string       `json:"summary"`            // The leading traits in words; may be empty.
+	Traits   []Trait      `json:"traits,omitempty"`   // Strongest first.
+	Nearest  int32        `json:"nearest,omitempty"`  // The id of the sibling with the nearest centre.
+	Contrast string       `json:"contrast,omitempty"` // What parts it from that one, in words.
 	Typical  []TypicalRow `json:"typical,omitempty"`
 	Outliers int64        `json:"outliers"`
 }
@@ -36,20 +39,23 @@ type TypicalRow struct {
 // outliers. A graph has no plan and no stats.
 func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []Profile {
 	profiles := make([]Profile, len(ids))
-	if plan != nil {
-		for i, traits := range Traits(plan, stats) {
-			var texts []string
-			for _, t := range traits[:min(summaryTraits, len(traits))] {
-				texts = append(texts, t.Text)
-			}
-			profiles[i].Traits, profiles[i].Summary = traits, strings.Join(texts, "; ")
-		}
-	}
 	members := map[int32][]int{}
 	for i, id := range s.Cluster {
 		members[id] = append(members[id], i)
 	}
-	oddness := s.oddness(members)
+	centres := s.centres(members)
+	if plan != nil {
+		c := newComparer(plan, stats, s, ids)
+		for i := range profiles {
+			p := &profiles[i]
+			p.Traits = c.traits(i, all, maxTraits)
+			p.Summary = inWords(p.Traits[:min(summaryTraits, len(p.Traits))])
+			if sibling := nearest(centres, ids, i); sibling >= 0 {
+				p.Nearest, p.Contrast = ids[sibling], inWords(c.traits(i, sibling, contrastTraits))
+			}
+		}
+	}
+	oddness := s.oddness(members, centres)
 	for i, id := range ids {
 		rows := members[id]
 		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(oddness[a], oddness[b]) })
@@ -66,10 +72,49 @@ func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []
 	return profiles
 }
 
+func inWords(traits []Trait) string {
+	texts := make([]string, len(traits))
+	for i, t := range traits {
+		texts[i] = t.Text
+	}
+	return strings.Join(texts, "; ")
+}
+
+// centres gives the mean prepared values of each cluster's rows, outliers aside. Rows of no width have none.
+func (s *Sample) centres(members map[int32][]int) map[int32][]float64 {
+	if s.Width == 0 {
+		return nil
+	}
+	centres := map[int32][]float64{}
+	for id, rows := range members {
+		centres[id] = make([]float64, s.Width)
+		if usual := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return s.Outlier[i] }); len(usual) > 0 {
+			rows = usual
+		}
+		for _, i := range rows {
+			floats.AddScaled(centres[id], 1/float64(len(rows)), s.Features[i])
+		}
+	}
+	return centres
+}
+
+// nearest returns the place of the cluster whose centre is nearest to that of ids[i], or -1.
+func nearest(centres map[int32][]float64, ids []int32, i int) int {
+	best, least := -1, math.Inf(1)
+	for j, id := range ids {
+		if own, other := centres[ids[i]], centres[id]; j != i && own != nil && other != nil {
+			if d := floats.Distance(own, other, 2); d < least {
+				best, least = j, d
+			}
+		}
+	}
+	return best
+}
+
 // oddness ranks the rows of the sample within their clusters, the most typical
 // lowest: by distance from the cluster's mean where there is one, and else by
 // the weight of a node's links or by confidence.
-func (s *Sample) oddness(members map[int32][]int) []float64 {
+func (s *Sample) oddness(members map[int32][]int, centres map[int32][]float64) []float64 {
 	odd := make([]float64, len(s.Keys))
 	for i, confidence := range s.Confidence {
 		odd[i] = 1 - float64(confidence)
@@ -80,17 +125,10 @@ func (s *Sample) oddness(members map[int32][]int) []float64 {
 			odd[e.To] -= e.Weight
 		}
 	}
-	if _, width := s.Dims(); width > 0 {
-		for _, rows := range members {
-			mean := make([]float64, width)
-			usual := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return s.Outlier[i] })
-			for _, i := range usual {
-				floats.AddScaled(mean, 1/float64(len(usual)), s.Features[i])
-			}
-			for _, i := range rows {
-				// A row whose values were guessed has little confidence, and is no good example.
-				odd[i] = (floats.Distance(s.Features[i], mean, 2) + 1e-300) * (1 + 100*odd[i]*odd[i])
-			}
+	for id, centre := range centres {
+		for _, i := range members[id] {
+			// A row whose values were guessed has little confidence, and is no good example.
+			odd[i] = (floats.Distance(s.Features[i], centre, 2) + 1e-300) * (1 + 100*odd[i]*odd[i])
 		}
 	}
 	return odd

@@ -17,6 +17,9 @@ type Shift struct {
 	Change float64 `json:"change"` // From 0 to 1: the share of rows that would have to change to undo it.
 	Chance float64 `json:"chance"` // How large a change two samples of these sizes can show by luck.
 	Text   string  `json:"text"`   // "income 61,200 against 48,900".
+
+	weighs bool // The column counts towards the clusters.
+	nulls  bool // More of it is NULL.
 }
 
 // Shifts compares each column of now with before, the largest change first.
@@ -29,12 +32,12 @@ func Shifts(p *encode.Plan, before, now *encode.Stats) []Shift {
 		}
 		shift := columnShift(c, &before.Columns[j], &now.Columns[j])
 		was, is := before.NullShare(j), now.NullShare(j)
-		nulls := Shift{Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, encode.FormatShare(is), encode.FormatShare(was))}
+		nulls := Shift{nulls: is > was, Text: fmt.Sprintf("%s NULL in %s of rows against %s", c.Source.Name, encode.FormatShare(is), encode.FormatShare(was))}
 		nulls.Change, nulls.Chance = variation([]float64{was, 1 - was}, []float64{is, 1 - is}, before.Rows, now.Rows)
 		if nulls.Change > 0 && !(shift.Change-shift.Chance > nulls.Change-nulls.Chance) {
 			shift = nulls
 		}
-		if shift.Column = c.Source.Name; shift.Change > 0 {
+		if shift.Column, shift.weighs = c.Source.Name, c.Weight > 0; shift.Change > 0 {
 			shifts = append(shifts, shift)
 		}
 	}
@@ -58,11 +61,11 @@ func columnShift(c *encode.Column, before, now *encode.ColumnStats) (s Shift) {
 		levels := c.Levels
 		if c.Form() == encode.Category {
 			was, is = append(was, max(0, 1-floats.Sum(was))), append(is, max(0, 1-floats.Sum(is)))
-			levels = append(slices.Clone(levels), "with new values")
+			levels = append(slices.Clone(levels), newValues)
 		}
 		gains := floats.SubTo(make([]float64, len(is)), is, was)
 		top := floats.MaxIdx(gains)
-		s.Text = fmt.Sprintf("%s %.60s in %s of rows against %s", name, levels[top], encode.FormatShare(is[top]), encode.FormatShare(was[top]))
+		s.Text = levelShift(c, levels[top], was[top], is[top])
 		floats.Scale(1/max(1, floats.Sum(was)), was)
 		floats.Scale(1/max(1, floats.Sum(is)), is)
 		s.Change, s.Chance = variation(was, is, m, n)
@@ -78,6 +81,13 @@ func columnShift(c *encode.Column, before, now *encode.ColumnStats) (s Shift) {
 		s.Text = fmt.Sprintf("the mean of %s moved by %.2f standard deviations", name, d)
 	}
 	return s
+}
+
+// newValues stands for the values of a category that are not among its levels.
+const newValues = "with new values"
+
+func levelShift(c *encode.Column, level string, was, is float64) string {
+	return fmt.Sprintf("%s %.60s in %s of rows against %s", c.Source.Name, level, encode.FormatShare(is), encode.FormatShare(was))
 }
 
 // variation returns the total variation distance between two lists of shares,

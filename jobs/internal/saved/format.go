@@ -41,6 +41,7 @@ type stored struct {
 	Rows     int64            `json:"rows"`
 	Outliers int64            `json:"outliers"`
 	Sample   profile.Sample   `json:"sample"`
+	Memory   []Memory         `json:"memory,omitempty"`
 }
 
 // The options are constant, so neither call can fail.

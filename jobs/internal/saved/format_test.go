@@ -100,7 +100,8 @@ func FuzzDecode(f *testing.F) {
 		if err != nil && !spec.IsRefusal(err) {
 			t.Error(err)
 		}
-		profile.Traits(m.Features, m.Stats)
+		profile.Describe(m.Features, m.Stats, &m.Sample, m.ClusterIDs())
+		m.Sample.Portraits(m.Features, m.ClusterIDs())
 		profile.Shifts(m.Features, m.Features.Basis, m.Stats)
 	})
 }

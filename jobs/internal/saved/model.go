@@ -28,14 +28,26 @@ type Model struct {
 	Rows     int64
 	Outliers int64
 	Sample   profile.Sample
+	Memory   []Memory
 }
 
 // Cluster describes one cluster of a version.
 type Cluster struct {
-	ID      int32           `json:"cluster"`
-	Name    string          `json:"name,omitempty"`
-	Size    int64           `json:"size"`
-	Profile profile.Profile `json:"profile"`
+	ID   int32  `json:"cluster"`
+	Name string `json:"name,omitempty"`
+	Size int64  `json:"size"`
+	// Stability is from 0 to 1: how well the cluster comes back in fits of resamples. Nil if it was not measured.
+	Stability *float64        `json:"stability,omitempty"`
+	Profile   profile.Profile `json:"profile"`
+}
+
+// Memory is a cluster as an earlier version had it: one that was lost or has
+// changed its shape, or one that was given a name then.
+type Memory struct {
+	ID       int32            `json:"cluster"`
+	Name     string           `json:"name,omitempty"`
+	Age      int              `json:"age"` // Versions since it was last seen.
+	Portrait profile.Portrait `json:"portrait"`
 }
 
 // Named returns a shallow copy whose clusters have these names, by id.
@@ -57,6 +69,15 @@ func (m *Model) Labels() map[int32]int {
 		labels[c.ID] = i + 1
 	}
 	return labels
+}
+
+// ClusterIDs lists the ids in the order of Clusters.
+func (m *Model) ClusterIDs() []int32 {
+	ids := make([]int32, len(m.Clusters))
+	for i, c := range m.Clusters {
+		ids[i] = c.ID
+	}
+	return ids
 }
 
 // IDs gives the cluster id of each label, and 0 for label 0.
