@@ -148,10 +148,10 @@ func TestEachTypeClustersAndClassifies(t *testing.T) {
 			}
 			m, err := model.Decode(v.Encoded)
 			check(t, err)
-			got, err := m.Classify(t.Context(), records)
+			got, err := m.Explain(t.Context(), records)
 			check(t, err)
 			for i, c := range got {
-				if want := labels[strconv.Itoa(i)]; c.Cluster != want.cluster || c.Outlier != want.outlier {
+				if want := labels[strconv.Itoa(i)]; c.Cluster != want.cluster || c.Outlier != want.outlier || c.Cluster != 0 && (c.RunnerUp == 0 || c.RunnerUp == c.Cluster) {
 					t.Fatalf("record %d is %+v, but the job gave %+v", i, c, want)
 				}
 			}

@@ -66,6 +66,7 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	out.Blank()
 	out.Facts(facts)
 	printContrasts(out, outcome.Clusters)
+	printRules(out, outcome.Clusters)
 	printTypical(out, outcome.Clusters)
 	printEigenvalues(out, "Eigenvalues of the Laplacian", outcome.Eigenvalues[:min(len(outcome.Eigenvalues), max(10, outcome.K+3))], outcome.K)
 	printEigenvalues(out, "Eigenvalues of the matrix", outcome.MatrixEigenvalues, 0)
@@ -101,6 +102,16 @@ func printContrasts(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 		}
 	}
 	printSection(out, "What parts each cluster from its nearest", []terminal.Column{idColumn, {Title: "nearest", Right: true}, {Title: "difference"}}, rows)
+}
+
+func printRules(out *terminal.Printer, clusters []jobs.ClusterInfo) {
+	var rows [][]string
+	for _, c := range clusters {
+		if r := c.Profile.Rule; r != nil && len(clusters) > 1 {
+			rows = append(rows, []string{fmt.Sprint(c.ID), terminal.Percent(r.Precision), terminal.Percent(r.Recall), r.SQL})
+		}
+	}
+	printSection(out, "Rules", []terminal.Column{idColumn, {Title: "precision", Right: true}, {Title: "recall", Right: true}, {Title: "rule"}}, rows)
 }
 
 func printTypical(out *terminal.Printer, clusters []jobs.ClusterInfo) {

@@ -38,7 +38,7 @@ With no settings it starts a private Postgres on demand.`,
 	a.addFlags(root.PersistentFlags())
 
 	addGroup(root, "Find clusters:", newClusterCommand(a), newClassifyCommand(a), newSegmentCommand(a))
-	addGroup(root, "Look at results:", newModelsCommand(a), newReportCommand(a), newSQLCommand(a))
+	addGroup(root, "Look at results:", newModelsCommand(a), newExplainCommand(a), newReportCommand(a), newSQLCommand(a))
 	addGroup(root, "Operate:", newJobsCommand(a), newSchedulesCommand(a), newWorkerCommand(a), newMigrateCommand(a), newGrantCommand(a))
 	root.AddCommand(newVersionCommand(a), newCompletionCommand(a))
 	root.SetHelpCommand(newHelpCommand())

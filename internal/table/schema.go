@@ -77,3 +77,21 @@ func Names(columns []Column) []string {
 
 // Numeric reports whether the kind is Integer or Number.
 func (k Kind) Numeric() bool { return k == Integer || k == Number }
+
+// Expression spells the column in SQL, converted where needed so that it has the values that a job reads.
+func (c Column) Expression() string {
+	name := `"` + strings.ReplaceAll(c.Name, `"`, `""`) + `"`
+	switch {
+	case c.Kind == Vector && !strings.HasSuffix(c.Type, "]"):
+		return "(" + name + "::real[])"
+	case c.Kind == Bytes:
+		return "encode(" + name + ", 'base64')"
+	case c.Type == "money":
+		return name + "::numeric"
+	case c.Kind == Number && strings.HasPrefix(c.Type, "interval"):
+		return "extract(epoch FROM " + name + ")"
+	case c.Kind == Time && !strings.HasPrefix(c.Type, "timestamp") && strings.HasSuffix(c.Type, "with time zone"):
+		return name + "::time"
+	}
+	return name
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
@@ -59,14 +60,17 @@ type Classification struct {
 }
 
 // MarshalJSON writes null wherever a result's row in SQL has NULL.
-func (c Classification) MarshalJSON() ([]byte, error) {
-	var row struct {
-		Cluster    *int32   `json:"cluster"`
-		Name       *string  `json:"cluster_name"`
-		Confidence *float32 `json:"confidence"`
-		Outlier    *bool    `json:"outlier"`
-		Reason     *string  `json:"reason"`
-	}
+func (c Classification) MarshalJSON() ([]byte, error) { return json.Marshal(c.nullable()) }
+
+type nullable struct {
+	Cluster    *int32   `json:"cluster"`
+	Name       *string  `json:"cluster_name"`
+	Confidence *float32 `json:"confidence"`
+	Outlier    *bool    `json:"outlier"`
+	Reason     *string  `json:"reason"`
+}
+
+func (c Classification) nullable() (row nullable) {
 	if c.Cluster == 0 {
 		row.Reason = &c.Reason
 	} else {
@@ -75,23 +79,29 @@ func (c Classification) MarshalJSON() ([]byte, error) {
 	if c.Name != "" {
 		row.Name = &c.Name
 	}
-	return json.Marshal(row)
+	return row
 }
 
 // Classify assigns each record to a cluster. A column that no record has, or a
 // value of the wrong type, is a [*spectral.InputError] that names it.
 func (m *Model) Classify(ctx context.Context, records []Record) ([]Classification, error) {
+	found, _, err := m.classify(ctx, records)
+	return found, err
+}
+
+func (m *Model) classify(ctx context.Context, records []Record) ([]Classification, *encode.Rows, error) {
 	if err := m.saved.CanClassify(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	batch, err := m.saved.Features.Batch(records)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	a, reasons, err := m.saved.ClassifyBatch(ctx, m.saved.Features.Sources(), batch)
+	a, rows, err := m.saved.ClassifyBatch(ctx, m.saved.Features.Sources(), batch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	reasons := saved.Reasons(rows, a.Labels)
 	out := make([]Classification, len(records))
 	for i, label := range a.Labels {
 		if label == 0 {
@@ -101,7 +111,7 @@ func (m *Model) Classify(ctx context.Context, records []Record) ([]Classificatio
 		c := m.saved.Clusters[label-1]
 		out[i] = Classification{Cluster: c.ID, Name: c.Name, Confidence: a.Confidence[i], Outlier: a.Outlier[i]}
 	}
-	return out, nil
+	return out, rows, nil
 }
 
 // Columns names the columns that the model reads from a record.

@@ -104,3 +104,10 @@ func BenchmarkClassifyOneRecord(b *testing.B) {
 		check(b, err)
 	}
 }
+
+func TestExplainNeedsNoSample(t *testing.T) {
+	got, err := fixture(t).Explain(t.Context(), records(t, requests))
+	if err != nil || got[0].Cluster != 1 || got[2].Reason == "" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

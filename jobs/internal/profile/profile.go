@@ -25,6 +25,7 @@ type Profile struct {
 	Traits   []Trait      `json:"traits,omitempty"`   // Strongest first.
 	Nearest  int32        `json:"nearest,omitempty"`  // The id of the sibling with the nearest centre.
 	Contrast string       `json:"contrast,omitempty"` // What parts it from that one, in words.
+	*Rule                 // Nil where no column gives one.
 	Typical  []TypicalRow `json:"typical,omitempty"`
 	Outliers int64        `json:"outliers"`
 }
@@ -39,16 +40,13 @@ type TypicalRow struct {
 // outliers. A graph has no plan and no stats.
 func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []Profile {
 	profiles := make([]Profile, len(ids))
-	members := map[int32][]int{}
-	for i, id := range s.Cluster {
-		members[id] = append(members[id], i)
-	}
+	members := s.members()
 	centres := s.centres(members)
 	if plan != nil {
-		c := newComparer(plan, stats, s, ids)
+		c, rules := newComparer(plan, stats, s, ids), s.rules(plan, ids)
 		for i := range profiles {
 			p := &profiles[i]
-			p.Traits = c.traits(i, all, maxTraits)
+			p.Traits, p.Rule = c.traits(i, all, maxTraits), rules[i]
 			p.Summary = inWords(p.Traits[:min(summaryTraits, len(p.Traits))])
 			if sibling := nearest(centres, ids, i); sibling >= 0 {
 				p.Nearest, p.Contrast = ids[sibling], inWords(c.traits(i, sibling, contrastTraits))
@@ -87,15 +85,20 @@ func (s *Sample) centres(members map[int32][]int) map[int32][]float64 {
 	}
 	centres := map[int32][]float64{}
 	for id, rows := range members {
-		centres[id] = make([]float64, s.Width)
 		if usual := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return s.Outlier[i] }); len(usual) > 0 {
 			rows = usual
 		}
-		for _, i := range rows {
-			floats.AddScaled(centres[id], 1/float64(len(rows)), s.Features[i])
-		}
+		centres[id] = s.centre(rows)
 	}
 	return centres
+}
+
+func (s *Sample) centre(rows []int) []float64 {
+	centre := make([]float64, s.Width)
+	for _, i := range rows {
+		floats.AddScaled(centre, 1/float64(len(rows)), s.Features[i])
+	}
+	return centre
 }
 
 // nearest returns the place of the cluster whose centre is nearest to that of ids[i], or -1.

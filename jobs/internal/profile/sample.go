@@ -56,6 +56,15 @@ func (s *Sample) Weighted() []float64 {
 	return s.Weights
 }
 
+// members lists the rows of each cluster.
+func (s *Sample) members() map[int32][]int {
+	members := map[int32][]int{}
+	for i, id := range s.Cluster {
+		members[id] = append(members[id], i)
+	}
+	return members
+}
+
 // Column finds one of Columns by its name, or returns nil.
 func (s *Sample) Column(name string) *encode.Shown {
 	if i := slices.IndexFunc(s.Columns, func(c encode.Shown) bool { return c.Name == name }); i >= 0 {

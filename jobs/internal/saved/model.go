@@ -110,8 +110,8 @@ func (m *Model) CanClassify() error {
 }
 
 // ClassifyBatch assigns the rows of a batch that has the given columns. Label l
-// is Clusters[l-1]. The reasons are nil when every row can be used.
-func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *table.Batch) (a spectral.Assignments, reasons []string, err error) {
+// is Clusters[l-1]. It also returns the rows as the model has read them.
+func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *table.Batch) (a spectral.Assignments, rows *encode.Rows, err error) {
 	if err := m.CanClassify(); err != nil {
 		return a, nil, err
 	}
@@ -123,11 +123,9 @@ func (m *Model) ClassifyBatch(ctx context.Context, columns []table.Column, b *ta
 	if err := encode.DecodeImages(ctx, m.Features.Sources(), b, func(int) encode.Look { return encode.Describe }); err != nil {
 		return a, nil, err
 	}
-	rows := m.Features.Read(b)
-	if a, err = m.ClassifyRows(ctx, rows); err != nil {
-		return a, nil, err
-	}
-	return a, Reasons(rows, a.Labels), nil
+	rows = m.Features.Read(b)
+	a, err = m.ClassifyRows(ctx, rows)
+	return a, rows, err
 }
 
 // ClassifyRows assigns rows that the model's Features have read.

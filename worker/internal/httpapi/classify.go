@@ -1,14 +1,17 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"runtime"
+	"strconv"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
@@ -31,9 +34,9 @@ func newClassifier(store *storage.Store, memory int64) *classifier {
 }
 
 type classifyResponse struct {
-	Model   string                 `json:"model"`
-	Version int                    `json:"version"`
-	Rows    []model.Classification `json:"rows"`
+	Model   string           `json:"model"`
+	Version int              `json:"version"`
+	Rows    []json.Marshaler `json:"rows"` // Classifications or explanations.
 }
 
 func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
@@ -54,6 +57,10 @@ func (c *classifier) serve(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *classifier) classify(ctx context.Context, w http.ResponseWriter, r *http.Request) (*classifyResponse, error) {
+	explain, err := wantsExplanation(r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
 	body, release, err := c.uploads.read(ctx, w, r)
 	defer release()
 	if err != nil {
@@ -77,9 +84,30 @@ func (c *classifier) classify(ctx context.Context, w http.ResponseWriter, r *htt
 	if err != nil {
 		return nil, err
 	}
-	response := &classifyResponse{Model: saved.Name, Version: saved.Version, Rows: []model.Classification{}}
-	if len(records) > 0 {
-		response.Rows, err = saved.Model.Classify(ctx, records)
+	response := &classifyResponse{Model: saved.Name, Version: saved.Version, Rows: []json.Marshaler{}}
+	switch {
+	case len(records) == 0:
+	case explain:
+		response.Rows, err = asRows(saved.Model.Explain(ctx, records))
+	default:
+		response.Rows, err = asRows(saved.Model.Classify(ctx, records))
 	}
 	return response, err
+}
+
+func asRows[T json.Marshaler](found []T, err error) ([]json.Marshaler, error) {
+	rows := make([]json.Marshaler, len(found))
+	for i, row := range found {
+		rows[i] = row
+	}
+	return rows, err
+}
+
+// wantsExplanation reads the parameter explain, which needs no value.
+func wantsExplanation(query url.Values) (bool, error) {
+	explain, err := strconv.ParseBool(cmp.Or(query.Get("explain"), strconv.FormatBool(query.Has("explain"))))
+	if err != nil {
+		return false, spec.Refuse("explain is %.40q", query.Get("explain")).Advise("give true or false")
+	}
+	return explain, nil
 }

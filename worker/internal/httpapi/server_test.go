@@ -17,6 +17,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -117,7 +118,7 @@ func TestRowsGetTheClustersOfTheirLabels(t *testing.T) {
 	r.must(r.db.QueryRow(t.Context(), `SELECT json_agg(p ORDER BY id), array_agg(cluster ORDER BY id)
 		FROM points p JOIN fiedler_results."a/b c" USING (id)`).Scan(&rows, &want))
 	for _, body := range []string{rows, `{"rows": ` + rows + `}`, "\uFEFF" + rows + "\r\n", strings.Repeat(" ", smallBody) + rows} {
-		var response classifyResponse
+		var response struct{ Rows []model.Classification }
 		r.must(json.Unmarshal([]byte(strings.TrimPrefix(r.post(body), "200 ")), &response))
 		if len(response.Rows) != len(want) {
 			t.Fatalf("got %d rows, want %d", len(response.Rows), len(want))
@@ -131,6 +132,13 @@ func TestRowsGetTheClustersOfTheirLabels(t *testing.T) {
 	r.expect(r.post(`{"x": 900, "y": -900, "rows": [1]}`), `200 {"model":"a/b c","version":1,"rows":[{`, `"outlier":true`)
 	r.expect(r.post(`[{"x": null, "y": null}]`), "200 ", `"cluster":null`)
 	r.expect(r.post(`[]`), "200 ", `"rows":[]`)
+
+	explain := func(query, body string) string {
+		return r.send(http.MethodPost, classifyPath+query, strings.NewReader(body), nil)
+	}
+	r.expect(explain("?explain", `[{"x": 0, "y": 4}, {"x": null}]`), fmt.Sprintf(`{"cluster":%d,`, want[1]), fmt.Sprintf(`"runner_up":%d,`, want[0]),
+		`"columns":[{"column":"x",`, `"runner_up":null,"runner_up_name":null,"columns":[]`)
+	r.expect(explain("?explain=maybe", `[]`), "400 ", "true or false")
 }
 
 func TestFollowsPromotionsNamesAndDeletion(t *testing.T) {
