@@ -22,6 +22,11 @@ func (c *clustering) identify(ctx context.Context, newPreview func() (*preview, 
 	for _, label := range v.Labels {
 		rows.Cluster = append(rows.Cluster, int32(label))
 	}
+	if rows.NeedsKeys(c.model.Features) {
+		if rows.Keys, err = c.Source.KeyTexts(ctx, v.key, v.batch.Keys); err != nil {
+			return err
+		}
+	}
 	if rows.ByKey, rows.ByModel, err = c.oldLabels(ctx, v); err != nil {
 		return err
 	}

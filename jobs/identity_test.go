@@ -103,3 +103,21 @@ func TestClustersReturnAfterABadNight(t *testing.T) {
 		}
 	}
 }
+
+func TestClustersOfLongArraysReturnByTheirKeys(t *testing.T) {
+	s, groups := generate("v", 300, 3, 1, func(r *rand.Rand, g int) row {
+		v := make([]float64, 40)
+		for j := range v {
+			v[j] = 5*float64((j+g)%3) + r.NormFloat64()
+		}
+		return row{v}
+	})
+	first := cluster(t, s, `{"k": 3}`)
+	s.rows, groups = s.rows[:280], groups[:280]
+	again := refit(t, s, `{"k": 3}`, refit(t, s, `{"k": 1}`, first))
+	for group := range 3 {
+		if got, want := again.idOf(groups, group), first.idOf(groups, group); got != want {
+			t.Errorf("cluster %d came back as %d", want, got)
+		}
+	}
+}

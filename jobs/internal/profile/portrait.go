@@ -6,13 +6,18 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
 const (
 	portraitColumns = 24 // The heaviest ones: more would cost time and say little.
 	portraitLevels  = 8  // The commonest values of a category.
+	portraitKeys    = 64
 
 	// grain is the least width of a range, as a share of the other rows' range. A
 	// cluster of whole numbers can have no width at all.
@@ -28,7 +33,7 @@ type Portrait []Mark
 
 // Mark is a cluster's place in one column.
 type Mark struct {
-	Column string             `json:"column"`
+	Column string             `json:"column"`           // Empty for keys.
 	Shares map[string]float64 `json:"shares,omitempty"` // Of a category. The rest is for a number.
 	Own    Range              `json:"own"`
 	Rest   Range              `json:"rest"` // Of the other clusters' rows; Own if there are none.
@@ -37,11 +42,19 @@ type Mark struct {
 	Far float64 `json:"far"`
 }
 
-// Portraits draws the clusters with these ids. They are empty where no column
-// can be shown, as for graphs and embeddings.
+// NeedsKeys reports whether no column can portray the clusters, as for graphs and embeddings.
+func (s *Sample) NeedsKeys(plan *encode.Plan) bool { return len(s.elements(plan)) == 0 }
+
+// Portraits draws the clusters with these ids: by their columns or, failing those, by their rows' keys.
 func (s *Sample) Portraits(plan *encode.Plan, ids []int32) []Portrait {
 	portraits := make([]Portrait, len(ids))
 	columns := s.elements(plan)
+	if len(columns) == 0 && len(s.Keys) > 0 {
+		members := s.members()
+		for i, id := range ids {
+			portraits[i] = Portrait{keyMark(seq.Pick(s.Keys, members[id]))}
+		}
+	}
 	for _, c := range columns[:min(portraitColumns, len(columns))] {
 		marks := s.categoryMarks
 		if c.Numbers != nil {
@@ -54,6 +67,22 @@ func (s *Sample) Portraits(plan *encode.Plan, ids []int32) []Portrait {
 		}
 	}
 	return portraits
+}
+
+// keyMark takes the keys with the lowest hashes for categories of equal shares. Two such
+// sketches overlap about as their sets do (MinHash).
+func keyMark(keys []string) Mark {
+	hashes := make([]uint64, len(keys))
+	for i, key := range keys {
+		hashes[i] = xxh3.HashString(key)
+	}
+	slices.Sort(hashes)
+	hashes = hashes[:min(portraitKeys, len(hashes))]
+	mark := Mark{Shares: map[string]float64{}}
+	for _, hash := range hashes {
+		mark.Shares[strconv.FormatUint(hash, 36)] = 1 / float64(len(hashes))
+	}
+	return mark
 }
 
 func (s *Sample) categoryMarks(c *encode.Shown, ids []int32) []Mark {
@@ -135,7 +164,7 @@ type Departure struct {
 // Departure finds where a cluster of the sample, whose portrait is now, is far from p. It is nil if nowhere.
 func (s *Sample) Departure(plan *encode.Plan, p, now Portrait) (found *Departure) {
 	for was, is := range p.pairs(now) {
-		if len(was.Shares) > 0 && was.changed(is) > turnover {
+		if was.Column != "" && was.changed(is) > turnover { // Rows may come and go.
 			level := commonestFirst(was.Shares)[0]
 			return &Departure{Alone: true, Text: fmt.Sprintf("%s %.60s in %s of rows, which was %s", was.Column, level,
 				encode.FormatShare(is.Shares[level]), encode.FormatShare(was.Shares[level]))}
