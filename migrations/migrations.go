@@ -67,7 +67,8 @@ const readState = `SELECT schema_version, schema_version > $1 OR schema_version 
 	FROM fiedler_private.installation i`
 
 // Apply brings the schema up to [Latest] and returns the version that it found,
-// 0 for none. When there is nothing to do it costs one query.
+// 0 for none. It also repairs the privileges and owners of a database that was
+// restored from a dump. When there is nothing to do it costs two queries.
 func Apply(ctx context.Context, pool *pgxpool.Pool) (found int, err error) {
 	var current bool
 	err = pool.QueryRow(ctx, readState, pgx.QueryExecModeExec, Latest(), digest()).Scan(&found, &current)
@@ -78,9 +79,13 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) (found int, err error) {
 			return err
 		})
 	}
-	if err == nil && found > Latest() {
-		err = &NewerSchemaError{Found: found, Known: Latest()}
+	if err != nil {
+		return found, err
 	}
+	if found > Latest() {
+		return found, &NewerSchemaError{Found: found, Known: Latest()}
+	}
+	_, err = pool.Exec(ctx, `SELECT fiedler_private.repair()`)
 	return found, err
 }
 

@@ -10,7 +10,7 @@ const (
 	RightRead   Right = "read"   // See every role's jobs, models and results.
 	RightSubmit Right = "submit" // Submit jobs, and see and manage one's own.
 	RightWork   Right = "work"   // Run a worker.
-	RightViews  Right = "views"  // Name views as sources, which trusts the role with all that workers can do.
+	RightViews  Right = "views"  // Own code that workers run, such as a view, which trusts the role with all that workers can do.
 )
 
 // Grant gives a role a right.
@@ -36,4 +36,10 @@ func (s Rights) List(ctx context.Context) ([]RightsRecord, error) {
 	return queryValues[RightsRecord](ctx, s.pool, `
 		SELECT jsonb_build_object('role', pg_get_userbyid(role), 'rights', array_agg("right" ORDER BY "right"))
 		FROM fiedler.rights GROUP BY role ORDER BY role::text`)
+}
+
+// Publications lists the publications for logical replication that take in the tables that jobs make.
+func (s *Store) Publications(ctx context.Context) ([]string, error) {
+	return queryValues[string](ctx, s.pool, `
+		SELECT DISTINCT pubname::text FROM pg_catalog.pg_publication_tables WHERE schemaname = 'fiedler_private' ORDER BY 1`)
 }

@@ -29,13 +29,16 @@ type currentVersion struct {
 }
 
 type storedResult struct {
-	Job     int64    `json:"job_id"`
-	Version int32    `json:"version"`
-	Labels  int32    `json:"labels"`
-	Run     int32    `json:"run"`
-	Rows    int64    `json:"row_count"`
-	Key     []string `json:"key"`
-	Batches []byte   `json:"batches"`
+	Job     int64  `json:"job_id"`
+	Version int32  `json:"version"`
+	Labels  int32  `json:"labels"`
+	Run     int32  `json:"run"`
+	Rows    int64  `json:"row_count"`
+	Batches []byte `json:"batches"`
+	// SameKey is the condition that rows a and b have one key. It is empty, as is
+	// KeyTypes, if a column of the key has been dropped with its type.
+	SameKey  string                            `json:"same_key"`
+	KeyTypes []struct{ Element, Array uint32 } `json:"key_types"`
 }
 
 // loadBase checks that the job may write its result, reads the base, and keeps

@@ -34,6 +34,8 @@ type kindError struct {
 
 func (e kindError) Unwrap() []error { return []error{e.error, e.kind} }
 
+var errMakeRoom = errors.New("make room on the database's disk, or have the installation's owner keep fewer versions with fiedler models retain")
+
 // SQLSTATE codes. The class FD is that of the functions that publish.
 const (
 	codeLeaseLost    = "FD001"
@@ -45,6 +47,7 @@ const (
 	codeReadOnly     = "25006"
 	codeOverSetting  = "53400"
 	codeOverLimit    = "54000"
+	codeDiskFull     = "53100"
 )
 
 // refusalCodes sort what our SQL functions raise, where that is not bad input.
@@ -68,6 +71,8 @@ func explain(err error) error {
 			"or turn default_transaction_read_only off for this role", e.Message)
 	case e.Code == codeOverSetting:
 		return source.OverSetting(e)
+	case e.Code == codeDiskFull && !errors.Is(err, errMakeRoom):
+		return fmt.Errorf("%w: %w", err, errMakeRoom)
 	case e.Code == codeNotPermitted:
 		return spec.NotPermitted.Refuse("%s", e.Message).Advise("the installation's owner gives roles the rights read, submit and work with fiedler grant")
 	}

@@ -228,7 +228,7 @@ func (h *harness) expectTidy() {
 			coalesce(sum((xpath('//n/text()', query_to_xml('SELECT count(*) n FROM ' || oid::regclass, false, false, '')))[1]::text::int), 0)
 				= (SELECT coalesce(sum(row_count), 0) FROM fiedler.models)
 				+ (SELECT coalesce(sum(row_count), 0) FROM fiedler.results WHERE kind = 'classify')
-		FROM pg_class WHERE relname ~ '^labels_\d+$'`)
+		FROM pg_class WHERE relname ~ '^labels_[0-9]+$'`)
 }
 
 // meanwhile is called once, after an attempt has read its base and its snapshot and before it publishes.

@@ -45,10 +45,10 @@ func (h *Help) Open(ctx context.Context) (need jobs.Need, err error) {
 	var taskBytes int
 	err = h.pool.QueryRow(ctx, `
 		SELECT l.labels, t.key_columns, t.snapshot, t.known_run, octet_length(t.payload), j.relation[1], j.relation[2],
-			j.id, j.claim, j.owner::oid
+			j.id, j.claim
 		FROM fiedler_private.task t JOIN fiedler_private.loose_run l USING (run)
 		JOIN fiedler_private.job j ON (j.id, j.claim, j.state) = (l.job_id, l.claim, 'running') WHERE run = $1`, p.run.id,
-	).Scan(&p.run.labels, &p.run.keyColumns, &config.Snapshot, &knownRun, &taskBytes, &config.Schema, &config.Name, &a.Job, &a.claim, &a.owner)
+	).Scan(&p.run.labels, &p.run.keyColumns, &config.Snapshot, &knownRun, &taskBytes, &config.Schema, &config.Name, &a.Job, &a.claim)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return need, ErrLeaseLost
 	}
@@ -60,7 +60,7 @@ func (h *Help) Open(ctx context.Context) (need jobs.Need, err error) {
 		return need, err
 	}
 	h.reserved, p.pool = &reserved, reserved.pool
-	config.Check = readableBy(a.owner, a.mark())
+	config.Check = readableBy(a.Job, a.mark())
 	if p.source, err = reserved.openSource(ctx, config); err != nil {
 		return need, err
 	}

@@ -15,21 +15,16 @@ const (
 	sourceExposed = "exposed"
 )
 
-// check is [readableBy], and also guards against what a producer could do to the source meanwhile.
+// check is [readableBy], and also guards against what its owners could do to the source meanwhile.
 func (s *Session) check(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
 	a := s.attempt
-	hazard, err := readableBy(a.owner, a.mark())(ctx, tx, relation)
+	hazard, err := readableBy(a.Job, a.mark())(ctx, tx, relation)
 	if err != nil {
 		return hazard, err
 	}
 	var hold string
 	var renamable bool
-	err = tx.QueryRow(ctx, `
-		SELECT coalesce(nullif(fiedler_private.hold_source($1::oid, $2::oid), 'exposed'),
-				fiedler_private.hold_source_as_installer($1::oid, $2::oid)),
-			fiedler_private.distrusts($1::oid, ARRAY(
-				SELECT nspowner FROM pg_namespace n JOIN pg_class c ON n.oid = relnamespace WHERE c.oid = $2::oid))`,
-		a.owner, relation).Scan(&hold, &renamable)
+	err = tx.QueryRow(ctx, `SELECT * FROM fiedler_private.hold_source($1::oid)`, relation).Scan(&hold, &renamable)
 	if renamable {
 		hazard = source.Renaming
 	}
@@ -43,14 +38,14 @@ func (s *Session) check(ctx context.Context, tx pgx.Tx, relation uint32) (source
 	}
 	s.held = true
 	// The planner sees what was added after the snapshot, so the check must too.
-	_, err = s.pool.Exec(ctx, `SELECT fiedler_private.check_source($1::oid, $2::oid)`, a.owner, relation)
+	_, err = s.pool.Exec(ctx, `SELECT fiedler_private.check_job_source($1, $2::oid)`, a.Job, relation)
 	return hazard, explain(err)
 }
 
-// readableBy checks a source for a role, and marks the transaction that reads it.
-func readableBy(role uint32, m mark) func(context.Context, pgx.Tx, uint32) (source.Hazard, error) {
+// readableBy checks a source for a job, and marks the transaction that reads it.
+func readableBy(job int64, m mark) func(context.Context, pgx.Tx, uint32) (source.Hazard, error) {
 	return func(ctx context.Context, tx pgx.Tx, relation uint32) (source.Hazard, error) {
-		_, err := tx.Exec(ctx, `SELECT `+takeMark+`, fiedler_private.check_source($3::oid, $4::oid)`, m.class, m.id, role, relation)
+		_, err := tx.Exec(ctx, `SELECT `+takeMark+`, fiedler_private.check_job_source($3, $4::oid)`, m.class, m.id, job, relation)
 		return source.NoHazard, explain(err)
 	}
 }

@@ -64,9 +64,9 @@ func (s Queues) List(ctx context.Context, names []string) ([]Queue, error) {
 		GROUP BY queue ORDER BY queue`, names, string(WorkerReady))
 }
 
-// Listen calls notify with the queue of each job that is queued, until the
-// context ends or the connection fails or is needed for a job. Through PgBouncer's
-// transaction mode few notifications arrive or none, so callers poll as well.
+// Listen calls notify with the queue of each job that is queued, and with "" when
+// retention changes, until the context ends or the connection fails or is needed for a job. Through
+// PgBouncer's transaction mode few notifications arrive or none, so callers poll as well.
 func (s Queues) Listen(ctx context.Context, notify func(queue string)) error {
 	return s.pool.Listen(ctx, "fiedler_submitted", notify)
 }

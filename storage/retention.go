@@ -2,13 +2,11 @@ package storage
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
-
-// vacuumRows is how many deleted rows are worth a vacuum of our own: a server
-// that runs only while commands do may never get round to it.
-const vacuumRows = 1000
 
 // Retain removes the versions, jobs and imports that fiedler.retention no
 // longer keeps, and the rows and sessions that ended attempts have left. It passes over
@@ -30,29 +28,46 @@ func (s *Store) Retain(ctx context.Context) error {
 	if err != nil {
 		return explain(err)
 	}
-	deleted := map[int32]int64{}
+	swept := map[int32]bool{}
 	for _, d := range dead {
-		n, err := s.sweep(ctx, d.Run)
+		many, err := s.sweep(ctx, d.Run)
 		if err != nil {
 			return err
 		}
-		deleted[d.Labels] += n
-	}
-	for labels, n := range deleted {
-		if n < vacuumRows {
-			continue
-		}
-		// For a role that does not own the table this does nothing, and autovacuum follows.
-		if _, err := s.pool.Exec(ctx, `VACUUM (SKIP_LOCKED) `+labelTable(labels).Sanitize()); err != nil {
-			return explain(err)
+		if many {
+			swept[d.Labels] = true
 		}
 	}
-	return nil
+	return s.reclaim(ctx, swept)
 }
 
-func (s *database) sweep(ctx context.Context, run int32) (deleted int64, err error) {
+// reclaim frees the room of swept rows for later runs and, where there is far more than they need, for the disk.
+func (s *Store) reclaim(ctx context.Context, swept map[int32]bool) error {
+	unseen, err := queryValues[int32](ctx, s.pool, `SELECT labels FROM fiedler_private.swept_labels`)
+	for _, labels := range unseen {
+		delete(swept, labels)
+	}
+	// On a full disk one table's failure must not keep the others from making room. For a role
+	// that may not vacuum, VACUUM does nothing, and autovacuum follows.
+	for labels := range swept {
+		_, failure := s.pool.Exec(ctx, `VACUUM (SKIP_LOCKED) `+labelTable(labels).Sanitize())
+		err = errors.Join(err, failure)
+	}
+	for _, labels := range unseen {
+		// Cutting off its empty end takes no room, and may make the room that compacting needs.
+		bloated, failure := queryValue[bool](ctx, s.pool, `SELECT fiedler_private.is_bloated($1)`, labels)
+		if failure == nil {
+			_, failure = s.pool.Exec(ctx, fmt.Sprintf(`VACUUM (SKIP_LOCKED, TRUNCATE %t) %s`, bloated, labelTable(labels).Sanitize()))
+		}
+		err = errors.Join(err, failure, s.pool.Send(ctx, longStatement(`SELECT fiedler_private.compact($1)`, labels)))
+	}
+	return explain(err)
+}
+
+// sweep removes a dead run, and reports whether that is worth a vacuum.
+func (s *database) sweep(ctx context.Context, run int32) (many bool, err error) {
 	batch := longBatch()
-	batch.Queue(`SELECT fiedler_private.sweep($1)`, run).QueryRow(func(row pgx.Row) error { return row.Scan(&deleted) })
+	batch.Queue(`SELECT fiedler_private.sweep($1)`, run).QueryRow(func(row pgx.Row) error { return row.Scan(&many) })
 	err = s.pool.Send(ctx, batch)
-	return deleted, explain(err)
+	return many, explain(err)
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -70,4 +71,70 @@ func TestRetentionReusesSpace(t *testing.T) {
 	}
 	// A version takes 52 bytes a row, and two exist at once.
 	h.expect("t", `SELECT pg_relation_size('fiedler_private.labels_1') < 3.5 * 52 * 1500`)
+}
+
+func TestLoweringRetentionGivesTheDiskItsRoomBack(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	worker := h.with(RightWork) // Before Postgres 17 it may not even vacuum.
+	h.createBlobs("points", 60)
+	h.fit("m", "points")
+	h.fit("m", "points")
+	// Version 1 stands for many large ones.
+	h.exec(`INSERT INTO fiedler_private.labels_1 (run, cluster, k1, reason) SELECT 1, 1, i, repeat('x', 400) FROM generate_series(100, 15000) i`)
+	h.exec(`SELECT fiedler.set_retention('m', 1)`)
+
+	reader, err := h.pool.BeginTx(t.Context(), pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT`})
+	h.must(err)
+	h.must(worker.Retain(t.Context()))
+	var seen int
+	h.must(reader.QueryRow(t.Context(), `SELECT count(*) FROM fiedler.labels WHERE version = 1`).Scan(&seen))
+	h.must(reader.Rollback(t.Context()))
+	if seen != 60+14901 {
+		t.Errorf("an older snapshot saw %d rows of version 1", seen)
+	}
+	// Any older transaction on the server puts it off.
+	for h.text(`SELECT swept IS NULL FROM fiedler_private.result`) == "f" {
+		time.Sleep(50 * time.Millisecond)
+		h.must(worker.Retain(t.Context()))
+	}
+	h.expect("t", `SELECT pg_total_relation_size('fiedler_private.labels_1') < 100000`)
+	h.expectGroups("m", 60)
+}
+
+func TestRetentionKeepsMonthsAndGoodVersions(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.createBlobs("points", 60)
+	h.exec(`CREATE TABLE few AS SELECT * FROM points WHERE id <= 15`)
+	kept := func(want string) {
+		t.Helper()
+		h.expectTidy()
+		h.expect(want, `SELECT string_agg(version::text, ' ' ORDER BY version) FROM fiedler.models WHERE model = 'm'`)
+	}
+	for version, monthsAgo := range []int{13, 12, 2, 2, 0, 0, 0} {
+		h.fit("m", "points")
+		h.exec(`UPDATE fiedler_private.version SET created_at = date_trunc('month', now(), 'UTC') + interval '1 s' * version
+			- make_interval(months => $2) + CASE WHEN $2 > 0 THEN interval '9 days' ELSE '0' END WHERE version = $1`, version+1, monthsAgo)
+	}
+	kept("1 2 3 4 5 6 7")
+	h.exec(`UPDATE fiedler.retention SET versions = 2`)
+	kept("2 4 6 7")
+	h.expect("4 2", `SELECT fiedler.version_at('m', now() - interval '1 month'), fiedler.version_at('m', now() - interval '5 months')`)
+	h.expectError("its earliest is from", `SELECT fiedler.version_at('m', now() - interval '2 years')`)
+
+	for range 3 {
+		h.fit("m", "few") // Held back.
+	}
+	kept("2 4 6 7 9 10")
+	h.expect("7", `SELECT fiedler.version_at('m', 'infinity')`)
+	h.exec(`SELECT fiedler.promote('m', 9); SELECT fiedler.set_retention('m', months => 0)`)
+	kept("7 9 10")
+	h.expect("9 2 0", `SELECT fiedler.version_at('m', 'infinity'), versions, months FROM fiedler.model_retention`)
+
+	// Sizes and history stay, but no value of a row.
+	h.expect("30 465 9", `SELECT count(*), sum(size), count(typical_rows) FROM fiedler.clusters WHERE profile IS NOT NULL`)
+	h.expect("3 60", `SELECT (SELECT count(*) FROM fiedler.history WHERE version = 2), sum(row_count) FROM fiedler.moves WHERE version = 2`)
+	h.expectError("has no version 2", `SELECT fiedler.compare('m', 2, 7)`)
+	h.with(RightSubmit).expect("0", `SELECT count(*) FROM fiedler.clusters`)
 }

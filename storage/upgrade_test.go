@@ -6,9 +6,7 @@ import (
 	"flag"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -162,11 +160,9 @@ func writeDump(t *testing.T, path string) {
 	h.classify("m", "points")
 	h.succeed(h.submit(spec.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
 
-	sql, err := exec.CommandContext(t.Context(), "pg_dump", "--rows-per-insert=100", h.url).Output()
-	h.must(err)
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	_, err = w.Write(regexp.MustCompile(`(?m)^\\(un)?restrict .*\n`).ReplaceAll(sql, nil)) // Only psql reads these.
+	_, err := io.WriteString(w, h.dump())
 	h.must(err)
 	h.must(w.Close())
 	h.must(os.MkdirAll(filepath.Dir(path), 0o755))

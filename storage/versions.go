@@ -4,10 +4,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/storage/client"
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 // VersionFacts is what fiedler.models says of a version and its job's outcome does not.
@@ -87,4 +95,45 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 	record.Classifications, err = queryValues[ClassificationRecord](ctx, s.pool, `
 		SELECT to_jsonb(r) FROM fiedler.results r WHERE model = $1 AND kind = 'classify' ORDER BY result`, name)
 	return record, err
+}
+
+// VersionAt finds the version that was current at a time: a timestamp, a date, which stands
+// for the end of that day, or an interval that ends in "ago". Postgres reads them.
+func (s Models) VersionAt(ctx context.Context, name, when string) (version int, err error) {
+	at := `$2::text::timestamptz`
+	if strings.HasSuffix(when, "ago") {
+		at = `pg_catalog.now() + $2::text::interval`
+	} else if !strings.Contains(when, ":") {
+		at = `$2::text::date + time '23:59:59.999999'`
+	}
+	err = s.pool.QueryRow(ctx, `SELECT fiedler.version_at($1, `+at+`)`, name, when).Scan(&version)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(e.Code, classBadData) {
+		return 0, spec.Refuse("%q is neither a version nor a time", when).Advise(`give one like 7, 2026-01-31 or "1 month ago"`)
+	}
+	return version, s.explainModel(ctx, name, err)
+}
+
+// Compare is [client.Client.Compare].
+func (s Models) Compare(ctx context.Context, name string, from, to int) ([]client.Move, error) {
+	moves, err := client.New(s.pool).Compare(ctx, name, from, to)
+	return moves, s.explainModel(ctx, name, err)
+}
+
+// MovedRowsQuery is a statement that lists the rows whose cluster differs between two versions.
+func MovedRowsQuery(name string, from, to int) string {
+	return fmt.Sprintf(`SELECT * FROM fiedler.moved_rows(%s, %d, nullif(%d, 0))`, source.Literal(name), from, to)
+}
+
+// Retention is how many of a model's versions are kept: the newest, and the last of each past month.
+type Retention struct {
+	Versions int `json:"versions"`
+	Months   int `json:"months"`
+}
+
+// SetRetention gives a model its own retention, in which nil follows fiedler.retention, and returns what then applies.
+func (s Models) SetRetention(ctx context.Context, name string, versions, months *int) (Retention, error) {
+	if _, err := s.pool.Exec(ctx, `SELECT fiedler.set_retention($1, $2, $3)`, name, versions, months); err != nil {
+		return Retention{}, s.explainModel(ctx, name, err)
+	}
+	return queryValue[Retention](ctx, s.pool, `SELECT pg_catalog.to_jsonb(r) FROM fiedler.model_retention r WHERE model = $1`, name)
 }

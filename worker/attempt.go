@@ -40,7 +40,8 @@ func (w *worker) attempt(job int64, p *progress) error {
 		for stage, spent := range p.spent() {
 			w.metrics.stages.WithLabelValues(string(a.Kind), stage).Observe(spent.Seconds())
 		}
-	} else if _, waits := errors.AsType[*storage.WaitError](cause); !waits {
+	}
+	if _, waits := errors.AsType[*storage.WaitError](cause); !waits {
 		w.sweep.send()
 	}
 	return nil

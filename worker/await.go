@@ -92,6 +92,9 @@ func (wt *waiter) look(ctx context.Context) (ended bool, err error) {
 	case status.State == spec.Running:
 		_, _, err = wt.store.Queues.Rescue(ctx) // Its worker may be dead.
 	default:
+		if status.Error != "" {
+			_ = wt.store.Retain(ctx) // The last attempt may have found the disk full.
+		}
 		wt.ran = true
 		err = wt.runHere(ctx, status.Queue)
 	}

@@ -53,10 +53,12 @@ func (w *worker) dispatch(ctx context.Context) error {
 	return nil
 }
 
-// listen wakes the dispatcher when a job is queued.
+// listen wakes the dispatcher when a job is queued, and retention when its settings change.
 func (w *worker) listen(ctx context.Context) error {
 	return w.store.Queues.Listen(ctx, func(queue string) {
-		if slices.Contains(w.Queues, queue) {
+		if queue == "" {
+			w.sweep.send()
+		} else if slices.Contains(w.Queues, queue) {
 			w.dispatcher.wake.send()
 		}
 	})

@@ -44,7 +44,7 @@ type worker struct {
 	accepting, working context.Context
 
 	dispatcher dispatcher
-	sweep      signal // Wakes retention, since an attempt may have left rows behind.
+	sweep      signal // Wakes retention, since an attempt leaves rows behind, or makes a version surplus.
 	contact    contact
 	redisUp    atomic.Bool
 }

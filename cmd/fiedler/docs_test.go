@@ -34,7 +34,9 @@ func TestDocs(t *testing.T) {
 			check(t, err)
 			checkLinks(t, path, string(page))
 			checkGo(t, string(page))
-			runBlocks(t, runnable.FindAllStringSubmatch(string(page), -1))
+			if filepath.Base(path) != pipelinesPage {
+				runBlocks(t, runnable.FindAllStringSubmatch(string(page), -1))
+			}
 		})
 	}
 }

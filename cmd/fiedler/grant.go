@@ -25,7 +25,7 @@ func newGrantCommand(a *app) *cobra.Command {
   read    see every role's jobs, models and results
   submit  submit jobs on tables that it may select, and manage its own
   work    run a worker
-  views   name views as sources, which trusts it with all that workers can read`,
+  views   own views and other code in sources, which trusts it with all that workers can do`,
 		Example: "  fiedler grant analyst read submit\n  fiedler grant analyst submit --revoke",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 || len(args) == 0 && revoke {

@@ -15,12 +15,13 @@ import (
 func newModelsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "models",
-		Short:   "List models, or show, promote, name, guard, export or delete one",
+		Short:   "List models, or show, compare, promote, name, guard, export or delete one",
 		Example: "  fiedler models\n  fiedler models show penguins",
 		Args:    listing,
 		RunE:    a.connected(a.listModels),
 	}
-	cmd.AddCommand(newShowModelCommand(a), newPromoteCommand(a), newNameClusterCommand(a), newGuardCommand(a), newExportCommand(a), newDeleteModelCommand(a))
+	cmd.AddCommand(newShowModelCommand(a), newPromoteCommand(a), newNameClusterCommand(a), newGuardCommand(a), newExportCommand(a),
+		newCompareCommand(a), newRetainCommand(a), newDeleteModelCommand(a))
 	return cmd
 }
 

@@ -58,7 +58,7 @@ LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF coalesce(btrim(name), '') = '' THEN
         RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = format('the %s name is empty: %s', what, next_step);
-    ELSIF name ~ '[\x01-\x1f\x7f]' THEN
+    ELSIF name ~ E'[\x01-\x1f\x7f]' THEN
         RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = format('the %s name %s has a control character in it: %s', what, to_json(name), next_step);
     ELSIF octet_length(name) > 63 THEN
         RAISE name_too_long USING SCHEMA = 'fiedler', MESSAGE = format(
@@ -91,7 +91,7 @@ CREATE OR REPLACE FUNCTION fiedler_private.free_name(wanted text, owner regrole,
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    stem text := coalesce(nullif(btrim(regexp_replace(wanted, '[\x01-\x1f\x7f]', '_', 'g')), ''), 'model');
+    stem text := coalesce(nullif(btrim(regexp_replace(wanted, E'[\x01-\x1f\x7f]', '_', 'g')), ''), 'model');
     suffix text := '';
     n integer := 1;
     candidate text;
@@ -134,6 +134,7 @@ BEGIN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: model "%s" belongs to another role: ask for the right "read"', j.model);
     END IF;
+    PERFORM fiedler_private.check_same_hands(j, format('model "%s"', j.model), j.model_owner, m.owner);
 
     SELECT * INTO r FROM fiedler_private.result WHERE name = j.result;
     IF NOT FOUND THEN
@@ -161,7 +162,7 @@ DECLARE
     j fiedler_private.job;
     earlier fiedler_private.job;
     imported fiedler_private.import;
-    existing regclass;
+    existing pg_class := fiedler_private.relation_named(relation);
 BEGIN
     options := coalesce(nullif(options, 'null'), '{}');
     IF kind IS NULL OR kind NOT IN ('cluster', 'classify') THEN
@@ -184,7 +185,9 @@ BEGIN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'an idempotency key must have from 1 to 1000 bytes';
     END IF;
 
-    SELECT * INTO imported FROM fiedler_private.import i WHERE relation[1] = 'fiedler_imports' AND i.relation = relation[2];
+    j.source_owner := pg_get_userbyid(coalesce(existing.relowner, CASE relation[1] WHEN 'fiedler_imports' THEN owner::oid END));
+    SELECT * INTO imported FROM fiedler_private.import i
+    WHERE relation[1] = 'fiedler_imports' AND i.relation = relation[2] AND i.owner = j.source_owner;
     j.source := coalesce(imported.source, format('%I.%I', relation[1], relation[2]));
     IF kind = 'cluster' THEN
         j.model := coalesce(model, fiedler_private.free_name(coalesce(imported.name, relation[2]), owner, kind, NULL, j.source));
@@ -204,10 +207,9 @@ BEGIN
     j.owner := coalesce((SELECT r.owner FROM fiedler_private.result r
                          WHERE r.name = j.result AND pg_has_role(owner, r.owner, 'USAGE')), owner);
     PERFORM fiedler_private.check_target(j);
-    SELECT c.oid INTO existing FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE (n.nspname, c.relname) = (relation[1], relation[2]);
-    IF FOUND THEN
-        PERFORM fiedler_private.check_source(j.owner, existing);
+    j.model_owner := (SELECT pg_get_userbyid(m.owner) FROM fiedler_private.model m WHERE m.name = j.model);
+    IF existing.oid IS NOT NULL THEN
+        PERFORM fiedler_private.check_source(j, existing.oid);
     END IF;
 
     IF j.idempotency_key IS NOT NULL THEN
@@ -220,16 +222,33 @@ BEGIN
                 'idempotency key "%s" was used for job %s, which asked for something else: use another key', j.idempotency_key, earlier.id);
         END IF;
     END IF;
-    INSERT INTO fiedler_private.job AS new (kind, model, owner, relation, source, result, options, queue, timeout, idempotency_key)
-    VALUES (j.kind, j.model, j.owner, j.relation, j.source, j.result, j.options, j.queue, j.timeout, j.idempotency_key)
+    INSERT INTO fiedler_private.job AS new (kind, model, owner, relation, source, result, options, queue, timeout, idempotency_key,
+        source_owner, model_owner)
+    VALUES (j.kind, j.model, j.owner, j.relation, j.source, j.result, j.options, j.queue, j.timeout, j.idempotency_key,
+        j.source_owner, j.model_owner)
     RETURNING new.id INTO j.id;
     RETURN j.id;
+END $$;
+
+-- resubmit submits a stored request again. Its names must still mean what they did:
+-- the result's is checked here, and the source's and the model's by the attempt.
+CREATE OR REPLACE FUNCTION fiedler_private.resubmit(j fiedler_private.job) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    made fiedler_private.job;
+BEGIN
+    made.id := fiedler_private.submit(j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, NULL);
+    UPDATE fiedler_private.job SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner)
+    WHERE id = made.id RETURNING * INTO made;
+    PERFORM fiedler_private.check_same_hands(j, format('fiedler_results.%I', made.result), pg_get_userbyid(j.owner), made.owner);
+    RETURN made.id;
 END $$;
 
 CREATE OR REPLACE FUNCTION fiedler_private.submit_as_caller(kind text, model text, relation name[], options jsonb,
     queue text, timeout interval, idempotency_key text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM fiedler_private.require('submit');
     RETURN fiedler_private.submit(fiedler_private.caller(), kind, model, relation, options, queue, timeout, idempotency_key);
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler_private.submit_as_caller');
@@ -247,10 +266,11 @@ RETURN fiedler_private.submit_as_caller('classify', model, fiedler_private.resol
 CALL fiedler_private.allow('submit', 'fiedler.classify');
 
 CREATE OR REPLACE FUNCTION fiedler_private.own_job(id bigint) RETURNS fiedler_private.job
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job;
 BEGIN
+    PERFORM fiedler_private.require('submit');
     SELECT * INTO j FROM fiedler_private.job WHERE job.id = own_job.id;
     IF NOT FOUND THEN
         RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('there is no job %s: fiedler jobs lists them', id);
@@ -282,6 +302,6 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING SCHEMA = 'fiedler', MESSAGE = format(
             'the state of job %s is %s: only a failed or cancelled job can be retried', job, j.state);
     END IF;
-    RETURN fiedler_private.submit(j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, NULL);
+    RETURN fiedler_private.resubmit(j);
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler.retry');

@@ -14,12 +14,14 @@ CALL fiedler_private.allow('submit', 'fiedler_private.register_import');
 
 CREATE OR REPLACE FUNCTION fiedler_private.accept_import(relation name, name text, source text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    c pg_class := fiedler_private.relation_named(ARRAY['fiedler_imports', relation]);
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_class WHERE (relnamespace, relname, relkind) = ('fiedler_imports'::regnamespace, relation, 'r')
-                   AND pg_has_role(fiedler_private.caller(), relowner, 'USAGE')) THEN
+    PERFORM fiedler_private.require('submit');
+    IF (c.relkind = 'r' AND pg_has_role(fiedler_private.caller(), c.relowner, 'USAGE')) IS NOT TRUE THEN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: fiedler_imports.%I is not a table of yours', relation);
     END IF;
-    INSERT INTO fiedler_private.import VALUES (relation, name, source);
+    INSERT INTO fiedler_private.import (relation, name, source, owner) VALUES (relation, name, source, pg_get_userbyid(c.relowner));
     PERFORM fiedler_private.grant_to_workers(format('SELECT ON fiedler_imports.%I', relation));
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler_private.accept_import');

@@ -3,10 +3,11 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model;
 BEGIN
+    PERFORM fiedler_private.check_caller('read submit work');
     SELECT * INTO m FROM fiedler_private.model WHERE name = readable_model.model;
     IF NOT FOUND THEN
         RAISE undefined_object USING SCHEMA = 'fiedler', TABLE = 'model', MESSAGE = format('there is no model "%s"', model);
-    ELSIF NOT fiedler_private.may_read(fiedler_private.caller(), m.owner) THEN
+    ELSIF NOT fiedler_private.may_read(fiedler_private.caller(), fiedler_private.true_owner(m.owner, m.owner_mark)) THEN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: model "%s" belongs to another role', model);
     END IF;
     RETURN m;
@@ -20,6 +21,7 @@ RETURN pg_advisory_xact_lock(hashtext('fiedler model'), hashtext(model));
 CREATE OR REPLACE FUNCTION fiedler_private.own_model(model text) RETURNS fiedler_private.model
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM fiedler_private.require('submit');
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), (fiedler_private.readable_model(model)).owner) THEN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: model "%s" belongs to another role', model);
     END IF;
@@ -37,20 +39,20 @@ BEGIN
 END $$;
 
 -- follow queues a job for each classification that is not of the model's
--- current version, unless one is waiting already or its source is gone.
+-- current version, unless one is waiting already or its source is gone. An
+-- import is gone once it has expired, whatever has taken its name.
 CREATE OR REPLACE FUNCTION fiedler_private.follow(m fiedler_private.model, cause bigint) RETURNS SETOF bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, timeout, follows, repeats)
-    SELECT r.kind, m.name, r.owner, r.relation, r.source, r.name, r.options, r.queue, r.timeout, cause, r.request
-    FROM fiedler_private.result r
+    INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, timeout, follows, repeats, source_owner)
+    SELECT r.kind, m.name, r.owner, r.relation, r.source, r.name, r.options, r.queue, r.timeout, cause, r.request, r.source_owner
+    FROM fiedler_private.result r, fiedler_private.relation_named(r.relation) c
     WHERE r.model_id = m.id AND r.kind = 'classify'
         AND r.version <> (SELECT version FROM fiedler_private.result WHERE name = m.name)
         AND NOT EXISTS (SELECT FROM fiedler_private.job WHERE state = 'queued' AND result = r.name
                         AND (repeats IS NULL OR (relation, options) = (r.relation, r.options)))
-        AND EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-                    WHERE (n.nspname, c.relname) = (r.relation[1], r.relation[2]))
+        AND c.oid IS NOT NULL AND (r.relation[1] <> 'fiedler_imports' OR r.source_owner = pg_get_userbyid(c.relowner))
     ORDER BY r.id
     RETURNING id;
 END $$;
@@ -74,6 +76,7 @@ BEGIN
     PERFORM fiedler_private.check_version(m, version);
     UPDATE fiedler_private.model SET last_job = greatest(last_job, v.job_id) FROM fiedler_private.version v
     WHERE id = m.id AND (v.model_id, v.version) = (m.id, promote.version);
+    UPDATE fiedler_private.version v SET promoted_at = promoted_at || clock_timestamp() WHERE (v.model_id, v.version) = (m.id, promote.version);
     RETURN ARRAY(SELECT fiedler_private.make_current(m, version, NULL));
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler.promote');
@@ -86,7 +89,7 @@ BEGIN
     IF NOT EXISTS (SELECT FROM fiedler_private.version
                    WHERE model_id = m.id AND outcome -> 'clusters' @> jsonb_build_array(jsonb_build_object('cluster', cluster))) THEN
         RAISE undefined_object USING SCHEMA = 'fiedler', MESSAGE = format('model "%s" has no cluster %s: fiedler models show lists them', model, cluster);
-    ELSIF length(name) > 200 OR name ~ '[\x01-\x1f\x7f]' THEN
+    ELSIF length(name) > 200 OR name ~ E'[\x01-\x1f\x7f]' THEN
         RAISE invalid_name USING SCHEMA = 'fiedler', MESSAGE = 'a cluster name is one line of at most 200 characters';
     END IF;
     m.cluster_names[cluster] := nullif(name, '');
@@ -132,6 +135,7 @@ CALL fiedler_private.allow('submit', 'fiedler.delete_model');
 CREATE OR REPLACE FUNCTION fiedler.delete_classification(result text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM fiedler_private.require('submit');
     PERFORM fiedler_private.lock_model(m.name) FROM fiedler_private.result r JOIN fiedler_private.model m ON m.id = r.model_id
     WHERE r.name = delete_classification.result;
     PERFORM fiedler_private.drop_result(r) FROM fiedler_private.result r

@@ -40,5 +40,6 @@ RETURN fiedler_private.names_by_id(m.cluster_names) <> '{}'
 
 CREATE OR REPLACE VIEW fiedler.guards WITH (security_barrier) AS
 SELECT name AS model, thresholds FROM fiedler_private.model
-WHERE pg_has_role(owner, 'USAGE') OR EXISTS (SELECT FROM fiedler_private.sees_all);
+WHERE pg_has_role(owner, 'USAGE') AND (owner, owner_mark) NOT IN (TABLE fiedler_private.stray_role)
+    OR EXISTS (SELECT FROM fiedler_private.sees_all);
 CALL fiedler_private.allow('read submit work', 'fiedler.guards');

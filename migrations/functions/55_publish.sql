@@ -6,49 +6,17 @@ CREATE OR REPLACE FUNCTION fiedler_private.create_result(j fiedler_private.job, 
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO fiedler_private.result
-        (name, kind, model_id, owner, key, key_types, labels, run, version, row_count, request, job_id,
+        (name, kind, model_id, owner, key, labels, run, version, row_count, request, job_id,
          relation, source, options, queue, timeout)
-    VALUES (j.result, j.kind, model_id, j.owner, key,
-            ARRAY(SELECT atttypid FROM pg_attribute
-                  WHERE attrelid = format('fiedler_private.labels_%s', run)::regclass AND attname ~ '^k\d' ORDER BY attnum),
-            run, run, 0, 0, j.id, j.id, j.relation, j.source, j.options, j.queue, j.timeout);
-END $$;
-
--- provide_view makes a result's view if it has none; one that exists is never
--- replaced. It reads the shared tables through subqueries alone, so it needs no
--- security barrier, which would keep joins from using the index.
-CREATE OR REPLACE FUNCTION fiedler_private.provide_view(name text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    r fiedler_private.result;
-    own text[] := '{cluster, cluster_name, confidence, outlier, reason, version}';
-BEGIN
-    IF to_regclass(format('fiedler_results.%I', name)) IS NOT NULL THEN
-        RETURN;
-    END IF;
-    SELECT * INTO r FROM fiedler_private.result WHERE result.name = provide_view.name;
-    -- The key keeps its names, so that USING joins the right columns.
-    FOR i IN 1..cardinality(own) LOOP
-        WHILE own[i] = ANY (r.key) LOOP
-            own[i] := 'fiedler_' || own[i];
-        END LOOP;
-    END LOOP;
-    -- array_cat unpacks the names once rather than for each row.
-    EXECUTE format($view$
-        CREATE VIEW fiedler_results.%I (%s) AS
-        SELECT %s, cluster, (SELECT array_cat(cluster_names, '{}') FROM fiedler_private.model WHERE id = %s)[cluster],
-            confidence, outlier, reason::text, (SELECT version FROM fiedler_private.result WHERE id = %s)
-        FROM fiedler_private.labels_%s WHERE run = (SELECT run FROM fiedler_private.result WHERE id = %5$s)$view$,
-        name, (SELECT string_agg(quote_ident(c), ', ' ORDER BY i) FROM unnest(r.key || own) WITH ORDINALITY u (c, i)),
-        fiedler_private.key_columns(cardinality(r.key)), r.model_id, r.id, r.labels);
-    PERFORM fiedler_private.share(name, r.owner);
+    VALUES (j.result, j.kind, model_id, j.owner, key, run, run, 0, 0, j.id, j.id, j.relation, j.source, j.options, j.queue, j.timeout);
 END $$;
 
 -- succeed comes last, and only then locks the job: until that, it can be cancelled without a wait.
 CREATE OR REPLACE FUNCTION fiedler_private.succeed(j fiedler_private.job, run integer, version integer, held_back text, outcome jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    DELETE FROM fiedler_private.loose_run l WHERE l.run = succeed.run AND l.job_id = j.id;
+    DELETE FROM fiedler_private.loose_run l WHERE l.run = succeed.run AND l.job_id = j.id
+        AND l.labels = (SELECT labels FROM fiedler_private.result WHERE name = j.result);
     IF NOT FOUND THEN
         RAISE SQLSTATE 'FD002' USING SCHEMA = 'fiedler', MESSAGE = 'the rows to publish are gone';
     END IF;
@@ -139,7 +107,7 @@ BEGIN
     END IF;
     UPDATE fiedler_private.result SET run = shown, version = version, row_count = rows, request = greatest(r.request, request),
         job_id = j.id, relation = j.relation, source = j.source, options = j.options, queue = j.queue, timeout = j.timeout,
-        batches = batches, updated_at = clock_timestamp()
+        batches = batches, source_owner = j.source_owner, updated_at = clock_timestamp()
     WHERE name = j.result;
     PERFORM fiedler_private.succeed(j, run, version, NULL, outcome);
     -- The current version may have changed while this job ran.
@@ -159,9 +127,9 @@ BEGIN
     IF unchanged > 0 THEN
         EXECUTE format('
             INSERT INTO fiedler_private.labels_%1$s
-            SELECT $2, cluster, %2$s, confidence, outlier, reason, hash FROM fiedler_private.labels_%1$s old
-            WHERE run = $1 AND NOT EXISTS (SELECT FROM fiedler_private.labels_%1$s WHERE run = $2 AND (%2$s) = (%3$s))',
-            r.labels, key, replace(key, 'k', 'old.k')) USING r.run, run;
+            SELECT $2, cluster, %2$s, confidence, outlier, reason, hash FROM fiedler_private.labels_%1$s a
+            WHERE run = $1 AND NOT EXISTS (SELECT FROM fiedler_private.labels_%1$s b WHERE run = $2 AND %3$s)',
+            r.labels, key, fiedler_private.same_key(r.labels)) USING r.run, run;
     END IF;
     EXECUTE format('DELETE FROM fiedler_private.labels_%s WHERE run = $1 AND cluster = -1', r.labels) USING run;
 END $$;
@@ -171,19 +139,17 @@ CREATE OR REPLACE FUNCTION fiedler_private.merge_run(r fiedler_private.result, r
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));
+    gone tid[];
 BEGIN
-    -- Statistics know nothing of a new run, so neither statement leaves the
-    -- planner a join to choose: each changed row costs one probe of the index.
+    -- ON CONFLICT leaves the planner no join to choose, and finds each row through the
+    -- index, whatever the key's type. So keys to delete are merged too, and then go by place.
     EXECUTE format('
-        DELETE FROM fiedler_private.labels_%1$s WHERE ctid = ANY (ARRAY(
-            SELECT (SELECT ctid FROM fiedler_private.labels_%1$s old WHERE run = $1 AND (%2$s) = (%3$s))
-            FROM fiedler_private.labels_%1$s gone WHERE run = $2 AND cluster = -1))',
-        r.labels, key, replace(key, 'k', 'gone.k')) USING r.run, run;
-    EXECUTE format('
-        WITH changed AS (DELETE FROM fiedler_private.labels_%1$s WHERE run = $2 RETURNING *)
-        INSERT INTO fiedler_private.labels_%1$s
-        SELECT $1, cluster, %2$s, confidence, outlier, reason, hash FROM changed WHERE cluster IS DISTINCT FROM -1
-        ON CONFLICT (run, %2$s) DO UPDATE SET (cluster, confidence, outlier, reason, hash) =
-            (excluded.cluster, excluded.confidence, excluded.outlier, excluded.reason, excluded.hash)',
-        r.labels, key) USING r.run, run;
+        WITH changed AS (DELETE FROM fiedler_private.labels_%1$s WHERE run = $2 RETURNING *), merged AS (
+            INSERT INTO fiedler_private.labels_%1$s SELECT $1, cluster, %2$s, confidence, outlier, reason, hash FROM changed
+            ON CONFLICT (run, %2$s) DO UPDATE SET (%2$s, cluster, confidence, outlier, reason, hash) =
+                (%3$s, excluded.cluster, excluded.confidence, excluded.outlier, excluded.reason, excluded.hash)
+            RETURNING ctid, cluster)
+        SELECT array_agg(ctid) FROM merged WHERE cluster = -1',
+        r.labels, key, replace(key, 'k', 'excluded.k')) INTO gone USING r.run, run;
+    EXECUTE format('DELETE FROM fiedler_private.labels_%s WHERE ctid = ANY ($1)', r.labels) USING gone;
 END $$;

@@ -29,6 +29,7 @@ BEGIN
     END LOOP;
     RETURN result;
 END $$;
+CALL fiedler_private.allow('read submit work', 'fiedler_private.cron_field');
 
 -- The first tick of a cron expression after an instant. This is the only cron
 -- parser: workers and the command line both come here.
@@ -36,7 +37,7 @@ END $$;
 -- When clocks change, a schedule for certain hours keeps to the wall clock and
 -- ticks once; one for every hour keeps to real time and has no gap.
 CREATE OR REPLACE FUNCTION fiedler.next_tick(cron text, time_zone text DEFAULT 'UTC', after timestamptz DEFAULT now())
-RETURNS timestamptz LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
+RETURNS timestamptz LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
     spelled text := lower(btrim(cron, E' \t\r\n'));
     fields text[] := regexp_split_to_array(CASE spelled
@@ -47,7 +48,7 @@ DECLARE
         WHEN '@monthly' THEN '0 0 1 * *'
         WHEN '@yearly' THEN '0 0 1 1 *'
         WHEN '@annually' THEN '0 0 1 1 *'
-        ELSE spelled END, '\s+');
+        ELSE spelled END, '[[:space:]]+');
     minutes int[];
     hours int[];
     days int[];

@@ -3,13 +3,18 @@ SELECT s.name, s.cron, s.time_zone, s.kind, s.model, format('%I.%I', s.relation[
     s.options, s.queue, s.timeout, s.owner::text AS owner, s.next_run_at IS NULL AS paused, s.next_run_at,
     s.last_run_at, s.last_job, coalesce(j.state, s.last_state) AS last_state, s.last_error, s.last_success_at, s.created_at
 FROM fiedler_private.schedule s LEFT JOIN fiedler_private.job j ON j.id = s.last_job
-WHERE pg_has_role(s.owner, 'USAGE') OR EXISTS (SELECT FROM fiedler_private.sees_all);
+WHERE pg_has_role(s.owner, 'USAGE') AND (s.owner, s.owner_mark) NOT IN (TABLE fiedler_private.stray_role)
+    OR EXISTS (SELECT FROM fiedler_private.sees_all);
 CALL fiedler_private.allow('read submit work', 'fiedler.schedules');
 
 -- A version that is held back is no success: somebody should look at it.
 CREATE OR REPLACE FUNCTION fiedler_private.record_run() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- Only those who may end a job set this off, unless it is put on another table.
+    IF TG_RELID <> 'fiedler_private.job'::regclass THEN
+        PERFORM fiedler_private.check_caller('owner');
+    END IF;
     UPDATE fiedler_private.schedule
     SET last_state = NEW.state,
         last_error = CASE NEW.state WHEN 'succeeded' THEN 'held back: ' || NEW.held_back ELSE NEW.error END,
@@ -34,6 +39,7 @@ DECLARE
     j fiedler_private.job;
     s fiedler_private.schedule;
 BEGIN
+    PERFORM fiedler_private.require('submit');
     PERFORM fiedler_private.check_name('schedule', name);
     IF zone IS NULL THEN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = format(
@@ -56,7 +62,7 @@ BEGIN
     INSERT INTO fiedler_private.schedule (name, owner, cron, time_zone, kind, model, relation, result, options, queue, timeout, next_run_at)
     VALUES (name, j.owner, cron, zone, j.kind, j.model, j.relation, j.result, j.options, j.queue, j.timeout, tick)
     ON CONFLICT DO NOTHING;
-    -- Adding the same schedule again changes nothing, so that a deploy script can run twice.
+    -- Adding the same schedule again only confirms whose its source and model are, so that a deploy script can run twice.
     SELECT * INTO s FROM fiedler_private.schedule e WHERE e.name = name;
     IF NOT fiedler_private.acts_for(fiedler_private.caller(), s.owner) THEN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format('permission denied: schedule "%s" belongs to another role: choose another name', name);
@@ -65,6 +71,8 @@ BEGIN
         RAISE duplicate_object USING SCHEMA = 'fiedler', MESSAGE = format(
             'schedule "%s" already exists with other settings: remove it first, or choose another name', name);
     END IF;
+    UPDATE fiedler_private.schedule SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner)
+    WHERE id = s.id;
     RETURN s.next_run_at;
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler_private.add_schedule');
@@ -82,6 +90,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule;
 BEGIN
+    PERFORM fiedler_private.require('submit');
     SELECT * INTO s FROM fiedler_private.schedule WHERE schedule.name = own_schedule.name FOR UPDATE;
     IF NOT FOUND THEN
         RAISE undefined_object USING SCHEMA = 'fiedler', TABLE = 'schedule', MESSAGE = format('there is no schedule "%s"', name);
@@ -126,19 +135,23 @@ CALL fiedler_private.allow('submit', 'fiedler.remove_schedule');
 CREATE OR REPLACE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    j fiedler_private.job;
     made bigint;
 BEGIN
+    SELECT s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, s.source_owner, s.model_owner
+    INTO j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, j.source_owner, j.model_owner;
     UPDATE fiedler_private.schedule SET last_run_at = clock_timestamp(), last_state = NULL, last_error = NULL WHERE id = s.id;
     BEGIN
-        made := fiedler_private.submit(s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, NULL);
-        UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick WHERE id = made;
+        made := fiedler_private.resubmit(j);
+        UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick WHERE id = made RETURNING * INTO j;
     EXCEPTION WHEN OTHERS THEN
-        INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, state, error, finished_at, schedule_id, fire_time)
+        INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, state, error, finished_at,
+            schedule_id, fire_time, source_owner, model_owner)
         VALUES (s.kind, s.model, s.owner, s.relation, format('%I.%I', s.relation[1], s.relation[2]), s.result, s.options, s.queue,
-                'failed', SQLERRM, clock_timestamp(), s.id, tick)
+                'failed', SQLERRM, clock_timestamp(), s.id, tick, s.source_owner, s.model_owner)
         RETURNING id INTO made;
     END;
-    UPDATE fiedler_private.schedule SET last_job = made WHERE id = s.id;
+    UPDATE fiedler_private.schedule SET last_job = made, source_owner = j.source_owner, model_owner = j.model_owner WHERE id = s.id;
     RETURN made;
 END $$;
 
@@ -168,6 +181,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s fiedler_private.schedule;
 BEGIN
+    PERFORM fiedler_private.require('work');
     FOR s IN SELECT * FROM fiedler_private.schedule d
              WHERE d.next_run_at <= at AND (d.last_job IS NULL OR d.last_state IS NOT NULL)
              ORDER BY d.next_run_at, d.id LIMIT 50 FOR UPDATE SKIP LOCKED LOOP

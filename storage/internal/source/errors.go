@@ -56,7 +56,8 @@ func (r *relation) explain(err error) error {
 	case e.Code == overSetting:
 		return OverSetting(e)
 	case e.Code == insufficientPrivilege:
-		return spec.NotPermitted.Refuse("the worker may not read %s (%s)", r.label, e.Message).Advise("grant its role that right, or submit the rows with --query")
+		return spec.NotPermitted.Refuse("the worker may not read %s (%s)", r.label, e.Message).
+			Advise("grant that right to role %s, or submit the rows with --query", pgx.Identifier{r.role}.Sanitize())
 	}
 	for _, class := range finalClasses {
 		if strings.HasPrefix(e.Code, class) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -21,12 +22,13 @@ type column struct {
 	notNull  bool
 	collated bool // Has a collation other than the database's.
 	decoder  decoder
-	cell     int // Its place in the packed column, from 1; 0 for a column of its own.
+	renamed  string // Its name in a spool that a query has filled.
+	cell     int    // Its place in the packed column, from 1; 0 for a column of its own.
 }
 
 // sql names the column in the relation t.
 func (c *column) sql() string {
-	name := "t." + pgx.Identifier{c.Name}.Sanitize()
+	name := "t." + pgx.Identifier{cmp.Or(c.renamed, c.Name)}.Sanitize()
 	if c.domain && (c.Enum || c.base.extension()) {
 		// Their operators need the base type. CASE gives it without a cast to
 		// its name, which the type's owner could pass to a domain with a check.
@@ -53,7 +55,9 @@ func (r *relation) describe(ctx context.Context) error {
 		Default, Comment                        string
 	}
 	rows, _ := r.tx.Query(ctx, `
-		SELECT attname, format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100),
+		SELECT attname, format_type(atttypid, atttypmod), atttypid,
+			attnotnull AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND contype = 'n' AND attnum = ANY (conkey) AND NOT convalidated),
+			attcollation NOT IN (0, 100),
 			attidentity <> '',
 			EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND contype = 'f' AND attnum = ANY (conkey)),
 			CASE WHEN atthasdef AND attgenerated = '' THEN

@@ -66,6 +66,7 @@ var _ jobs.Source = (*Source)(nil)
 type relation struct {
 	config   Config
 	tx       pgx.Tx
+	role     string // The reader's.
 	label    string // The name as messages give it.
 	name     string // Quoted; the spool's once there is one.
 	oid      uint32
@@ -201,6 +202,7 @@ func (r *relation) begin(ctx context.Context, db Beginner) (pgx.Tx, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.role = tx.Conn().PgConn().ParameterStatus("session_authorization")
 	sql := settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d;`, r.config.LockTimeout.Milliseconds())
 	if r.snapshot != "" {
 		sql = settings + fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET TRANSACTION READ ONLY;

@@ -34,8 +34,18 @@ const spool = "pg_temp.fiedler_spool"
 // goes through a view, which keeps to one relation whatever becomes of the name.
 func (r *relation) spoolByQuery(ctx context.Context, setup string) error {
 	const view = "pg_temp.fiedler_source"
-	_, err := r.tx.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY VIEW %[1]s AS SELECT t.* %[2]s;
-		CREATE TEMPORARY TABLE %[3]s (LIKE %[1]s)`, view, r.from(""), spool))
+	// A view's column can have a name that tables reserve, such as xmin, so all go by their place.
+	names := list(r.attributes, ", ", func(i int, c *column) string {
+		if c.renamed = c.Name; c.Name != PackedColumn {
+			c.renamed = fmt.Sprint("c", i+1)
+		}
+		return c.renamed
+	})
+	if names != "" {
+		names = "(" + names + ")"
+	}
+	_, err := r.tx.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY VIEW %[1]s %[4]s AS SELECT t.* %[2]s;
+		CREATE TEMPORARY TABLE %[3]s (LIKE %[1]s)`, view, r.from(""), spool, names))
 	if err != nil {
 		return err
 	}
