@@ -127,7 +127,11 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 		return nil, err
 	}
 	m.Sample = p.sample(keys, m)
-	for i, p := range profile.Describe(m.Features, m.Stats, &m.Sample, m.ClusterIDs()) {
+	profiles, err := profile.Describe(ctx, m.Features, m.Stats, &m.Sample, m.ClusterIDs())
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range profiles {
 		p.Outliers = t.Outliers[i]
 		m.Clusters[i].Size, m.Clusters[i].Profile = t.Sizes[i], p
 	}

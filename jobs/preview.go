@@ -161,7 +161,7 @@ func (v *preview) sample(keys []string, m *saved.Model) profile.Sample {
 	if v.rows == nil {
 		return s
 	}
-	s.Columns, s.Width = v.columns, v.rows.Plan.Width()
+	s.Columns, s.Written, s.Width = v.columns, v.batch, v.rows.Plan.Width()
 	s.Features = make([][]float64, len(keys))
 	for i := range keys {
 		s.Features[i] = v.rows.Row(i, nil)

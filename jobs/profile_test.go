@@ -69,3 +69,25 @@ func TestProfilesGiveTheMedianAndTheUsualRange(t *testing.T) {
 		}
 	}
 }
+
+func TestAUsualRangeCanSpanMidnight(t *testing.T) {
+	s, groups := generate("hour,x", 600, 2, 1, func(r *rand.Rand, g int) row {
+		return row{math.Mod(24+10*float64(g)+r.NormFloat64(), 24), 10*float64(g) + r.NormFloat64()}
+	})
+	v := cluster(t, s, `{"k": 2}`)
+	traits := v.Clusters[v.idOf(groups, 0)-1].Profile.Traits
+	hour := traits[slices.IndexFunc(traits, func(t jobs.Trait) bool { return t.Column == "hour" })]
+	if math.Abs(hour.Low-22.72) > 0.3 || math.Abs(hour.High-1.28) > 0.3 || math.Abs(hour.Median-12) < 11.7 {
+		t.Errorf("got %s", hour.Text)
+	}
+}
+
+func TestRulesAreMeasuredOnValuesAsTheyAreWritten(t *testing.T) {
+	s, groups := generate("plan", 400, 2, 1, func(r *rand.Rand, g int) row {
+		return row{[][]string{{"Free", "free."}, {"Team", "Team"}}[g][r.IntN(10)/9]}
+	})
+	v := cluster(t, s, `{"k": 2}`)
+	if got, want := *v.Clusters[v.idOf(groups, 0)-1].Profile.Rule, (profile.Rule{SQL: `"plan" IN ('Free', 'free.')`, Precision: 1, Recall: 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -4,12 +4,14 @@ package profile
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
@@ -38,19 +40,23 @@ type TypicalRow struct {
 
 // Describe returns the profiles of the clusters with these ids, but for their
 // outliers. A graph has no plan and no stats.
-func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []Profile {
+func Describe(ctx context.Context, plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) ([]Profile, error) {
 	profiles := make([]Profile, len(ids))
 	members := s.members()
 	centres := s.centres(members)
 	if plan != nil {
-		c, rules := newComparer(plan, stats, s, ids), s.rules(plan, ids)
-		for i := range profiles {
+		c, operands := newComparer(plan, stats, s, ids), s.operands(plan)
+		err := parallel.Tasks(ctx, len(ids), func(i int) error {
 			p := &profiles[i]
-			p.Traits, p.Rule = c.traits(i, all, maxTraits), rules[i]
+			p.Traits, p.Rule = c.traits(i, all, maxTraits), newSearch(s, ids[i]).rule(operands)
 			p.Summary = inWords(p.Traits[:min(summaryTraits, len(p.Traits))])
 			if sibling := nearest(centres, ids, i); sibling >= 0 {
 				p.Nearest, p.Contrast = ids[sibling], inWords(c.traits(i, sibling, contrastTraits))
 			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	oddness := s.oddness(members, centres)
@@ -67,7 +73,7 @@ func Describe(plan *encode.Plan, stats *encode.Stats, s *Sample, ids []int32) []
 			profiles[i].Typical = append(profiles[i].Typical, typical)
 		}
 	}
-	return profiles
+	return profiles, nil
 }
 
 func inWords(traits []Trait) string {

@@ -3,13 +3,14 @@ package profile
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
@@ -17,6 +18,7 @@ const (
 	ruleTerms    = 4    // Comparisons in a rule, at most.
 	ruleElements = 32   // The columns that are tried for a cluster: those that single it out best alone.
 	ruleLevels   = 6    // Values in one IN list.
+	ruleText     = 100  // Bytes in a value.
 	termGain     = 0.01 // What a comparison must add to the F1 score to stay.
 )
 
@@ -31,13 +33,43 @@ type Rule struct {
 type operand struct {
 	element
 	sql    string
-	spread Spread // Of a number.
+	spread Spread   // Of a number.
+	names  []string // A category's values, and each row's place among them. The first is NULL.
+	codes  []int
+}
+
+// newOperand takes the values as SQL will see them: a model reads a slip of
+// spelling as the usual one, and a code for "missing" as NULL.
+func (s *Sample) newOperand(e element, sql string) *operand {
+	o, written := &operand{element: e, sql: sql, names: []string{""}}, *e.Shown
+	o.Shown = &written
+	if s.Written != nil && len(e.column.Codes) > 0 {
+		v := &s.Written.Columns[e.j]
+		written.Numbers = slices.Clone(written.Numbers)
+		for row := range written.Numbers {
+			if !v.IsNull(row) {
+				written.Numbers[row] = v.Numbers[row]
+			}
+		}
+	}
+	o.spread = s.Spread(written.Numbers)
+	codes := map[string]int{"": 0}
+	for row, text := range e.Texts {
+		if s.Written != nil && e.column.Source.Kind == table.Text && text != "" {
+			text = string(s.Written.Columns[e.j].Blobs.At(row))
+		}
+		if _, ok := codes[text]; !ok && len(text) <= ruleText {
+			codes[text], o.names = len(o.names), append(o.names, text)
+		}
+		o.codes = append(o.codes, codes[text])
+	}
+	return o
 }
 
 // term is one comparison. NULL fails it, as in SQL.
 type term struct {
 	*operand
-	levels []string // For a category, the values that pass.
+	levels []int // For a category, the values that pass.
 	// For a number, those above the gap from lo to hi pass, or else those below it.
 	lo, hi float64
 	above  bool
@@ -46,30 +78,21 @@ type term struct {
 func (t term) passes(row int) bool {
 	switch {
 	case t.Numbers == nil:
-		return slices.Contains(t.levels, t.Texts[row])
+		return slices.Contains(t.levels, t.codes[row])
 	case t.above:
 		return t.Numbers[row] >= t.hi
 	}
 	return t.Numbers[row] <= t.lo
 }
 
-// rules finds a rule for each cluster, or nil where no column gives one.
-func (s *Sample) rules(plan *encode.Plan, ids []int32) []*Rule {
-	var operands []*operand
+// operands lists the columns that rules can compare.
+func (s *Sample) operands(plan *encode.Plan) (operands []*operand) {
 	for _, e := range s.elements(plan) {
 		if sql := e.expression(); sql != "" {
-			operands = append(operands, &operand{e, sql, s.Spread(e.Numbers)})
+			operands = append(operands, s.newOperand(e, sql))
 		}
 	}
-	rules := make([]*Rule, len(ids))
-	for i, id := range ids {
-		if len(ids) == 1 {
-			rules[i] = &Rule{"true", 1, 1}
-		} else if len(operands) > 0 {
-			rules[i] = newSearch(s, id).rule(operands)
-		}
-	}
-	return rules
+	return operands
 }
 
 // search looks for the conjunction with the best F1 score for one cluster.
@@ -109,9 +132,12 @@ func (s *search) apply(terms []term) (passed []bool, p picked) {
 	return passed, p
 }
 
-// rule adds the best term a few times, and then chooses each again given the
+// rule is nil if no column helps. It adds the best term a few times, and then chooses each again given the
 // others, since an early one gives up recall for precision that later ones bring.
 func (s *search) rule(operands []*operand) *Rule {
+	if s.size == floats.Sum(s.weights) {
+		return &Rule{"true", 1, 1}
+	}
 	if len(operands) > ruleElements {
 		all, _ := s.apply(nil)
 		alone := map[*operand]float64{}
@@ -202,20 +228,16 @@ func (s *search) cuts(o *operand, passed []bool) iter.Seq2[term, picked] {
 // lists yields ever longer lists of a category's values, those that add the most first.
 func (s *search) lists(o *operand, passed []bool) iter.Seq2[term, picked] {
 	return func(yield func(term, picked) bool) {
-		counts := map[string]*picked{}
-		for row, text := range o.Texts {
-			if passed[row] && text != "" && !strings.HasSuffix(text, "…") { // That one was cut short.
-				if counts[text] == nil {
-					counts[text] = &picked{}
-				}
-				s.count(counts[text], row)
+		counts := make([]picked, len(o.names))
+		for row, code := range o.codes {
+			if passed[row] && code > 0 {
+				s.count(&counts[code], row)
 			}
 		}
-		// A value raises an F1 score of f if more than f/2 of its rows are hits. A rule that is of use has an f near 1.
-		gain := func(level string) float64 { return counts[level].hits - 0.4*counts[level].rows }
-		levels := slices.Sorted(maps.Keys(counts))
-		levels = slices.DeleteFunc(levels, func(level string) bool { return counts[level].hits == 0 })
-		slices.SortStableFunc(levels, func(a, b string) int { return cmp.Compare(gain(b), gain(a)) })
+		// A value raises an F1 score of f if more than f/2 of its rows are hits. A rule that is of use has an f near 0.8.
+		gain := func(level int) float64 { return counts[level].hits - 0.4*counts[level].rows }
+		levels := slices.DeleteFunc(seq.UpTo[int](len(counts)), func(level int) bool { return counts[level].hits == 0 })
+		slices.SortStableFunc(levels, func(a, b int) int { return cmp.Compare(gain(b), gain(a)) })
 		var p picked
 		for i, level := range levels[:min(ruleLevels, len(levels))] {
 			if p = (picked{p.rows + counts[level].rows, p.hits + counts[level].hits}); !yield(term{operand: o, levels: levels[:i+1]}, p) {

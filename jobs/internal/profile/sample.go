@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -27,7 +28,9 @@ type Sample struct {
 	Edges      []spectral.Edge `json:"edges"`      // Among these rows; only for a graph.
 	Thumbnails [][]byte        `json:"thumbnails"` // Only for images, and only some rows have one.
 
-	Width int `json:"-"` // Of Features: that of the plan, so zero under edit distance.
+	// Written is the rows as the source has them, in the plan's columns. Only the job that makes the model has it.
+	Written *table.Batch `json:"-"`
+	Width   int          `json:"-"` // Of Features: that of the plan, so zero under edit distance.
 }
 
 // Dims is, with Row, what presents Features as [spectral.Rows].
@@ -96,7 +99,7 @@ func commonestFirst(shares map[string]float64) []string {
 type element struct {
 	*encode.Shown
 	column *encode.Column
-	m      int // Its place in a short array.
+	j, m   int // The column's place in the plan, and its own in a short array.
 }
 
 func (e element) format(x float64) string { return e.column.Format(x, e.m) }
@@ -110,10 +113,10 @@ func (s *Sample) elements(plan *encode.Plan) (found []element) {
 		switch c := &plan.Columns[j]; {
 		case c.Weight == 0:
 		case c.Form() == encode.Quantity, c.Form() == encode.Category:
-			found = append(found, element{s.Column(c.Source.Name), c, 0})
+			found = append(found, element{s.Column(c.Source.Name), c, j, 0})
 		case c.Length <= encode.ShortArray:
 			for m := range c.Length {
-				found = append(found, element{s.Column(c.ElementName(m)), c, m})
+				found = append(found, element{s.Column(c.ElementName(m)), c, j, m})
 			}
 		}
 	}

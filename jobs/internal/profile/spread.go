@@ -118,6 +118,16 @@ func (d Spread) without(groups []int32, group int32) (rest Spread) {
 	return rest
 }
 
+// around unrolls the values of a column that wraps around, so that they lie on both sides of centre.
+func (d Spread) around(c *encode.Column, centre float64) Spread {
+	values, order := make([]float64, d.Len()), make([]int, d.Len())
+	for i, x := range d.values {
+		values[i] = c.Near(x, centre)
+	}
+	floats.Argsort(values, order)
+	return Spread{seq.Pick(d.rows, order), values, seq.Pick(d.weights, order)}
+}
+
 // Sizes is the distribution of the absolute values other than 0.
 func (d Spread) Sizes() (sizes Spread) {
 	below := sort.SearchFloat64s(d.values, 0) - 1

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -33,7 +34,7 @@ func (t term) String() string {
 		}
 		return t.sql + " <= " + t.threshold()
 	}
-	literals := slices.Sorted(slices.Values(t.levels))
+	literals := slices.Sorted(slices.Values(seq.Pick(t.names, t.levels)))
 	for i, level := range literals {
 		literals[i] = t.literal(level)
 	}

@@ -96,7 +96,7 @@ func (c *comparer) traits(cluster, other, most int) (traits []Trait) {
 		for m, t := range columnTraits(column, means, against, other != all) {
 			t.Mean, t.Overall, t.Effect = significant(t.Mean, 12), significant(t.Overall, 12), significant(t.Effect, 6)
 			t.Type, t.strength = column.Type, math.Abs(t.Effect)
-			byRanks := c.rank(&t, element{nil, column, m}, cluster, other)
+			byRanks := c.rank(&t, element{nil, column, j, m}, cluster, other)
 			if sum := t.Mean + t.Overall + t.Effect; sum-sum == 0 && max(math.Abs(t.Effect), byRanks) >= least { // Finite.
 				found = append(found, t)
 			}
@@ -105,10 +105,13 @@ func (c *comparer) traits(cluster, other, most int) (traits []Trait) {
 	slices.SortStableFunc(found, func(a, b Trait) int { return cmp.Compare(b.strength, a.strength) })
 	var scores [][]float64
 	for _, t := range found[:min(len(found), 4*maxTraits)] {
+		if len(traits) == most {
+			break
+		}
 		score := c.scores(t)
 		if i := slices.IndexFunc(scores, func(earlier []float64) bool { return c.sameFact(earlier, score, cluster) }); i >= 0 {
 			traits[i].Also = append(traits[i].Also, t.Column)
-		} else if len(traits) < most {
+		} else {
 			traits, scores = append(traits, t), append(scores, score)
 		}
 	}
@@ -131,7 +134,11 @@ func (c *comparer) rank(t *Trait, e element, cluster, other int) float64 {
 	}
 	meanRank := func(d Spread) float64 { return stat.Mean(seq.Pick(r.ranks, d.rows), d.weights) }
 	t.strength = math.Abs(meanRank(own)-meanRank(against)) / r.deviation
-	t.Range, t.OverallMedian = new(own.Range()), new(against.Quantile(0.5))
+	if e.column.Period > 0 { // Ranks start anywhere on a circle.
+		t.strength, own, against = math.Abs(t.Effect), own.around(e.column, t.Mean), against.around(e.column, t.Overall)
+	}
+	usual, wrap := own.Range(), e.column.Wrap
+	t.Range, t.OverallMedian = &Range{wrap(usual.Low), wrap(usual.Median), wrap(usual.High)}, new(wrap(against.Quantile(0.5)))
 	median, low, high, theirs := e.format(t.Median), e.format(t.Low), e.format(t.High), e.format(*t.OverallMedian)
 	switch {
 	case median == theirs: // As for a count that is mostly 0, where the means say more.
@@ -190,7 +197,7 @@ func columnTraits(c *encode.Column, means, overall []float64, sibling bool) []Tr
 		found = []Trait{{Column: name, Text: name + " around " + color, Value: color, Mean: means[0], Overall: overall[0], Effect: effect}}
 	case len(means) <= encode.ShortArray:
 		for m := range means {
-			t := Trait{Column: c.ElementName(m), Mean: means[m], Overall: overall[m], Effect: (means[m] - overall[m]) / c.Deviation[m]}
+			t := Trait{Column: c.ElementName(m), Mean: means[m], Overall: overall[m], Effect: (c.Near(means[m], overall[m]) - overall[m]) / c.Deviation[m]}
 			t.Text = fmt.Sprintf("%s %s on average against %s", t.Column, c.Format(t.Mean, m), c.Format(t.Overall, m))
 			found = append(found, t)
 		}

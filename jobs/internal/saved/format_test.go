@@ -100,7 +100,8 @@ func FuzzDecode(f *testing.F) {
 		if err != nil && !spec.IsRefusal(err) {
 			t.Error(err)
 		}
-		profile.Describe(m.Features, m.Stats, &m.Sample, m.ClusterIDs())
+		_, err = profile.Describe(t.Context(), m.Features, m.Stats, &m.Sample, m.ClusterIDs())
+		check(t, err)
 		m.Sample.Portraits(m.Features, m.ClusterIDs())
 		profile.Shifts(m.Features, m.Features.Basis, m.Stats)
 	})
