@@ -128,7 +128,7 @@ func TestTimesOfDayAreComparedAround(t *testing.T) {
 		t.Errorf("the minutes around midnight are %+v", got)
 	}
 	for _, c := range v.Clusters {
-		if text := c.Profile.Summary; c.ID == got[0].Cluster && !regexp.MustCompile(`^at (23:5|00:0)`).MatchString(text) {
+		if text := c.Profile.Summary; c.ID == got[0].Cluster && !regexp.MustCompile(`^at (23:5|00:0).:.. \(23:..:.. to 00:`).MatchString(text) {
 			t.Errorf("the profile of midnight is %q", text)
 		}
 	}

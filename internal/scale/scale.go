@@ -27,6 +27,9 @@ const (
 	manyColumns = 10
 )
 
+// Mixed is the automatic rule, for columns that are known not to share a unit.
+const Mixed = "mixed"
+
 // Choose is the rule behind spectral.Options.Scale, of which how is a value. Each of columns holds one
 // column's values, NaN where missing; copies, unless nil, weighs the rows.
 // standardized tells whether every column was given a spread of about 1.
@@ -46,7 +49,7 @@ func Choose(columns [][]float64, copies []float64, how string) (scales []Column,
 	if how == "none" || how == "standard" {
 		return scales, how == "standard"
 	}
-	if inOneUnit(shapes) {
+	if how != Mixed && inOneUnit(shapes) {
 		return scales, false
 	}
 	for j, s := range shapes {

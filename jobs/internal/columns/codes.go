@@ -4,7 +4,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
@@ -83,14 +82,7 @@ func farCodes(c *encode.Draft) (codes []float64) {
 	return nil
 }
 
-func looksLikeCode(x float64) bool { return missingCode.MatchString(spellCode(x)) }
-
-func spellCode(x float64) string {
-	if float64(float32(x)) == x { // A real gains digits on its way to float64.
-		return strconv.FormatFloat(x, 'f', -1, 32)
-	}
-	return strconv.FormatFloat(x, 'f', -1, 64)
-}
+func looksLikeCode(x float64) bool { return missingCode.MatchString(encode.FormatNumber(x)) }
 
 // isCode reports whether x is no value of a column whose other distinct values
 // are given, ascending: it is further from them than they spread, or negative where none of them is.

@@ -24,7 +24,7 @@ func notices(chosen []*encode.Draft, plan *encode.Plan) (all []string) {
 	}
 	for _, code := range slices.Sorted(maps.Keys(coded)) {
 		all = append(all, fmt.Sprintf("%s is read as missing in %s, where it lies far outside the other values. To keep it, give the type number.",
-			spellCode(code), feature.List(coded[code])))
+			encode.FormatNumber(code), feature.List(coded[code])))
 	}
 	if missing >= muchMissing && len(chosen) > 1 {
 		all = append(all, encode.FormatShare(missing)+" of the values are missing. They are filled in from like rows, at a cost in confidence.")

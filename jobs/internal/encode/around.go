@@ -19,6 +19,13 @@ func (c *Column) GoAround() { c.Width = circle }
 // GoAroundWith encodes a longitude and its latitude together, as a point on a sphere.
 func (c *Column) GoAroundWith(latitude *Column) { c.Width, latitude.Width = sphere, 0 }
 
+// Spread is the root mean square distance of a quantity's points on its circle
+// from their centre, taking them to be normal: r √(1 - exp(-σ²/r²)).
+func (c *Column) Spread() float64 {
+	radius := c.Period / (2 * math.Pi)
+	return radius * math.Sqrt(-math.Expm1(-math.Pow(c.Deviation[0]/radius, 2)))
+}
+
 func (c *Column) angle(x float64) float64 { return 2 * math.Pi * x / c.Period }
 
 func (c *Column) encodeAround(x float64, in *Cells, i int, dst []float64) {

@@ -50,11 +50,16 @@ func (s *Shown) Text(i int) string {
 	case s.Dated():
 		return formatTime(s.Numbers[i], s.Clock)
 	}
+	return FormatNumber(s.Numbers[i])
+}
+
+// FormatNumber spells a value of a source.
+func FormatNumber(x float64) string {
 	// A real gains digits on its way to float64.
-	if narrow := float32(s.Numbers[i]); float64(narrow) == s.Numbers[i] && math.Abs(s.Numbers[i]) < 1e6 {
-		return strconv.FormatFloat(s.Numbers[i], 'f', -1, 32)
+	if narrow := float32(x); float64(narrow) == x && math.Abs(x) < 1e6 {
+		return strconv.FormatFloat(x, 'f', -1, 32)
 	}
-	return strconv.FormatFloat(s.Numbers[i], 'g', 15, 64)
+	return strconv.FormatFloat(x, 'g', 15, 64)
 }
 
 // Dated reports whether the numbers are seconds since 1970.

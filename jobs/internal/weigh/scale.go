@@ -16,7 +16,7 @@ import (
 // blockColumns is how many columns a vector counts as, at most, beside others.
 const blockColumns = 4
 
-// scale sets the scales of numbers and the factors of vectors. It returns the
+// setScales sets the scales of numbers and the factors of vectors. It returns the
 // standard deviation of an ordinary column after that.
 func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scale) (unit float64) {
 	var numbers, blocks []*encode.Draft
@@ -29,6 +29,9 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 		}
 	}
 	if len(numbers) > 0 {
+		if how == spectral.ScaleAuto && slices.ContainsFunc(numbers, func(c *encode.Draft) bool { return c.Period > 0 }) {
+			how = scale.Mixed
+		}
 		scales, standardized := scale.Choose(values, sample.Copies, string(how))
 		for i, c := range numbers {
 			switch c.Scale = scales[i]; {
@@ -40,15 +43,17 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 		}
 		for _, c := range numbers {
 			if c.Period > 0 {
-				goAround(c, numbers, standardized)
+				goAround(c, numbers)
 			}
 		}
 		for i, c := range numbers {
 			drawn := slices.DeleteFunc(sample.Drawn(values[i]), math.IsNaN)
 			for j, x := range drawn {
-				drawn[j] = c.Scale.Apply(c.Near(x, c.Mean[0]))
+				drawn[j] = c.Scale.Apply(x)
 			}
-			if len(drawn) > 0 {
+			if c.Period > 0 {
+				unit += math.Pow(c.Spread()/c.Scale.Spread, 2) / float64(len(numbers))
+			} else if len(drawn) > 0 {
 				unit += stat.PopVariance(drawn, nil) / float64(len(numbers))
 			}
 		}
@@ -73,8 +78,8 @@ func setScales(columns []*encode.Draft, sample *encode.Sample, how spectral.Scal
 
 // goAround puts a quantity that wraps around on a circle or, if its latitude is among
 // the numbers, both on a sphere, where a mile counts the same in every direction.
-func goAround(c *encode.Draft, numbers []*encode.Draft, standardized bool) {
-	together, deviation := []*encode.Draft{c}, c.Deviation[0]
+func goAround(c *encode.Draft, numbers []*encode.Draft) {
+	together, deviation := []*encode.Draft{c}, c.Spread()
 	c.GoAround()
 	if i := slices.IndexFunc(numbers, func(other *encode.Draft) bool { return other.Source.Name == c.Latitude }); i >= 0 && c.Latitude != "" {
 		latitude := numbers[i]
@@ -83,8 +88,6 @@ func goAround(c *encode.Draft, numbers []*encode.Draft, standardized bool) {
 		deviation = math.Hypot(latitude.Deviation[0], deviation*math.Cos(latitude.Mean[0]*math.Pi/180)) / math.Sqrt2
 	}
 	for _, c := range together {
-		if c.Scale, c.Note = (scale.Column{Spread: 1}), []string{"compared around", "compared on the globe"}[len(together)-1]; standardized {
-			c.Scale.Spread = cmp.Or(deviation, 1)
-		}
+		c.Scale, c.Note = scale.Column{Spread: cmp.Or(deviation, 1)}, "compared around"
 	}
 }
