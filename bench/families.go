@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -48,10 +47,7 @@ func (s *settings) families() (families []family, err error) {
 		}
 		families = append(families, f)
 	}
-	if families = slices.DeleteFunc(families, func(f family) bool { return f.sets == nil }); len(families) == 0 {
-		return nil, fmt.Errorf("no set in %s matches --only: give --data a folder that holds the sets (see docs/benchmarks.md)", s.data)
-	}
-	return families, nil
+	return slices.DeleteFunc(families, func(f family) bool { return f.sets == nil }), nil
 }
 
 // readSet reads a table whose references are its last columns, or edges with

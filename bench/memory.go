@@ -132,8 +132,9 @@ func (t *memoryTable) Nodes(_ context.Context, from, to, _ string, _ bool, yield
 // memoryVersion is what a cluster job on a memoryTable gave.
 type memoryVersion struct {
 	*jobs.ClusterOutcome
-	options spec.ClusterOptions
-	labels  map[int]int32 // Cluster ids, by key.
+	options    spec.ClusterOptions
+	labels     map[int]int32 // Cluster ids, by key.
+	confidence map[int]float32
 }
 
 // cluster runs a job, as a refit of current unless that is nil.
@@ -145,18 +146,19 @@ func (t *memoryTable) cluster(ctx context.Context, options spec.ClusterOptions, 
 		sink.current = current.labels
 	}
 	outcome, err := jobs.Cluster(ctx, job)
-	return &memoryVersion{outcome, options, sink.written}, err
+	return &memoryVersion{outcome, options, sink.written, sink.confidence}, err
 }
 
 // memorySink is a [jobs.Sink], and its only [jobs.Part].
 type memorySink struct {
 	*memoryTable
 	current, written map[int]int32
+	confidence       map[int]float32
 	tallies          [][]byte
 }
 
 func (s *memorySink) Begin(context.Context, []table.Column, bool) error {
-	s.written, s.tallies = map[int]int32{}, nil
+	s.written, s.confidence, s.tallies = map[int]int32{}, map[int]float32{}, nil
 	return nil
 }
 
@@ -169,7 +171,8 @@ func (s *memorySink) Next(context.Context) (jobs.Part, error) {
 
 func (s *memorySink) Write(_ context.Context, labels *jobs.Labels) error {
 	for i, id := range labels.Cluster {
-		s.written[decodeKey(labels.Keys.At(i))] = id
+		key := decodeKey(labels.Keys.At(i))
+		s.written[key], s.confidence[key] = id, labels.Confidence[i]
 	}
 	return nil
 }

@@ -38,7 +38,13 @@ func newQualityCommand(s *settings) *cobra.Command {
 					err = f.print(cmd.Context(), cmd.OutOrStdout(), peers)
 				}
 			}
-			return err
+			if err != nil {
+				return err
+			}
+			if found, err := s.printBusiness(cmd.Context(), cmd.OutOrStdout()); found || len(families) > 0 {
+				return err
+			}
+			return fmt.Errorf("no set in %s matches --only: give --data a folder that holds the sets (see docs/benchmarks.md)", s.data)
 		},
 	}
 	cmd.Flags().StringVar(&ablate, "ablate", "", "switch off in turn each step whose name matches this regular expression, and print the change in each mean")

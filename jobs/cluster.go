@@ -111,9 +111,6 @@ func (c *clustering) setKey(k key) error {
 func (c *clustering) fitOptions() spectral.Options {
 	o := c.Options.Options
 	o.Progress = func(stage string, done float64) { c.Progress(stage, readDone+done*(fitDone-readDone)) }
-	if c.refit {
-		o.Previous = &c.Current.Model.Summary.Parameters
-	}
 	return o
 }
 

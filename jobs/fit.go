@@ -19,8 +19,11 @@ import (
 // prepared is a source of features after the first pass.
 type prepared struct {
 	encode.Sample // With the plan's columns.
-	rows          *encode.Rows
+	selection     *columns.Selection
+	fitted        *columns.Fitted
+	rows          *encode.Rows // As the model's plan reads them, once there is a model.
 	kept          []*table.Batch
+	continues     bool // The columns are those of the current version, whose options the job shares.
 	partial       bool // The source has rows that are not in the sample.
 }
 
@@ -82,14 +85,13 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.model.Features, c.model.Columns = fitted.Plan, fitted.Choices
 	c.notices = append(c.notices, fitted.Notices...)
 	if len(fitted.New) > 0 {
 		c.notices = append(c.notices, fmt.Sprintf("A refit keeps its columns, so these new ones are not used: %s. To use them, name the columns.",
 			strings.Join(fitted.New, ", ")))
 	}
 	sample.Batch = sample.Batch.Project(fitted.Places)
-	p := &prepared{Sample: sample, rows: fitted.Plan.Read(sample.Batch), partial: floats.Sum(sample.Copies) < float64(sample.Total)}
+	p := &prepared{Sample: sample, selection: selection, fitted: fitted, continues: earlier != nil, partial: floats.Sum(sample.Copies) < float64(sample.Total)}
 	for _, b := range r.kept {
 		p.kept = append(p.kept, b.Project(fitted.Places))
 	}
@@ -115,27 +117,54 @@ func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earl
 	return nil, refusal.Advise("a refit keeps the columns of the current version, so mend the source, or use force to choose them anew")
 }
 
-// fitAndLabel fits the sample, with the strays of a first pass if there was one.
-func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals) (*spectral.Result, *totals, error) {
-	stop := stopwatch(&c.seconds.Fit)
-	options := c.fitOptions()
-	options.Scale, options.Distance = spectral.ScaleNone, c.model.Features.Distance
-	sample := spectral.Sample{Rows: p.rows, Copies: p.Copies}
+// fitSample shows the sample to the fit in each preparation that it may want. The
+// model takes the plan of the one that its clusters were drawn in.
+func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectral.Strays) (*spectral.Result, error) {
+	plans := map[spectral.Preparation]*encode.Plan{spectral.AsGiven: p.fitted.Plan}
+	sample := spectral.Sample{Rows: p.fitted.Plan.Read(p.Batch), Copies: p.Copies, Strays: strays}
 	if p.partial {
 		sample.Total = p.Total
 	}
-	var far *table.Batch
-	if first != nil {
-		sample.Strays, far = first.Strays, first.Far
+	if even := p.fitted.Even; even != nil {
+		plans[spectral.AsEven], sample.Table, p.fitted.Table.Even = even, p.fitted.Table, even.Read(p.Batch)
+	}
+	options := c.fitOptions()
+	options.Scale, options.Distance, options.Resample = spectral.ScaleNone, p.fitted.Plan.Distance, true
+	if p.continues {
+		options.Previous = c.Current.Model.Spectral
+		if plan := c.Current.Model.Features; plan != p.fitted.Plan {
+			plans[spectral.AsPrevious], sample.Previous = plan, plan.Read(p.Batch)
+		}
 	}
 	result, err := spectral.FitSample(ctx, sample, options)
 	if err != nil {
+		return nil, err
+	}
+	plan := plans[result.Preparation]
+	p.rows = plan.Read(p.Batch)
+	p.rows.Discount(result.Assignments)
+	c.model.Features, c.model.Columns = plan, p.selection.Choices(plan)
+	c.model.Spectral, c.model.Summary = result.Model, result.Summary
+	return result, nil
+}
+
+// fitAndLabel fits the sample, with the strays of a first pass if there was one.
+func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals) (*spectral.Result, *totals, error) {
+	stop := stopwatch(&c.seconds.Fit)
+	var far *table.Batch
+	var strays *spectral.Strays
+	if first != nil {
+		strays, far = first.Strays, first.Far
+	}
+	result, err := c.fitSample(ctx, p, strays)
+	if err != nil {
 		return nil, nil, err
 	}
-	p.rows.Discount(result.Assignments)
-	c.model.Spectral, c.model.Summary = result.Model, result.Summary
 	if err := c.identify(ctx, func() (*preview, error) { return c.preview(ctx, p, result, far) }); err != nil {
 		return nil, nil, err
+	}
+	for i := range result.Stability {
+		c.model.Clusters[i].Stability = &result.Stability[i]
 	}
 	c.model.Stats = c.model.Features.NewStats(result.K)
 	l := &labelling{

@@ -112,37 +112,11 @@ func TestNoStructureIsOneCluster(t *testing.T) {
 
 func TestForcedClustersAreCalledWeak(t *testing.T) {
 	for seed := range uint64(5) {
-		if r := mustFit(t, newPlanted(seed).blob(1000, 1, 0, 0).matrix(), spectral.Options{K: 3}); !r.Quality.Weak || len(r.Notices) == 0 {
+		if r := mustFit(t, newPlanted(seed).blob(1000, 1, 0, 0).matrix(), spectral.Options{K: 3, Method: spectral.KNN}); !r.Quality.Weak || len(r.Notices) == 0 {
 			t.Errorf("one blob in three: quality %+v, notices %q", r.Quality, r.Notices)
 		}
 		if r := mustFit(t, newPlanted(seed).crescents(1000).matrix(), spectral.Options{K: 2}); r.Quality.Weak {
 			t.Errorf("crescents: quality %+v", r.Quality)
 		}
-	}
-}
-
-func TestRefitKeepsANearlyEqualKOnly(t *testing.T) {
-	data := newPlanted(3).blob(300, 1, 0, 0).blob(300, 1, 12, 0).blob(300, 1, 0, 12).matrix()
-	if r := mustFit(t, data, spectral.Options{Previous: &spectral.Parameters{K: 2}}); r.K != 3 {
-		t.Errorf("a clear third cluster arrived, but k = %d", r.K)
-	}
-	flips := func(remember bool) (count int) {
-		var previous *spectral.Parameters
-		for night := range uint64(12) { // Two of the blobs are on the edge of being one.
-			p := newPlanted(night).blob(150, 1, 0, 0).blob(150, 1, 2.6, 0).blob(150, 1, 0, 12)
-			o := spectral.Options{}
-			if remember {
-				o.Previous = previous
-			}
-			r := mustFit(t, p.matrix(), o)
-			if previous != nil && r.K != previous.K {
-				count++
-			}
-			previous = &r.Parameters
-		}
-		return count
-	}
-	if with, without := flips(true), flips(false); with >= without {
-		t.Errorf("k flipped %d times with the previous fit and %d without", with, without)
 	}
 }

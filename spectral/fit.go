@@ -5,14 +5,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
-	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
@@ -34,7 +35,35 @@ type Sample struct {
 	Copies []float64 // How often each row occurs; nil means once.
 	Total  int64     // Rows in the whole source; zero means that the sample is all of it.
 	Strays *Strays   // Rows that a first model of this sample did not fit; may be nil.
+
+	// Table is for rows that were prepared from columns in different units; it may be nil.
+	Table *Table
+	// Previous is the same rows as Options.Previous reads them; nil means Rows.
+	Previous Rows
 }
+
+// Table says what a fit cannot see in rows that its caller has prepared.
+type Table struct {
+	// Even is the same rows, prepared so that every column counts. Segments are drawn in these.
+	Even Rows
+	// Discrete is how many columns have values that come in steps, as categories,
+	// flags and small counts do. A gap between rows may be only such a step. It is
+	// 0 if Sample.Rows weighs too few of them to shape the graph.
+	Discrete int
+	Measured []int // The places in Even's rows of the columns that do not come in steps.
+	// Tails has, for each column whose tail Even compresses, every row's own value or NaN.
+	Tails [][]float64
+}
+
+// Preparation names one of the lists of rows in a [Sample].
+type Preparation int
+
+// The preparations.
+const (
+	AsGiven    Preparation = iota // Sample.Rows.
+	AsEven                        // Sample.Table.Even.
+	AsPrevious                    // Sample.Previous.
+)
 
 // FitSample fits a sample and labels its rows as its model's ClassifyRows does.
 func FitSample(ctx context.Context, s Sample, o Options) (result *Result, err error) {
@@ -43,7 +72,7 @@ func FitSample(ctx context.Context, s Sample, o Options) (result *Result, err er
 	if err != nil {
 		return nil, err
 	}
-	return f.run(ctx, s.Strays)
+	return f.run(ctx)
 }
 
 func fitAll(ctx context.Context, rows Rows, o Options, distance func(a, b []float64) float64) (result *Result, err error) {
@@ -52,7 +81,7 @@ func fitAll(ctx context.Context, rows Rows, o Options, distance func(a, b []floa
 	if err != nil {
 		return nil, err
 	}
-	if result, err = f.run(ctx, nil); err != nil || f.picked.all {
+	if result, err = f.run(ctx); err != nil || f.given.all {
 		return result, err
 	}
 	var strays Strays
@@ -60,7 +89,8 @@ func fitAll(ctx context.Context, rows Rows, o Options, distance func(a, b []floa
 	if grouped, err := strays.Grouped(ctx, result.Model); err != nil || !grouped {
 		return result, err
 	}
-	return f.run(ctx, &strays)
+	f.given = f.given.with(&strays)
+	return f.run(ctx)
 }
 
 // fit is one call's work.
@@ -68,32 +98,28 @@ type fit struct {
 	Options
 	sample   Sample
 	metric   neighbors.Metric
-	picked   representatives
-	scales   []scale.Column
+	given    *view
+	even     func() (*view, error) // Prepared on first use. Without a table it is given.
 	progress *progress
 }
 
-func newFit(ctx context.Context, s Sample, o Options, distance func(a, b []float64) float64) (*fit, error) {
+func newFit(ctx context.Context, s Sample, o Options, distance func(a, b []float64) float64) (f *fit, err error) {
 	if err := cmp.Or(o.Validate(), s.validate(o)); err != nil {
 		return nil, err
 	}
-	f := &fit{Options: o, sample: s, progress: newProgress(o)}
+	f = &fit{Options: o, sample: s, progress: newProgress(o)}
 	f.metric = neighbors.Metric{Name: string(cmp.Or(o.Distance, Euclidean)), Func: distance}
 	f.progress.begin("sampling", 0.05)
-	_, columns := s.Rows.Dims()
-	var err error
-	if f.picked, err = pick(ctx, s.Rows, s.Copies, SampleSize(columns, o)); err != nil {
+	if f.given, err = f.newView(ctx, s.Rows, AsGiven); err != nil {
 		return nil, err
 	}
-	if len(f.picked.row) == 0 {
-		return nil, inputErrorf("every row holds a NaN or an infinity: fill those values in, or leave their columns out")
+	f.given = f.given.with(s.Strays)
+	f.even = sync.OnceValues(func() (*view, error) { return f.newView(ctx, s.Table.Even, AsEven) })
+	if s.Table == nil {
+		f.even = func() (*view, error) { return f.given, nil }
 	}
-	f.scales, err = scalesFor(ctx, s.Rows, f.picked.row, inProportion(f.picked.copies, f.total()), o.Scaling())
-	return f, err
+	return f, nil
 }
-
-// total is the number of rows that the representatives were picked from.
-func (f *fit) total() float64 { return max(f.picked.total, float64(f.sample.Total)) }
 
 func (s Sample) validate(o Options) error {
 	n, columns := s.Rows.Dims()
@@ -112,60 +138,170 @@ func (s Sample) validate(o Options) error {
 	return nil
 }
 
-// run fits the representatives, and any groups of strays, and labels the sample.
-func (f *fit) run(ctx context.Context, strays *Strays) (*Result, error) {
-	n, columns := f.sample.Rows.Dims()
-	rows, row, copies := f.sample.Rows, f.picked.row, f.picked.copies
-	if strays != nil {
-		rows, row, copies = joinedRows{rows, n, strays.grouped}, slices.Clone(row), slices.Clone(copies)
-		for i, stray := range strays.grouped {
-			row, copies = append(row, n+i), append(copies, stray.Copies)
-		}
+// run fits the representatives and labels the sample.
+func (f *fit) run(ctx context.Context) (*Result, error) {
+	c, err := f.cluster(ctx)
+	if err == nil && f.Previous != nil {
+		c, err = f.continued(ctx, c)
 	}
-	total := f.total()
-	copies = inProportion(copies, total)
-	fitMethod := f.byGraph
-	if f.method() == KMeans {
-		fitMethod = f.byMeans
-	}
-	result, known, err := fitMethod(ctx, scaled(rows, f.scales), row, copies)
 	if err != nil {
 		return nil, err
 	}
-	result.Parameters.Method, result.Parameters.Distance, result.Parameters.Seed = f.method(), Distance(f.metric.Name), f.Seed
-	m := result.Model
-	m.parameters, m.columns, m.scales, m.distance = result.Parameters, columns, f.scales, f.metric.Func
-	result.keepEmbedded(n)
-	if f.method() != Auto && result.rows < total {
-		result.Notices = append(result.Notices, fmt.Sprintf(
-			"The clusters were fitted on %d representatives of the %.0f rows, and the rest classified. The option exact uses every row.",
-			result.Parameters.Representatives, total))
+	result, err := f.describe(ctx, c)
+	if err == nil && f.Resample {
+		f.progress.begin("stability", 0.9)
+		if result.Stability, err = f.stability(ctx, c); result.Stability != nil {
+			result.Quality.Stability = new(slices.Min(result.Stability))
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 
 	f.progress.begin("labelling", 1)
+	n, _ := f.sample.Rows.Dims()
+	result.keepEmbedded(n)
 	result.Assignments = newAssignments(n)
-	for i, at := range known {
-		if at < n {
-			m.recall(result.Assignments, at, i)
+	for node := 0; !c.model.centers && node < c.space.Nodes(); node++ {
+		if at := c.space.Row[node]; at < n {
+			c.model.recall(result.Assignments, at, int(c.space.Order[node]))
 		}
 	}
-	rest := make([]int, 0, max(0, n-len(known)))
+	rest := []int{}
 	for i, label := range result.Labels {
 		if label == 0 {
 			rest = append(rest, i)
 		}
 	}
-	if err := m.classify(ctx, f.sample.Rows, result.Assignments, rest, f.progress); err != nil {
+	if err := c.model.classify(ctx, c.view.rows, result.Assignments, rest, f.progress); err != nil {
 		return nil, err
 	}
 	f.progress.advance(1)
-	return &result.Result, nil
+	return result, nil
 }
 
-// fitted is a result that still lacks its assignments.
-type fitted struct {
-	Result
-	rows float64 // How many the representatives stand for.
+// clustering is the clusters of the representatives.
+type clustering struct {
+	model *Model
+	view  *view // What the model reads.
+
+	// The graph and its nodes, which KMeans lacks.
+	solution *solution
+	space    *space.Space
+
+	candidates []Candidate // Unless they are the solution's.
+	continued  bool        // These are the clusters of Options.Previous.
+}
+
+// cluster finds clusters afresh.
+func (f *fit) cluster(ctx context.Context) (c *clustering, err error) {
+	switch m := f.method(); {
+	case f.K == 0 && (m == KMeans || m == Gaussian && f.Radius == 0):
+		return f.withAutosK(ctx)
+	case m == KMeans:
+		c = &clustering{}
+		return c, f.drawSegments(ctx, c, f.K, f.K)
+	}
+	if c, err = f.byGraph(ctx); err != nil {
+		return nil, err
+	}
+	if f.method() == Auto {
+		err = f.segment(ctx, c)
+	}
+	if err == nil && c.model == nil {
+		err = f.modelNodes(ctx, c)
+	}
+	if err == nil && c.model.K() < f.MinK {
+		return f.withK(f.MinK).cluster(ctx)
+	}
+	return c, err
+}
+
+// withK is the same fit with k given.
+func (f *fit) withK(k int) *fit {
+	given := *f
+	given.K, given.MinK, given.MaxK = k, 0, 0
+	return &given
+}
+
+// withAutosK runs a method that has no way to choose k with the k that Auto finds.
+func (f *fit) withAutosK(ctx context.Context) (*clustering, error) {
+	chooser := *f
+	chooser.Method, chooser.Laplacian = Auto, ""
+	found, err := chooser.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := f.withK(found.model.K()).cluster(ctx)
+	if err == nil {
+		c.candidates = found.allCandidates()
+	}
+	return c, err
+}
+
+func (c *clustering) allCandidates() []Candidate {
+	if c.candidates != nil || c.solution == nil {
+		return c.candidates
+	}
+	return c.solution.candidates()
+}
+
+// modelNodes makes c's model one that classifies by the labels of its graph's nodes.
+func (f *fit) modelNodes(ctx context.Context, c *clustering) (err error) {
+	cut.BySize(c.solution.Labels, c.space.Copies, c.solution.K)
+	if c.model, err = newModel(ctx, c.space, c.solution.Division); err == nil {
+		c.model.kind = cmp.Or(c.solution.kind, Clusters)
+		f.adopt(c, f.given, c.solution.K)
+	}
+	return err
+}
+
+// adopt tells c's new model how to read the rows of a view.
+func (f *fit) adopt(c *clustering, v *view, k int) {
+	m := c.model
+	m.parameters = Parameters{K: k, Distance: Distance(f.metric.Name)}
+	_, m.columns = v.rows.Dims()
+	c.view, m.scales, m.distance = v, v.scales, f.metric.Func
+}
+
+// describe gives a result that still lacks its assignments.
+func (f *fit) describe(ctx context.Context, c *clustering) (r *Result, err error) {
+	m, represented := c.model, floats.Sum(c.view.copies)
+	if c.solution == nil {
+		r = &Result{Summary: Summary{K: m.K(), Eigenvalues: []float64{}, Quality: Quality{Kind: Segments}}}
+		r.Parameters = Parameters{K: m.K(), Representatives: len(c.view.row)}
+	} else if r, err = f.describeGraph(ctx, c); err != nil {
+		return nil, err
+	} else {
+		represented = floats.Sum(c.space.Copies)
+	}
+	r.Parameters.Method, r.Parameters.Distance, r.Parameters.Seed = f.method(), Distance(f.metric.Name), f.Seed
+	r.Parameters.Continued = c.continued
+	m.parameters, r.Model, r.Preparation, r.Candidates = r.Parameters, m, c.view.preparation, c.allCandidates()
+	if f.method() != Auto && represented < c.view.total {
+		r.Notices = append(r.Notices, fmt.Sprintf(
+			"The clusters were fitted on %d representatives of the %.0f rows, and the rest classified. The option exact uses every row.",
+			r.Parameters.Representatives, c.view.total))
+	}
+	return r, nil
+}
+
+func (f *fit) describeGraph(ctx context.Context, c *clustering) (*Result, error) {
+	if c.model.centers { // Segments are graded on the graph that they replace.
+		labels, err := c.model.labelsOf(ctx, c.view.rows, c.space.Row)
+		if err == nil {
+			c.solution.kind = Segments
+			err = c.solution.redivide(ctx, orFirst(labels), c.model.K())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	r, err := c.solution.result(ctx)
+	if err == nil {
+		r.Embedded = seq.Pick(c.space.Row, r.Embedded)
+	}
+	return r, err
 }
 
 // keepEmbedded drops the strays, which are not among the first n rows, from the embedding.
@@ -184,9 +320,10 @@ func (r *Result) keepEmbedded(n int) {
 	}
 }
 
-// byGraph runs any method but KMeans. It also returns the place in rows of each row of the model.
-func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float64) (*fitted, []int, error) {
+// byGraph runs any method but KMeans, up to the cut of its graph.
+func (f *fit) byGraph(ctx context.Context) (*clustering, error) {
 	f.progress.begin("neighbours", 0.25)
+	rows, row, copies := scaled(f.given.rows, f.given.scales), f.given.row, f.given.copies
 	_, columns := rows.Dims()
 	config := neighbors.Config{Metric: f.metric, Seed: f.Seed, Precise: f.precise(len(row), columns)}
 	if columns == 1 && f.method() == Auto && !f.Exact && f.metric.Func == nil && f.Distance != Hamming {
@@ -194,10 +331,10 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 	}
 	s, err := space.New(ctx, rows, row, copies, config, auto.Neighbors(len(row), f.forAuto().Neighbors))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := enoughRows(f.K, s.Nodes(), "distinct rows"); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var sol *solution
 	if f.method() == Auto {
@@ -205,20 +342,7 @@ func (f *fit) byGraph(ctx context.Context, rows Rows, row []int, copies []float6
 	} else {
 		sol, s, err = f.byTextbook(ctx, s)
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := sol.result(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, node := range result.Embedded {
-		result.Embedded[i] = s.Row[node]
-	}
-	if result.Model, err = newModel(ctx, s, sol.Division); err != nil {
-		return nil, nil, err
-	}
-	return &fitted{*result, floats.Sum(s.Copies)}, seq.Pick(s.Row, s.Node), nil
+	return &clustering{solution: sol, space: s}, err
 }
 
 func enoughRows(k, rows int, what string) error {

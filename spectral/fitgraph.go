@@ -47,7 +47,7 @@ func (g Graph) edges(yield func(Edge) bool) {
 // textbook's cut by it. A node that no path links to its cluster is an outlier.
 func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err error) {
 	defer parallel.Recover(&err)
-	if err := cmp.Or(o.ValidateGraph(), g.validate(), enoughRows(o.K, g.Nodes, "nodes")); err != nil {
+	if err := cmp.Or(o.ValidateGraph(), g.validate(), enoughRows(max(o.K, o.MinK), g.Nodes, "nodes")); err != nil {
 		return nil, err
 	}
 	progress := newProgress(o)

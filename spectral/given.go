@@ -55,7 +55,11 @@ func (f *given) fit(ctx context.Context) (*Result, error) {
 	if f.Laplacian != "" || community.OfNeighborhoods(g) {
 		f.progress.begin("eigenvectors", 0.9)
 		var err error
-		if necks, err = textbook.Divide(ctx, f.whole, nil, f.how); err != nil {
+		if necks, err = textbook.Divide(ctx, f.whole, nil, f.how); err == nil && necks.K < f.MinK {
+			f.how.K = f.MinK
+			necks, err = textbook.Divide(ctx, f.whole, nil, f.how)
+		}
+		if err != nil {
 			return nil, err
 		}
 		// Where most pairs are linked, a kernel's weights pass for communities in any one body.
@@ -64,7 +68,7 @@ func (f *given) fit(ctx context.Context) (*Result, error) {
 		}
 	}
 	f.progress.begin("communities", 0.9)
-	found, err := community.Find(ctx, g, f.whole.Volume, community.Options{K: f.K, MaxK: f.how.MaxK, Earlier: f.earlier, Seed: f.Seed})
+	found, err := community.Find(ctx, g, f.whole.Volume, community.Options{K: f.K, MinK: f.MinK, MaxK: f.how.MaxK, Earlier: f.earlier, Seed: f.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +86,7 @@ func (f *given) oneBody(d cut.Division) bool {
 }
 
 func (f *given) summarize(ctx context.Context, sol cut.Solution) (*Result, error) {
+	cut.BySize(sol.Labels, sol.Problem.Rows, sol.K)
 	return (&solution{Solution: sol, parameters: Parameters{Laplacian: Laplacian(f.how.Laplacian), Seed: f.Seed}}).result(ctx)
 }
 

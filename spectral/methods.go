@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/space"
@@ -20,14 +19,8 @@ const (
 
 // forCut gives the options that bear on dividing a graph. The Laplacian is usual unless one was asked for.
 func (o Options) forCut(usual Laplacian, progress *progress) cut.Options {
-	c := cut.Options{
-		K: o.K, MaxK: cmp.Or(o.MaxK, DefaultMaxK), Laplacian: string(cmp.Or(o.Laplacian, usual)),
-		Exact: o.Exact, Seed: o.Seed, Progress: progress.reach,
-	}
-	if o.Previous != nil {
-		c.PreviousK = o.Previous.K
-	}
-	return c
+	_, most := o.bounds()
+	return cut.Options{K: o.K, MaxK: most, Laplacian: string(cmp.Or(o.Laplacian, usual)), Exact: o.Exact, Seed: o.Seed, Progress: progress.reach}
 }
 
 // forAuto gives the options of Auto's graphs. Another method's options do not shape them.
@@ -37,9 +30,7 @@ func (f *fit) forAuto() auto.Options {
 		o.Laplacian, o.Exact = string(Symmetric), false
 		return o
 	}
-	if o.Neighbors = f.Neighbors; f.Previous != nil {
-		o.Previous = &affinity.Recipe{Neighbors: f.Previous.Neighbors, Falloff: f.Previous.Falloff}
-	}
+	o.Neighbors = f.Neighbors
 	return o
 }
 
@@ -49,7 +40,7 @@ func (f *fit) byAuto(ctx context.Context, s *space.Space) (*solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	sol := &solution{Solution: r.Solution}
+	sol := &solution{Solution: r.Solution, auto: r}
 	sol.parameters = Parameters{Laplacian: Laplacian(o.Laplacian), Neighbors: r.Recipe.Neighbors, Falloff: r.Recipe.Falloff, Gaussian: r.Redrawn}
 	if f.Neighbors > r.Recipe.Neighbors {
 		sol.notices = []string{fmt.Sprintf("%d neighbours were asked for, but %d were used, since there are only %d distinct rows.",
@@ -90,9 +81,8 @@ func (f *fit) precise(rows, columns int) bool {
 func (f *fit) byTextbook(ctx context.Context, s *space.Space) (sol *solution, used *space.Space, err error) {
 	p := f.preset()
 	o := f.forCut(p.Laplacian, f.progress)
-	var ranking cut.Ranking
 	if p.Radius == 0 {
-		if p.Radius, ranking, err = f.searchRadius(ctx, s, &o); err != nil {
+		if p.Radius, err = f.searchRadius(ctx, s, o); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -115,9 +105,6 @@ func (f *fit) byTextbook(ctx context.Context, s *space.Space) (sol *solution, us
 	if sol.Solution, err = textbook.Divide(ctx, problem, s.Bridges, o); err != nil {
 		return nil, nil, err
 	}
-	if ranking != nil {
-		sol.Ranking = ranking
-	}
 	if sol.Components > max(sol.K, s.Nodes()/4) {
 		sol.notices = []string{fmt.Sprintf("The graph falls into %d parts, since a radius of %.3g is small "+
 			"beside the usual distance of %.3g from a row to the next. Try a larger radius.", sol.Components, p.Radius, textbook.MedianReach(s, 1))}
@@ -125,19 +112,16 @@ func (f *fit) byTextbook(ctx context.Context, s *space.Space) (sol *solution, us
 	return sol, s, nil
 }
 
-// searchRadius finds a Gaussian's radius on Auto's graphs, which also set o.K.
-func (f *fit) searchRadius(ctx context.Context, s *space.Space, o *cut.Options) (radius float64, ranking cut.Ranking, err error) {
-	if s.Nodes() > 2*SampleSize(0, Options{Method: Gaussian, K: f.K, MaxK: f.MaxK}) {
+// searchRadius finds the Gaussian's radius whose clusters cut Auto's graphs least.
+func (f *fit) searchRadius(ctx context.Context, s *space.Space, o cut.Options) (radius float64, err error) {
+	if s.Nodes() > 2*SampleSize(0, Options{Method: Gaussian, K: f.K}) {
 		if s, err = s.Prefix(ctx, max(searchSample, 10*f.K), s.Lists.K); err != nil {
-			return 0, nil, err
+			return 0, err
 		}
 	}
 	judges, err := auto.NewGraphs(ctx, s, f.forAuto())
-	if err == nil {
-		o.K, ranking, err = judges.ChooseK(ctx)
+	if err != nil {
+		return 0, err
 	}
-	if err == nil {
-		radius, err = textbook.SearchRadius(ctx, judges, *o)
-	}
-	return radius, ranking, err
+	return textbook.SearchRadius(ctx, judges, o)
 }

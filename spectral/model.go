@@ -10,8 +10,8 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
-// Model classifies rows by a vote of the nearest rows that it was fitted on.
-// It is safe for concurrent use.
+// Model classifies rows by a vote of the nearest rows that it was fitted on or,
+// for segments, by the nearest center. It is safe for concurrent use.
 type Model struct {
 	parameters Parameters
 	columns    int
@@ -20,6 +20,14 @@ type Model struct {
 	limits     []float64                    // By cluster: the distance beyond which a row is an outlier.
 	distance   func(a, b []float64) float64 // The caller's own, or nil.
 	index      *neighbors.Index
+	kind       Kind
+	centers    bool // The index holds the center of each cluster.
+	// widths has, for each center, the margin over the next within which its rows are in doubt.
+	// A model of format 1 has none, and lets its centers vote.
+	widths []float64
+	rivals []rival
+	// resampled says that the confidence of an indexed row also holds for the rows near it.
+	resampled bool
 
 	// For each indexed row:
 	labels     []int32 // From 0.
@@ -53,23 +61,32 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 	if err != nil {
 		return err
 	}
-	if m.parameters.Method == KMeans {
+	if m.centers {
 		rows = embeddedRows{rows, m.metric()}
 	}
 	if only != nil {
 		rows = neighbors.Choose(rows, only)
 	}
 	n, _ := rows.Dims()
+	place := func(i int) int {
+		if only != nil {
+			return only[i]
+		}
+		return i
+	}
 	return parallel.ForEach(ctx, n, m.index.Grain(), func() func(lo, hi int) {
 		searcher := m.index.NewSearcher(m.voters)
+		var rivals []*neighbors.Searcher
+		for _, r := range m.rivals {
+			rivals = append(rivals, r.Centers.NewSearcher(1))
+		}
 		return func(lo, hi int) {
 			lists := searcher.Search(rows, lo, hi)
 			for i := range hi - lo {
-				at := lo + i
-				if only != nil {
-					at = only[at]
-				}
-				m.assign(a, at, lists, i)
+				m.assign(a, place(lo+i), lists, i)
+			}
+			if rivals != nil {
+				m.discount(rivals, rows, lo, hi, a, place)
 			}
 			progress.advance(float64(hi-lo) / float64(n))
 		}
@@ -104,10 +121,16 @@ func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
 	index, distance := lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K]
 	switch nearest := index[0]; {
 	case nearest < 0:
+	case m.widths != nil:
+		label := m.labels[nearest]
+		a.set(at, label, clearance(distance, m.widths[nearest]), narrow(distance[0]/m.limits[label]))
 	case distance[0] == 0:
 		m.recall(a, at, int(nearest))
 	default:
 		label, share := vote(m.labels, index, distance)
+		if m.resampled {
+			share = min(share, m.confidence[nearest])
+		}
 		remoteness := distance[0] / m.limits[label]
 		a.set(at, label, share, max(narrow(remoteness), m.remoteness[nearest]))
 	}

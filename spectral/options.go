@@ -67,6 +67,7 @@ const (
 // Options tunes a fit. The zero value is ready to use.
 type Options struct {
 	K             int       `json:"k,omitempty"`              // Number of clusters. Zero chooses it.
+	MinK          int       `json:"min_k,omitempty"`          // Lower bound when K is chosen.
 	MaxK          int       `json:"max_k,omitempty"`          // Upper bound when K is chosen.
 	Method        Method    `json:"method,omitempty"`         // Empty means Auto, or Gaussian with a Radius.
 	Distance      Distance  `json:"distance,omitempty"`       // Empty means Euclidean.
@@ -78,9 +79,12 @@ type Options struct {
 	Exact         bool      `json:"exact,omitempty"`          // Put every row in the graph.
 	Seed          uint64    `json:"seed,omitempty"`           // Zero is a seed like any other.
 
-	// Previous is what an earlier fit of similar data chose. Its k and its graph
-	// are kept unless others are clearly better, so that refits do not flip.
-	Previous *Parameters `json:"-"`
+	// Previous is the model of an earlier fit with the same columns and options.
+	// Its clusters are kept unless the rows now have clearly better ones.
+	Previous *Model `json:"-"`
+	// Resample also fits resamples of the rows. That gives Summary.Stability, and
+	// lowers the confidence of the rows that change cluster among those fits.
+	Resample bool `json:"-"`
 	// Progress, if set, is told the stage and the share of the whole call that
 	// is done. Calls do not overlap.
 	Progress func(stage string, done float64) `json:"-"`
@@ -105,6 +109,8 @@ func (o Options) validateRanges() error {
 	switch {
 	case o.K < 0 || o.K > MaxClusters:
 		return inputErrorf("k is %d: give a number from 1 to %d, or leave it to be chosen", o.K, MaxClusters)
+	case o.MinK < 0 || o.MinK > MaxClusters:
+		return inputErrorf("min_k is %d: give a number from 1 to %d", o.MinK, MaxClusters)
 	case o.MaxK < 0 || o.MaxK > MaxClusters:
 		return inputErrorf("max_k is %d: give a number from 1 to %d", o.MaxK, MaxClusters)
 	case o.Neighbors < 0 || o.Neighbors > MaxNeighbors:
@@ -122,6 +128,10 @@ func (o Options) validatePairs() error {
 	switch {
 	case o.K > 0 && o.MaxK > 0:
 		return inputErrorf("k and max_k are both given: keep k for exactly that many clusters, or max_k for up to that many")
+	case o.K > 0 && o.MinK > 0:
+		return inputErrorf("k and min_k are both given: keep k for exactly that many clusters, or min_k for at least that many")
+	case o.MaxK > 0 && o.MinK > o.MaxK:
+		return inputErrorf("min_k is %d, which is more than max_k, %d: lower the one or raise the other", o.MinK, o.MaxK)
 	case o.Neighbors > 0 && m != Auto && m != KNN:
 		return inputErrorf("method %s does not use neighbors: remove the option, or use method knn or auto", m)
 	case o.Radius > 0 && (m == Auto || m == KMeans):
@@ -178,7 +188,7 @@ func (o Options) WithDefaults() Options {
 	o.Scale = o.Scaling()
 	o.Method, o.Distance = o.method(), cmp.Or(o.Distance, Euclidean)
 	if o.K == 0 {
-		o.MaxK = cmp.Or(o.MaxK, DefaultMaxK)
+		o.MinK, o.MaxK = o.bounds()
 	}
 	switch p := o.preset(); o.Method {
 	case KNN, Threshold:
@@ -187,6 +197,11 @@ func (o Options) WithDefaults() Options {
 		o.Laplacian = p.Laplacian
 	}
 	return o
+}
+
+// bounds are the fewest and the most clusters that a fit may give.
+func (o Options) bounds() (least, most int) {
+	return cmp.Or(o.K, o.MinK, 1), cmp.Or(o.K, o.MaxK, max(DefaultMaxK, o.MinK))
 }
 
 func (o Options) method() Method {

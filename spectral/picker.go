@@ -20,7 +20,7 @@ func SampleSize(columns int, o Options) int {
 	if o.Exact {
 		return math.MaxInt
 	}
-	k := max(o.K, o.MaxK)
+	k := max(o.K, o.MinK, o.MaxK)
 	if o.method() == Gaussian && o.Radius == 0 {
 		return max(searchSample, 10*k)
 	}

@@ -8,6 +8,9 @@ type Result struct {
 	Assignments        // One for each row given.
 	Model       *Model // Nil after FitGraph: a graph has no features to classify by.
 
+	// Preparation says which rows of a [Sample] the model reads.
+	Preparation Preparation
+
 	// Embedding holds the leading spectral coordinates (up to 8) of the rows
 	// that were in the graph: its row i belongs to input row Embedded[i].
 	Embedding *mat.Dense
@@ -36,7 +39,10 @@ type Summary struct {
 	Candidates        []Candidate `json:"candidates,omitempty"` // When k was chosen: best first.
 	Parameters        Parameters  `json:"parameters"`
 	Quality           Quality     `json:"quality"`
-	Notices           []string    `json:"notices,omitempty"` // Plain sentences for the user.
+	// Stability, with Options.Resample, says from 0 to 1 how well fits on
+	// resamples of the rows reproduce each cluster. Label l is at l-1.
+	Stability []float64 `json:"-"`
+	Notices   []string  `json:"notices,omitempty"` // Plain sentences for the user.
 }
 
 // Candidate is a number of clusters that was considered. The chosen one scores
@@ -58,19 +64,32 @@ type Parameters struct {
 	Communities     bool      `json:"communities,omitempty"`         // A given graph was divided into communities, not at its necks.
 	Radius          float64   `json:"radius,omitempty"`
 	MinSimilarity   float64   `json:"min_similarity,omitempty"`
-	Representatives int       `json:"representatives"` // Nodes in the graph.
+	Continued       bool      `json:"continued,omitempty"` // A refit kept the clusters of Options.Previous.
+	Representatives int       `json:"representatives"`     // Nodes in the graph.
 	Edges           int       `json:"edges"`
 	Seed            uint64    `json:"seed"`
 }
 
+// Kind says what parts the clusters of a fit.
+type Kind string
+
+// The kinds.
+const (
+	Clusters Kind = "clusters" // The rows thin out between them.
+	Segments Kind = "segments" // Some boundaries, or all, were drawn through rows with no gap.
+)
+
 // Quality says how far the clusters can be trusted.
 type Quality struct {
-	NormalizedCut float64 `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
-	Eigengap      float64 `json:"eigengap"`       // λ(k+1) - λ(k).
-	Separation    float64 `json:"separation"`     // How many times less than expected the leakiest cluster leaks.
-	Residual      float64 `json:"residual"`       // Largest error of an eigenpair.
-	Components    int     `json:"components"`     // Connected parts of the graph, before any are joined.
-	Weak          bool    `json:"weak"`           // The clusters are poorly separated; a notice says so.
+	Kind Kind `json:"kind"`
+	// Stability is the least of Summary.Stability, or nil if that was not measured.
+	Stability     *float64 `json:"stability,omitempty"`
+	NormalizedCut float64  `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
+	Eigengap      float64  `json:"eigengap"`       // λ(k+1) - λ(k).
+	Separation    float64  `json:"separation"`     // How many times less than expected the leakiest cluster leaks.
+	Residual      float64  `json:"residual"`       // Largest error of an eigenpair.
+	Components    int      `json:"components"`     // Connected parts of the graph, before any are joined.
+	Weak          bool     `json:"weak"`           // The clusters are poorly separated, as segments mostly are.
 }
 
 // Edge links two nodes, numbered from 0.

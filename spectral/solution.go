@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
 
@@ -24,14 +25,25 @@ type solution struct {
 	linked     bool       // Copies of a row are linked to each other with weight 1.
 	parameters Parameters // Those that only the method knows.
 	notices    []string
+	kind       Kind         // Empty means Clusters.
+	auto       *auto.Result // Nil for another method.
 }
 
-// result describes the solution, and numbers its clusters by size.
+// redivide replaces the clusters by others of the same nodes.
+func (s *solution) redivide(ctx context.Context, labels []int32, k int) error {
+	s.Division = cut.Division{K: k, Labels: labels, Loose: s.Loose, Vectors: k + s.Vectors - s.K}
+	if err := s.Problem.Solve(ctx, k+1); err != nil {
+		return err
+	}
+	s.Grade, s.parameters.Gaussian = s.Problem.Grade(s.Division), false
+	return nil
+}
+
+// result describes the solution.
 func (s *solution) result(ctx context.Context) (*Result, error) {
 	p := s.Problem
-	cut.BySize(s.Labels, p.Rows, s.K)
 	r := &Result{Embedded: make([]int, len(s.Labels))}
-	r.Parameters, r.Notices, r.Candidates, r.Quality.Components = s.parameters, s.notices, candidates(s.Ranking), s.Components
+	r.Parameters, r.Notices, r.Candidates, r.Quality.Components = s.parameters, s.notices, s.candidates(), s.Components
 	r.K, r.Eigenvalues = s.K, s.eigenvalues()
 	r.Parameters.K, r.Parameters.Representatives, r.Parameters.Edges = s.K, len(s.Labels), s.edges()
 	r.Quality.NormalizedCut = p.Groups(s.Labels, s.K).NormalizedCut()
@@ -43,7 +55,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 		r.Quality.Separation = s.Grade.Separation
 		r.Quality.Weak = s.Grade.Contrast < weakContrast
 	}
-	if r.Quality.Weak {
+	if r.Quality.Kind = cmp.Or(s.kind, Clusters); r.Quality.Weak && r.Quality.Kind == Clusters {
 		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: some boundary between them runs through "+
 			"rows as dense as those around it. Try another k or other columns before you rely on them.", s.K))
 	}
@@ -107,10 +119,12 @@ func (s *solution) edges() int {
 	return int(ends / 2)
 }
 
-// candidates lists a ranking, best first.
-func candidates(r cut.Ranking) (list []Candidate) {
-	for k := 1; k < len(r); k++ {
-		list = append(list, Candidate{K: k, Score: math.Exp(r[k])})
+func (s *solution) candidates() []Candidate { return candidates(s.Ranking[min(1, len(s.Ranking)):], 1) }
+
+// candidates lists the logarithms of the scores of least clusters and more, best first.
+func candidates(scores []float64, least int) (list []Candidate) {
+	for i, score := range scores {
+		list = append(list, Candidate{K: least + i, Score: math.Exp(score)})
 	}
 	slices.SortStableFunc(list, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	return list

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"math"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
@@ -89,28 +90,39 @@ func (s *Strays) picked() (rows strayRows) {
 // missed. If so, fit once more with Sample.Strays set, and label again.
 func (s *Strays) Grouped(ctx context.Context, m *Model) (found bool, err error) {
 	defer parallel.Recover(&err)
-	s.grouped = nil
-	rows := s.picked()
-	if m.parameters.Method == KMeans || !slices.ContainsFunc(rows, func(r stray) bool { return r.Remoteness >= groupRemoteness }) {
+	if s.grouped = nil; m.centers {
 		return false, nil
+	}
+	groups, err := s.groups(ctx, m, math.Inf(1))
+	for _, group := range groups {
+		for i, taken := 0, 0.0; i < len(group) && taken < largestGroup; i++ {
+			s.grouped, taken = append(s.grouped, group[i]), taken+group[i].Copies
+		}
+	}
+	return len(s.grouped) > 0, err
+}
+
+// groups finds the strays that lie together, and are no cluster's tail or else have at least so many rows.
+func (s *Strays) groups(ctx context.Context, m *Model, many float64) (groups []strayRows, err error) {
+	rows := s.picked()
+	if float64(len(rows)) < many && !slices.ContainsFunc(rows, func(r stray) bool { return r.Remoteness >= groupRemoteness }) {
+		return nil, nil
 	}
 	group, count, err := rows.link(ctx, m)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	sizes, tail := make([]float64, count), make([]bool, count)
+	linked, sizes, tail := make([]strayRows, count), make([]float64, count), make([]bool, count)
 	for i, row := range rows {
-		sizes[group[i]] += row.Copies
-		tail[group[i]] = tail[group[i]] || row.Remoteness < groupRemoteness
+		g := group[i]
+		linked[g], sizes[g], tail[g] = append(linked[g], row), sizes[g]+row.Copies, tail[g] || row.Remoteness < groupRemoteness
 	}
-	taken := make([]float64, count)
-	for i, row := range rows {
-		if g := group[i]; sizes[g] >= cut.LeastGroup && !tail[g] && taken[g] < largestGroup {
-			taken[g] += row.Copies
-			s.grouped = append(s.grouped, row)
+	for g, size := range sizes {
+		if size >= cut.LeastGroup && (!tail[g] || size >= many) {
+			groups = append(groups, linked[g])
 		}
 	}
-	return len(s.grouped) > 0, nil
+	return groups, nil
 }
 
 // link groups strays that are nearer to each other than to the model's rows.

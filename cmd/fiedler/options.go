@@ -32,10 +32,11 @@ func (p positive[T]) Set(text string) error {
 }
 
 // clusterCount holds the flags that say how many clusters to find.
-type clusterCount struct{ k, maxK int }
+type clusterCount struct{ k, minK, maxK int }
 
 func (c *clusterCount) add(cmd *cobra.Command) {
 	cmd.Flags().VarP(positive[int]{&c.k}, "k", "k", "find exactly `N` clusters (default: choose)")
+	cmd.Flags().Var(positive[int]{&c.minK}, "min-k", "choose at least `N` clusters")
 	cmd.Flags().Var(positive[int]{&c.maxK}, "max-k", "choose among up to `N` clusters")
 }
 
@@ -76,7 +77,7 @@ func addForce(cmd *cobra.Command, force *bool) {
 // parse returns the options, validated.
 func (c *clusterFlags) parse() (spec.ClusterOptions, error) {
 	o := c.options
-	o.K, o.MaxK = c.count.k, c.count.maxK
+	o.K, o.MinK, o.MaxK = c.count.k, c.count.minK, c.count.maxK
 	o.Weights = map[string]float64{}
 	for column, text := range c.weights {
 		weight, err := strconv.ParseFloat(text, 64)

@@ -63,7 +63,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 	options := spec.ClusterOptions{
 		Options: sample.Options, Key: images.PixelKey(), Columns: sample.Columns, Weights: sample.Weights, Force: c.force,
 	}
-	options.K, options.MaxK = c.count.k, c.count.maxK
+	options.K, options.MinK, options.MaxK = c.count.k, c.count.minK, c.count.maxK
 	relation, err := c.importPixels(ctx, path, sample.Pixels, sample.Columns, sample.Step)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 // open checks the flags and readies the files to write.
 func (c *segmentCommand) open(path string) error {
 	var options spec.ClusterOptions
-	options.K, options.MaxK = c.count.k, c.count.maxK
+	options.K, options.MinK, options.MaxK = c.count.k, c.count.minK, c.count.maxK
 	switch err := options.Validate(); {
 	case err != nil:
 		return usage(err)

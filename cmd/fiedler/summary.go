@@ -118,6 +118,7 @@ func addCounts(facts *terminal.Facts, counts jobs.Counts) {
 
 // addSpectrum shows the eigenvalues with a break after the k-th, where a gap means clear clusters.
 func addSpectrum(facts *terminal.Facts, summary spectral.Summary) {
+	*facts = append(*facts, terminal.Verdict(summary)...)
 	if k, values := summary.K, summary.Eigenvalues; len(values) > k && k > 0 {
 		first := max(0, k-20)
 		cells := []rune(terminal.Sparkline(values[first:min(len(values), max(10, k+5))]))

@@ -48,6 +48,35 @@ func Quality(s spectral.Summary) (facts Facts) {
 	return facts
 }
 
+// The stabilities from which clusters are called firm, and fairly firm, after Hennig's advice for the mean Jaccard similarity.
+const (
+	firm       = 0.85
+	fairlyFirm = 0.6
+)
+
+// Verdict says in plain words what kind of clusters a fit found, and how far they can be relied on.
+func Verdict(s spectral.Summary) (facts Facts) {
+	switch {
+	case s.Quality.Kind == spectral.Segments:
+		facts.Add("kind", "segments: boundaries were drawn to make compact groups, through rows with no gap between them")
+	case s.Quality.Kind == spectral.Clusters && s.K > 1 && !s.Quality.Weak:
+		facts.Add("kind", "clusters: the rows thin out between them")
+	}
+	switch least := s.Quality.Stability; {
+	case s.K == 1 || least == nil:
+	case *least >= firm:
+		facts.Add("stability", "firm: other samples of these rows give the same groups")
+	case *least >= fairlyFirm:
+		facts.Add("stability", "fairly firm: the groups are there, but other samples move some boundaries")
+	default:
+		facts.Add("stability", "loose: other samples give other groups, so take these as one way to divide the rows")
+	}
+	if s.Parameters.Continued {
+		facts.Add("refit", "continues the version before, since a fresh fit is not clearly better")
+	}
+	return facts
+}
+
 // Eigenvalue writes rounding error as the zero that it stands for.
 func Eigenvalue(value float64) string {
 	if math.Abs(value) < 1e-13 {

@@ -15,11 +15,13 @@ import (
 
 // Fitted is a plan and how it relates to the source.
 type Fitted struct {
-	Plan    *encode.Plan
-	Places  []int // Of the plan's columns among the selection's.
-	Choices []feature.Choice
-	New     []string // In a refit, usable columns that are left out because they were not chosen before.
-	Notices []string // On how values are read.
+	Plan   *encode.Plan
+	Places []int // Of the plan's columns among the selection's.
+	// Even is the plan for segments, in which every column counts. It is nil if Plan serves for those too.
+	Even    *encode.Plan
+	Table   *spectral.Table // Goes with Even.
+	New     []string        // In a refit, usable columns that are left out because they were not chosen before.
+	Notices []string        // On how values are read.
 }
 
 // Earlier is the version before a refit, whose columns the refit keeps.
@@ -68,13 +70,18 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 	}
 	s.findCodes(chosen, &sample)
 	s.findPeriods(chosen, &sample)
-	if earlier != nil && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
+	if earlier != nil && !earlier.Plan.Even && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
 		fitted.Plan = earlier.Plan
 	} else if fitted.Plan, err = encode.NewPlan(chosen, distance, &sample, weigh.ByEvidence(ctx, s.request, &sample)); err != nil {
 		return nil, err
 	}
 	fitted.Notices = notices(chosen, fitted.Plan)
-	fitted.Choices = s.choices(fitted.Plan)
+	if weigh.Uneven(s.request, fitted.Plan) {
+		if fitted.Even, err = encode.NewPlan(chosen, distance, &sample, weigh.Evenly(s.request, &sample)); err != nil {
+			return nil, err
+		}
+		fitted.Even.Even, fitted.Table = true, weigh.Table(chosen, fitted.Plan, fitted.Even, &sample)
+	}
 	return fitted, nil
 }
 

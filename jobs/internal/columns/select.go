@@ -121,8 +121,8 @@ func (s *Selection) besides(lone table.Column, what feature.Type) func(table.Col
 	}
 }
 
-// choices reports on every column of the source.
-func (s *Selection) choices(p *encode.Plan) []feature.Choice {
+// Choices reports on every column of the source.
+func (s *Selection) Choices(p *encode.Plan) []feature.Choice {
 	used := map[string]*encode.Column{}
 	for i := range p.Columns {
 		used[p.Columns[i].Source.Name] = &p.Columns[i]
@@ -140,7 +140,7 @@ func (s *Selection) choices(p *encode.Plan) []feature.Choice {
 
 func (s *Selection) nothingToUse() error {
 	var reasons []string
-	for _, c := range s.choices(&encode.Plan{}) {
+	for _, c := range s.Choices(&encode.Plan{}) {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Name, c.Why))
 	}
 	return spec.Refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", feature.List(reasons))

@@ -32,6 +32,7 @@ type Plan struct {
 	Columns  []Column          `json:"columns"`
 	Distance spectral.Distance `json:"distance"`
 	Classes  *Classes          `json:"classes"`
+	Even     bool              `json:"even,omitempty"` // It was made for segments, and would slice a graph.
 	// Donors are prepared rows. A row with missing values borrows them from the
 	// donor that is nearest in those it has.
 	Donors [][]float64 `json:"donors"`

@@ -13,8 +13,7 @@ import (
 // Options are those of a fit that bear on this method.
 type Options struct {
 	cut.Options
-	Neighbors int              // Of both graphs. Zero leaves each its own.
-	Previous  *affinity.Recipe // The graph that an earlier fit chose, or nil.
+	Neighbors int // Of both graphs. Zero leaves each its own.
 
 	// Stage announces a stage, and the share of the fit that is done at its end.
 	Stage func(name string, until float64)
@@ -25,6 +24,8 @@ type Result struct {
 	cut.Solution
 	Recipe  affinity.Recipe // Of the graph that was cut.
 	Redrawn bool            // A mixture drew the boundaries.
+
+	graphs *Graphs
 }
 
 // Cluster divides the nodes of a space, which has [Neighbors] for each.
@@ -42,7 +43,7 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Recipe: winner.recipe}
+	r := &Result{Recipe: winner.recipe, graphs: g}
 	r.Solution = cut.Solution{Division: d, Problem: winner.Problem, Grade: g.grade(d), Ranking: ranking, Components: winner.components}
 	o.Stage("boundaries", 0.75)
 	r.Redrawn, err = g.redraw(ctx, &r.Division)
@@ -83,20 +84,11 @@ func (g *Graphs) chooseCut(ctx context.Context, k int) (*candidate, cut.Division
 	if held.Loose != nil && g.fine.HasFragment(challenge) {
 		return g.wide, held, nil // A fragment costs little, but it has already had to give way.
 	}
-	gain := g.Cost(held) - g.Cost(challenge)
-	if p := g.options.Previous; p != nil && isFine(*p) {
-		gain += refitDiscount
-	} else if p != nil {
-		gain -= refitDiscount
-	}
-	if gain > 0 && (small || g.fine.Grade(challenge).Margin >= fineMargin) {
+	if g.Cost(challenge) < g.Cost(held) && (small || g.fine.Grade(challenge).Margin >= fineMargin) {
 		return g.fine, challenge, nil
 	}
 	return g.wide, held, nil
 }
-
-// isFine tells the fine graph by its falloff, since few rows or an option may give both as many neighbours.
-func isFine(r affinity.Recipe) bool { return r.Falloff == fineRecipe.Falloff }
 
 func (c *candidate) divide(ctx context.Context, k int) (cut.Division, error) {
 	if err := c.Solve(ctx, max(k+1, cut.FirstPairs)); err != nil {

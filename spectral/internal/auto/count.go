@@ -29,7 +29,7 @@ func (g *Graphs) ChooseK(ctx context.Context) (int, cut.Ranking, error) {
 	if r.Best() == 1 && g.dimension <= cut.Thin && countStrands.On() {
 		err = g.findStrands(ctx, r)
 	}
-	return r.Choose(g.options.PreviousK), r, err
+	return r.Best(), r, err
 }
 
 // weighMixtures lets a mixture of Gaussians choose among the levels near the
@@ -49,9 +49,6 @@ func (g *Graphs) weighMixtures(ctx context.Context, r cut.Ranking, levels []cut.
 			misfit = secondedMisfit
 		} else if k > own {
 			misfit = addingMisfit
-		}
-		if g.options.PreviousK == k {
-			misfit *= 1 + cut.Close
 		}
 		c, err := m.criterion(ctx, levels, k, misfit)
 		if err != nil {

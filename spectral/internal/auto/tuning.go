@@ -41,10 +41,9 @@ const (
 
 // Choosing among cuts. Costs are those of cut.Groups.
 const (
-	fineMargin      = 0.5  // What the fine graph's clusters need, unless they are small.
-	mergeChargeThin = 0.3  // Merging aims straight at the cost, and so must win by this much,
-	mergeChargeFull = 0.7  // or this in many dimensions, where it finds some clump to cut off.
-	refitDiscount   = 0.15 // What the previous fit's graph is let off.
+	fineMargin      = 0.5 // What the fine graph's clusters need, unless they are small.
+	mergeChargeThin = 0.3 // Merging aims straight at the cost, and so must win by this much,
+	mergeChargeFull = 0.7 // or this in many dimensions, where it finds some clump to cut off.
 )
 
 // Mixtures. A misfit is how far the log-likelihood, per row, is below the best that any density could have.
@@ -61,4 +60,10 @@ const (
 	doubtfulMargin   = 1     // Below it, the graph's cut binds no mixture.
 	dearerCut        = 4     // Otherwise a mixture's cut may be this many times the graph's.
 	restartGain      = 0.002 // In the criterion, by which a start from k-means must win.
+)
+
+// Telling gaps from the thin places of a sample.
+const (
+	chanceMargin = 0.7 // The margin up to which the best of many cuts may owe it to chance.
+	modeHeight   = 1.6 // How many times as dense as its boundary a cluster is that has a peak of its own.
 )

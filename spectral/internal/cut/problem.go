@@ -36,8 +36,8 @@ type Problem struct {
 
 // Options are those of a fit that bear on dividing a graph.
 type Options struct {
-	K, MaxK   int    // K is 0 if it is to be chosen.
-	PreviousK int    // What an earlier fit chose, or 0.
+	K, MaxK int // K is 0 if it is to be chosen.
+
 	Laplacian string // One of the values of spectral.Laplacian.
 	Exact     bool
 	Seed      uint64
@@ -115,7 +115,7 @@ func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error)
 	if p.UnitRows {
 		weights = p.Rows
 	}
-	result, err := kmeans.Cluster(ctx, points, weights, k, kmeans.Options{Seeds: seeds, Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
+	result, err := kmeans.Cluster(ctx, points, weights, k, kmeans.Options{Centers: kmeans.Rows(points, seeds), Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
 	if err != nil {
 		return nil, err
 	}

@@ -19,14 +19,6 @@ func (r Ranking) Prefer(k int, margin float64) {
 	}
 }
 
-// Choose returns the best k, after preferring a previous fit's if that came close.
-func (r Ranking) Choose(previous int) int {
-	if previous >= 1 && previous < len(r) && r[previous] > -Close {
-		r.Prefer(previous, Close+r[previous])
-	}
-	return r.Best()
-}
-
 // Rank finds the largest k, up to most, at which every cluster clears the bar.
 // It solves for more eigenvectors only while the last ones still show clusters.
 func (p *Problem) Rank(ctx context.Context, most int) (r Ranking, levels []Level, err error) {

@@ -22,9 +22,9 @@ const (
 
 // Options tunes [Cluster]. The zero value is ready to use.
 type Options struct {
-	Seeds         []int // If set, one run starts from these k rows.
-	Starts        int   // Runs that start from k-means++. Zero means 10, or none beside Seeds.
-	MaxIterations int   // Of each run. Zero means 300.
+	Centers       *mat.Dense // If set, one run starts from these k centers.
+	Starts        int        // Runs that start from k-means++. Zero means 10, or none beside Centers.
+	MaxIterations int        // Of each run. Zero means 300.
 	Seed          uint64
 }
 
@@ -38,15 +38,15 @@ type Result struct {
 // Cluster runs Lloyd's algorithm on the rows of points. Weights must be positive;
 // nil means ones. No cluster is empty unless there are fewer than k distinct rows.
 func Cluster(ctx context.Context, points *mat.Dense, weights []float64, k int, o Options) (*Result, error) {
-	if o.Seeds != nil && len(o.Seeds) != k {
-		return nil, fmt.Errorf("kmeans: %d seeds were given for %d clusters", len(o.Seeds), k)
+	if o.Centers != nil && o.Centers.RawMatrix().Rows != k {
+		return nil, fmt.Errorf("kmeans: %d centers were given for %d clusters", o.Centers.RawMatrix().Rows, k)
 	}
 	d, err := newData(ctx, points, weights, k)
 	if err != nil {
 		return nil, err
 	}
 	runs := cmp.Or(o.Starts, defaultStarts)
-	if o.Seeds != nil {
+	if o.Centers != nil {
 		runs = o.Starts + 1
 	}
 	var (
@@ -54,14 +54,16 @@ func Cluster(ctx context.Context, points *mat.Dense, weights []float64, k int, o
 		best    *Result
 		bestRun int
 	)
-	err = parallel.Tasks(ctx, runs, func(run int) (err error) {
-		seeds := o.Seeds
-		if run > 0 || seeds == nil {
-			if seeds, err = d.spreadSeeds(ctx, k, rand.New(rand.NewPCG(o.Seed, uint64(run)))); err != nil {
+	err = parallel.Tasks(ctx, runs, func(run int) error {
+		centers := o.Centers
+		if run > 0 || centers == nil {
+			seeds, err := d.spreadSeeds(ctx, k, rand.New(rand.NewPCG(o.Seed, uint64(run))))
+			if err != nil {
 				return err
 			}
+			centers = Rows(points, seeds)
 		}
-		result, err := d.lloyd(ctx, seeds, cmp.Or(o.MaxIterations, defaultIterations))
+		result, err := d.lloyd(ctx, centers, cmp.Or(o.MaxIterations, defaultIterations))
 		if err != nil {
 			return err
 		}
@@ -76,4 +78,13 @@ func Cluster(ctx context.Context, points *mat.Dense, weights []float64, k int, o
 		return nil, err
 	}
 	return best, nil
+}
+
+// Rows copies some rows of points.
+func Rows(points *mat.Dense, places []int) *mat.Dense {
+	picked := mat.NewDense(len(places), points.RawMatrix().Cols, nil)
+	for to, from := range places {
+		picked.SetRow(to, points.RawRowView(from))
+	}
+	return picked
 }

@@ -82,7 +82,7 @@ func TestNoClusterIsEmptyWhileDistinctRowsRemain(t *testing.T) {
 	points := mat.NewDense(60, 2, nil)
 	points.Apply(func(i, j int, _ float64) float64 { return 0.1 * float64(i%6*(j+1)) }, points)
 	for k := 1; k <= 9; k++ {
-		for _, o := range []Options{{}, {Seeds: make([]int, k)}, {Seeds: make([]int, k), MaxIterations: 1}} {
+		for _, o := range []Options{{}, {Centers: Rows(points, make([]int, k))}, {Centers: Rows(points, make([]int, k)), MaxIterations: 1}} {
 			labels := mustCluster(t, points, nil, k, o).Labels
 			if distinct(labels) != min(k, 6) || !slices.Equal(labels[6:], labels[:54]) {
 				t.Errorf("k = %d, %+v: labels begin %v", k, o, labels[:12])
@@ -142,7 +142,7 @@ func BenchmarkFromPivots(b *testing.B) {
 		b.Run(fmt.Sprintf("%dx%d", c.n, c.k), func(b *testing.B) {
 			for b.Loop() {
 				seeds, _ := Pivots(b.Context(), points, nil, c.k)
-				mustCluster(b, points, nil, c.k, Options{Seeds: seeds})
+				mustCluster(b, points, nil, c.k, Options{Centers: Rows(points, seeds)})
 			}
 		})
 	}

@@ -31,15 +31,32 @@ type run struct {
 	sizes   []int
 }
 
-func (d *data) lloyd(ctx context.Context, seeds []int, iterations int) (*Result, error) {
-	n, k := d.Rows, len(seeds)
+func (d *data) newRun(centers *mat.Dense) *run {
+	n, k := d.Rows, centers.RawMatrix().Rows
 	r := &run{
-		data: d, centers: d.pick(kernel.NewBlock[float64](k, d.Cols), seeds),
+		data: d, centers: kernel.NewBlock[float64](k, d.Cols),
 		labels: make([]int32, n), upper: slices.Repeat([]float64{math.Inf(1)}, n), lower: make([]float64, n),
 		moved: make([]float64, k), counted: slices.Repeat([]int32{-1}, n),
 		sums: kernel.NewBlock[float64](k, d.Cols), mass: make([]float64, k), sizes: make([]int, k),
 	}
-	inertia := 0.0
+	for c := range k {
+		copy(r.centers.Row(c), centers.RawRowView(c))
+	}
+	return r
+}
+
+// Nearest labels each row of points with its nearest center.
+func Nearest(ctx context.Context, points, centers *mat.Dense) ([]int32, error) {
+	d, err := newData(ctx, points, nil, 1)
+	if err != nil {
+		return nil, err
+	}
+	r := d.newRun(centers)
+	return r.labels, r.assign(ctx)
+}
+
+func (d *data) lloyd(ctx context.Context, centers *mat.Dense, iterations int) (*Result, error) {
+	r, inertia := d.newRun(centers), 0.0
 	for i := range iterations {
 		if err := r.assign(ctx); err != nil {
 			return nil, err

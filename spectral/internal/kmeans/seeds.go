@@ -75,7 +75,7 @@ func (d *data) costsWith(ctx context.Context, candidates matrix, cost []float64,
 // factorization with pivoting picks them: each is the row that sticks out most
 // from the span of those before. Rows count times the root of their weight; nil
 // means ones. In a spectral embedding this is one row of each cluster, which
-// makes them good [Options.Seeds].
+// makes them good [Options.Centers].
 //
 // See Damle, Minden and Ying, "Simple, direct and efficient multi-way spectral
 // clustering", Information and Inference 8(1), 2019.

@@ -10,6 +10,7 @@
 package neighbors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -180,6 +181,19 @@ func (x *Index) Len() int { return x.rows }
 // Between is the distance between two indexed rows.
 func (x *Index) Between(i, j int) float64 { return x.engine.between(int32(i), int32(j)) }
 
+// Exact reports whether the index holds its rows as they were given: it is precise, and Euclidean.
+func (x *Index) Exact() bool {
+	return x.precise && x.metric.Func == nil && cmp.Or(x.metric.Name, euclidean) == euclidean
+}
+
+// Row returns an indexed row, to read only. The index must be [Index.Exact].
+func (x *Index) Row(i int) []float64 {
+	if v, ok := x.engine.(*vectors); ok {
+		return v.exact.row(int32(i))
+	}
+	return x.engine.(*network).items.(*table).row(int32(i))
+}
+
 // Order lists the indexed rows so that near ones tend to be close in the list.
 func (x *Index) Order() []int32 { return x.engine.order() }
 
@@ -217,6 +231,21 @@ func (x *Index) self(ctx context.Context, k int, place []int32) (Lists, error) {
 	err := x.engine.self(ctx, out)
 	out.place = nil
 	return out, err
+}
+
+// Search is [Searcher.Search] for all of some rows, on all cores.
+func (x *Index) Search(ctx context.Context, rows Rows, k int) (Lists, error) {
+	n, _ := rows.Dims()
+	all := Lists{K: max(1, min(k, x.rows))}
+	all.resize(n)
+	return all, parallel.ForEach(ctx, n, x.Grain(), func() func(lo, hi int) {
+		s := x.NewSearcher(all.K)
+		return func(lo, hi int) {
+			found := s.Search(rows, lo, hi)
+			copy(all.Index[lo*all.K:], found.Index)
+			copy(all.Distance[lo*all.K:], found.Distance)
+		}
+	})
 }
 
 // Searcher answers queries on one goroutine.

@@ -66,7 +66,7 @@ func Divide(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger, o 
 		if sol.Ranking.Best() == 1 && bridge == nil {
 			findGap(judge.Pairs.Values, sol.Ranking)
 		}
-		k = sol.Ranking.Choose(o.PreviousK)
+		k = sol.Ranking.Best()
 	}
 	if err := cmp.Or(whole.Solve(ctx, max(cut.LeastPairs, k+1)), core.Solve(ctx, k+1)); err != nil {
 		return sol, err

@@ -1,0 +1,245 @@
+package spectral
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
+	"github.com/fiedlerdb/fiedler/spectral/internal/overlap"
+	"github.com/fiedlerdb/fiedler/spectral/internal/segment"
+)
+
+// What it takes for fresh clusters to be clearly better than the previous ones.
+const (
+	// clearShortfall is how much less compact than fresh segments the previous ones may be.
+	clearShortfall = 0.02
+	// A fresh cluster differs if its mismatch with the previous ones exceeds
+	// clearMismatch, and noiseFactor times its worst with confirmations fits on resamples.
+	clearMismatch = 0.05
+	noiseFactor   = 2
+	confirmations = 3
+
+	// Centers that have fallen short move towards their rows' means, by followStep of
+	// the way at a time, so that few rows change segment on any one night.
+	followStep  = 0.15
+	followSteps = 60
+	// newGroup is the share of the rows from which strays are a new group, though they border on a segment.
+	newGroup = 0.01
+)
+
+// continued keeps the clusters of the previous model, unless the fresh ones are clearly better.
+func (f *fit) continued(ctx context.Context, fresh *clustering) (*clustering, error) {
+	m := f.Previous
+	previous := &view{rows: f.given.rows, scales: m.scales, representatives: f.given.representatives}
+	if f.sample.Previous != nil {
+		previous.rows, previous.preparation = f.sample.Previous, AsPrevious
+	}
+	if least, most := f.bounds(); m.K() < least || m.K() > most || m.parameters.Distance != Distance(f.metric.Name) ||
+		!m.centers && fresh.space == nil || f.sample.Previous != nil && f.sample.Strays != nil {
+		return fresh, nil
+	}
+	if !fresh.model.centers || !m.centers || f.method() == KMeans && f.K == 0 && m.K() != fresh.model.K() {
+		if better, err := f.clearlyDiffers(ctx, fresh, previous); better || err != nil {
+			return fresh, err
+		}
+	}
+	kept := *fresh
+	if kept.continued = true; m.K() != fresh.model.K() {
+		kept.candidates = []Candidate{}
+	}
+	if m.centers {
+		if ok, err := f.follow(ctx, &kept, previous); !ok || err != nil {
+			return fresh, err
+		}
+		return &kept, nil
+	}
+	labels, err := m.labelsOf(ctx, previous.rows, fresh.space.Row)
+	if err != nil {
+		return nil, err
+	}
+	if len(segment.Used(segment.Members(orFirst(labels), m.K()))) < m.K() {
+		return fresh, nil
+	}
+	kept.solution.kind = m.kind
+	if overlap.Count(labels, m.K(), kept.solution.Labels, kept.solution.K, kept.space.Copies).Agreement() == 1 {
+		return &kept, f.modelNodes(ctx, &kept)
+	}
+	if err := kept.solution.redivide(ctx, labels, m.K()); err != nil {
+		return nil, err
+	}
+	return &kept, f.modelNodes(ctx, &kept)
+}
+
+// clearlyDiffers reports whether the fresh fit has something that the previous
+// clusters lack, and that fits on resamples of the rows have too.
+func (f *fit) clearlyDiffers(ctx context.Context, fresh *clustering, previous *view) (bool, error) {
+	m, k, v := f.Previous, fresh.model.K(), fresh.view
+	before, err := m.labelsOf(ctx, previous.rows, v.row)
+	if err != nil {
+		return false, err
+	}
+	now, err := fresh.model.labelsOf(ctx, v.rows, v.row)
+	if err != nil {
+		return false, err
+	}
+	change := overlap.Count(now, k, before, m.K(), v.copies)
+	if change.Emptied() {
+		return true, nil
+	}
+	if known, err := m.knows(ctx, neighbors.Choose(previous.rows, previous.row)); known || err != nil {
+		return false, err
+	}
+	differs := func(noise []float64) bool {
+		for c := range k {
+			if change.Mismatch(c) > clearMismatch+noiseFactor*noise[c] {
+				return true
+			}
+		}
+		return false
+	}
+	// Which segments a fit draws is partly chance. What counts is that it draws segments, and tighter ones.
+	tighter := fresh.model.centers && !m.centers
+	noise := make([]float64, k)
+	if !differs(noise) {
+		return false, nil
+	} else if tighter && m.K() >= min(k, segment.Fewest) {
+		if enough, err := f.compactEnough(ctx, orFirst(before), m.K()); enough || err != nil {
+			return false, err
+		}
+	} else if !fresh.model.centers && fresh.solution.Grade.Margin >= cut.Sharp && k > m.K() {
+		return true, nil
+	}
+	for number := range confirmations {
+		other, labels, err := f.refit(ctx, resampleShare, number, v.row)
+		if other == nil || err != nil {
+			return true, err
+		}
+		again := overlap.Count(now, k, labels, other.model.K(), v.copies)
+		for c := range noise {
+			noise[c] = max(noise[c], again.Mismatch(c))
+		}
+		if tighter && !other.model.centers || !tighter && !differs(noise) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// knows reports whether the model was fitted on every one of the rows.
+func (m *Model) knows(ctx context.Context, rows Rows) (bool, error) {
+	if m.centers {
+		return false, nil
+	}
+	nearest, err := m.index.Search(ctx, scaled(rows, m.scales), 1)
+	return err == nil && slices.Max(nearest.Distance) == 0, err
+}
+
+// compactness returns a test of whether k labels of the even view's representatives are nearly as compact as fresh segments.
+func (f *fit) compactness(ctx context.Context, k int) (enough func(labels []int32) bool, err error) {
+	even, err := f.even()
+	if err != nil {
+		return nil, err
+	}
+	p, err := even.points(ctx, f.metric)
+	if err != nil {
+		return nil, err
+	}
+	best, err := segment.Divide(ctx, p, f.forSegments(k, k))
+	return func(labels []int32) bool { return p.Shortfall(labels, best.Labels, k) <= clearShortfall }, err
+}
+
+func (f *fit) compactEnough(ctx context.Context, labels []int32, k int) (bool, error) {
+	enough, err := f.compactness(ctx, k)
+	return err == nil && enough(labels), err
+}
+
+// follow makes c's model one of the previous centers, moved no further than it
+// takes to be nearly as compact as fresh segments: in the previous preparation if
+// that will do, and else in today's. It reports whether it could.
+func (f *fit) follow(ctx context.Context, c *clustering, previous *view) (bool, error) {
+	even, err := f.even()
+	if err != nil {
+		return false, err
+	}
+	previous.representatives = even.representatives
+	p, err := previous.points(ctx, f.metric)
+	if err != nil || floats.HasNaN(p.RawMatrix().Data) {
+		return false, ctx.Err() // The previous preparation cannot read these rows.
+	}
+	centers, err := f.startingCenters(ctx, previous, p)
+	if err != nil {
+		return false, err
+	}
+	k, _ := centers.Dims()
+	enough, err := f.compactness(ctx, k)
+	if err != nil {
+		return false, err
+	}
+	held, err := segment.Nearest(ctx, p, centers)
+	if err != nil {
+		return false, err
+	}
+	for _, v := range []*view{previous, even} {
+		if v == even {
+			if p, err = even.points(ctx, f.metric); err != nil {
+				return false, err
+			}
+			centers, _ = p.Means(held, k)
+		}
+		for range followSteps {
+			labels, err := segment.Nearest(ctx, p, centers)
+			if err != nil {
+				return false, err
+			}
+			means, mass := p.Means(labels, k)
+			if floats.Min(mass) == 0 {
+				break
+			}
+			if enough(labels) {
+				return true, f.modelCenters(ctx, c, v, p, centers)
+			}
+			means.Sub(means, centers)
+			floats.AddScaled(centers.RawMatrix().Data, followStep, means.RawMatrix().Data)
+		}
+	}
+	return false, nil
+}
+
+// startingCenters are the previous model's. Where k is not given, they lose
+// those that have no rows left, and gain one for each new group far from all.
+func (f *fit) startingCenters(ctx context.Context, previous *view, p segment.Points) (*mat.Dense, error) {
+	m, rows := f.Previous, neighbors.Choose(previous.rows, previous.row)
+	a, err := m.ClassifyRows(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	least, most := f.bounds()
+	var centers [][]float64
+	for center, label := range m.labels {
+		if slices.Contains(a.Labels, int(label)+1) || len(centers)+m.K()-center <= least {
+			centers = append(centers, m.index.Row(center))
+		}
+	}
+	var strays Strays
+	strays.Add(rows, a)
+	groups, err := strays.groups(ctx, m, newGroup*float64(p.Len()))
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range groups[:min(len(groups), most-len(centers))] {
+		members := view{rows: group, scales: m.scales}
+		members.row, members.copies = seq.UpTo[int](len(group)), slices.Repeat([]float64{1}, len(group))
+		points, err := members.points(ctx, f.metric)
+		if err != nil {
+			return nil, err
+		}
+		mean, _ := points.Means(make([]int32, len(group)), 1)
+		centers = append(centers, mean.RawRowView(0))
+	}
+	return mat.NewDense(len(centers), len(centers[0]), slices.Concat(centers...)), nil
+}

@@ -1,0 +1,61 @@
+package auto
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
+)
+
+// Natural returns the clusters that have gaps between them. They are fewer than
+// the result's if a k that was given forced some boundary through rows with no
+// gap, or if its boundaries are only the thin places that any sample has.
+func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
+	g := *r.graphs
+	if d = r.Division; r.K == 1 || r.Grade.Margin >= chanceMargin {
+		return d, nil
+	}
+	if g.options.K > 0 {
+		g.options.K, g.options.MaxK, g.options.Stage = 0, r.K, func(string, float64) {}
+		k, _, err := g.ChooseK(ctx)
+		if err == nil && k < r.K {
+			_, d, err = g.chooseCut(ctx, k)
+		}
+		if err != nil {
+			return d, err
+		}
+	}
+	// A mixture that the count chose needs no dip between its components.
+	if byMixture := r.Redrawn && d.K == r.K; !byMixture && g.grade(d).Margin < chanceMargin && r.Modes(d) <= 1 {
+		return cut.Division{K: 1, Labels: make([]int32, g.Nodes()), Loose: d.Loose, Vectors: 1}, nil
+	}
+	return d, nil
+}
+
+// Modes counts the clusters that are clearly denser inside than along their boundaries.
+func (r *Result) Modes(d cut.Division) (modes int) {
+	g := r.graphs
+	lists := g.Lengths()
+	inside, boundary := make([][]float64, d.K), make([][]float64, d.K)
+	for node, c := range d.Labels {
+		near := lists.Index[node*lists.K:][:lists.K]
+		rows := g.Copies[node]
+		for _, j := range near {
+			rows += g.Copies[j]
+		}
+		// The logarithm of the density, up to a constant.
+		density := math.Log(rows) - g.dimension*math.Log(lists.Distance[(node+1)*lists.K-1])
+		inside[c] = append(inside[c], density)
+		if slices.ContainsFunc(near[:min(len(near), fineNeighbors)], func(j int32) bool { return d.Labels[j] != c }) {
+			boundary[c] = append(boundary[c], density)
+		}
+	}
+	upperQuartile := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[3*len(values)/4] }
+	for c := range d.K {
+		if len(boundary[c]) == 0 || upperQuartile(inside[c])-upperQuartile(boundary[c]) > math.Log(modeHeight) {
+			modes++
+		}
+	}
+	return modes
+}

@@ -1,0 +1,104 @@
+package spectral_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/fiedlerdb/fiedler/internal/assignment"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// movedRows flags the rows that are in another cluster, once clusters are matched.
+func movedRows(before, after []int) []bool {
+	shared := make([][]float64, slices.Max(before)+1)
+	for c := range shared {
+		shared[c] = make([]float64, slices.Max(after)+1)
+	}
+	for i, c := range before {
+		shared[c][after[i]]++
+	}
+	heirs, flags := assignment.Best(shared), make([]bool, len(before))
+	for i, c := range before {
+		flags[i] = heirs[c] != after[i]
+	}
+	return flags
+}
+
+func TestStabilityTellsFirmClustersFromArbitraryOnes(t *testing.T) {
+	for name, c := range map[string]struct {
+		*planted
+		k           int
+		least, most float64
+	}{
+		"blobs":             {newPlanted(1).blob(300, 1, 0, 0).blob(300, 1, 12, 0), 2, 1, 1},
+		"blobs that touch":  {newPlanted(1).blob(500, 1, 0, 0).blob(500, 1, 4, 0), 2, 0.95, 1},
+		"a strip":           {newPlanted(1).box(2000, 3, 1), 3, 0.9, 1},
+		"sectors of a bell": {newPlanted(1).blob(1000, 1, make([]float64, 6)...), 4, 0.2, 0.7},
+	} {
+		r := mustFit(t, c.matrix(), spectral.Options{K: c.k, Resample: true})
+		if len(r.Stability) != c.k || slices.Min(r.Stability) < c.least || slices.Max(r.Stability) > c.most {
+			t.Errorf("%s: stability %.2f, want %v to %v", name, r.Stability, c.least, c.most)
+		}
+	}
+}
+
+func TestSureRowsKeepTheirClusterInAFreshFit(t *testing.T) {
+	for name, c := range map[string]struct {
+		draw  func(*planted) *planted
+		k     int
+		least float64 // The share of the rows that must be sure.
+	}{
+		"a wedge":          {func(p *planted) *planted { return p.wedge(2500, 0, 0) }, 5, 0.4},
+		"blobs that touch": {func(p *planted) *planted { return p.blob(800, 1, 0, 0).blob(800, 1, 3.5, 0) }, 2, 0.8},
+		"a round bell":     {func(p *planted) *planted { return p.blob(2000, 1, 0, 0) }, 4, 0},
+	} {
+		var rows, sure, left float64
+		for seed := range uint64(4) {
+			p := c.draw(newPlanted(seed))
+			p.Shuffle(len(p.rows), func(i, j int) { p.rows[i], p.rows[j] = p.rows[j], p.rows[i] })
+			r := mustFit(t, p.matrix(), spectral.Options{K: c.k, Resample: true})
+			p.rows = p.rows[:len(p.rows)*4/5]
+			for i, gone := range movedRows(r.Labels[:len(p.rows)], mustFit(t, p.matrix(), spectral.Options{K: c.k}).Labels) {
+				if rows++; r.Confidence[i] >= 0.9 {
+					if sure++; gone {
+						left++
+					}
+				}
+			}
+		}
+		if sure < c.least*rows || left > 0.05*sure {
+			t.Errorf("%s: of %v rows %v are sure, and %v of those moved", name, rows, sure, left)
+		}
+	}
+}
+
+func TestConfidenceFallsToAHalfAtASegmentsBoundary(t *testing.T) {
+	r := mustFit(t, newPlanted(1).box(3000, 2, 0.5).matrix(), spectral.Options{K: 2, Method: spectral.KMeans, Resample: true})
+	line := newPlanted(1)
+	for x := 0.0; x < 2; x += 0.001 {
+		line.group(1, func() []float64 { return []float64{x, 0.25} })
+	}
+	a := mustClassify(t, r.Model, line.matrix())
+	lowest := slices.Index(a.Confidence, slices.Min(a.Confidence))
+	if math.Abs(line.rows[lowest][0]-1) > 0.05 || math.Abs(float64(a.Confidence[lowest])-0.5) > 0.02 || a.Confidence[500] < 0.99 {
+		t.Errorf("confidence is %v at x = %v, and %v at x = 0.5", a.Confidence[lowest], line.rows[lowest][0], a.Confidence[500])
+	}
+}
+
+func TestAStoredModelKeepsItsDoubts(t *testing.T) {
+	for _, p := range []*planted{newPlanted(1).blob(600, 1, 0, 0, 0), newPlanted(1).blob(300, 1, 0, 0, 0).blob(300, 1, 9, 0, 0)} {
+		r := mustFit(t, p.matrix(), spectral.Options{K: 4, Resample: true})
+		data, err := r.Model.MarshalBinary()
+		var loaded spectral.Model
+		if err == nil {
+			err = loaded.UnmarshalBinary(data)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a := mustClassify(t, &loaded, p.matrix()); !slices.Equal(a.Confidence, r.Confidence) || slices.Min(a.Confidence) > 0.4 {
+			t.Errorf("confidences changed, or the least is %v", slices.Min(a.Confidence))
+		}
+	}
+}
