@@ -87,11 +87,17 @@ func TestGuardNamesABadLoad(t *testing.T) {
 }
 
 func TestGuardSeesASwapOfColumnsThatAreAlike(t *testing.T) {
-	s, _ := generate("x,y", 600, 3, 1, func(r *rand.Rand, g int) row {
-		return row{10*float64(g) + r.NormFloat64(), 10*float64((g+1)%3) + r.NormFloat64()}
+	s, _ := generate("x,y,a,b", 600, 3, 1, func(r *rand.Rand, g int) row {
+		return row{10*float64(g) + r.NormFloat64(), 10*float64((g+1)%3) + r.NormFloat64(), r.Float64(), r.Float64()}
 	})
-	if got := refit(t, changed(s, swap(1, 2)), "", cluster(t, s, "")).HeldBack; !strings.Contains(got, `"x" and "y" look swapped`) {
-		t.Errorf("held back because %q", got)
+	before := cluster(t, s, "")
+	for want, change := range map[string]func(int, row){
+		`"x" and "y" look swapped`: func(_ int, r row) { r[1], r[2] = r[2].(float64)+0.01, r[1].(float64)-0.01 },
+		`"a" and "b" look swapped`: swap(3, 4),
+	} {
+		if got := refit(t, changed(s, change), "", before).HeldBack; !strings.Contains(got, want) {
+			t.Errorf("held back because %q, want %q", got, want)
+		}
 	}
 }
 

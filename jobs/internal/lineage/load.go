@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
@@ -38,14 +39,12 @@ type side struct {
 
 	all    profile.Spread
 	groups map[int32]profile.Spread // By the cluster that the rows' keys had in the version before.
+	paired []float64                // In the rows whose keys both samples have.
 }
 
-func newSide(c *encode.Shown, sample *profile.Sample, groups []int32, rows int64) side {
-	s := side{Shown: c, sample: sample, rows: float64(rows), all: sample.Spread(c.Numbers)}
-	if len(groups) > 0 {
-		s.groups = s.all.By(groups)
-	}
-	return s
+func newSide(c *encode.Shown, sample *profile.Sample, groups []int32, paired []int, rows int64) side {
+	all := sample.Spread(c.Numbers)
+	return side{c, sample, float64(rows), all, all.By(groups), seq.Pick(c.Numbers, paired)}
 }
 
 // levels gives the shares of the values, but for numbers that hardly any rows have.
@@ -66,12 +65,16 @@ func (m *Matching) changedColumns(now *saved.Model, limits spec.Thresholds, same
 		return nil
 	}
 	var changes []change
+	wasRows, isRows := sharedRows(before.Sample.Keys, now.Sample.Keys)
+	// The stored sample starts with the rows that were matched, and may end in a few more outliers.
+	groups := make([]int32, len(now.Sample.Keys))
+	copy(groups, before.IDs(m.rows.ByKey))
 	for i := range before.Sample.Columns {
 		was := &before.Sample.Columns[i]
-		if is := m.rows.Column(was.Name); is != nil && is.Type == was.Type {
+		if is := now.Sample.Column(was.Name); is != nil && is.Type == was.Type {
 			changes = append(changes, change{
-				newSide(was, &before.Sample, before.Sample.Cluster, before.Labelled()),
-				newSide(is, m.rows.Sample, before.IDs(m.rows.ByKey), now.Labelled()),
+				newSide(was, &before.Sample, before.Sample.Cluster, wasRows, before.Labelled()),
+				newSide(is, &now.Sample, groups, isRows, now.Labelled()),
 			})
 		}
 	}
@@ -86,6 +89,20 @@ func (m *Matching) changedColumns(now *saved.Model, limits spec.Thresholds, same
 		reasons = append(reasons[:namedColumns], english.Plural(len(reasons)-namedColumns, "more column", "")+" changed too")
 	}
 	return reasons
+}
+
+// sharedRows finds the places of the keys that two samples have.
+func sharedRows(before, now []string) (was, is []int) {
+	places := make(map[string]int, len(before))
+	for i, key := range before {
+		places[key] = i
+	}
+	for i, key := range now {
+		if place, ok := places[key]; ok {
+			was, is = append(was, place), append(is, i)
+		}
+	}
+	return was, is
 }
 
 // emptied names the columns that have turned NULL or, where a job has chosen its columns anew, unfit.
@@ -185,7 +202,7 @@ func roughly(factor float64) string {
 // limit, and at most half as far from what the other was. It returns the other columns.
 func swaps(changes []change, limit float64) (reasons []string, others []change) {
 	swapped := map[string]bool{}
-	for _, distance := range []func(was, is side) float64{overall, byKey} {
+	for _, distance := range []func(was, is side) float64{overall, byCluster, byRow} {
 		var moved []change
 		for _, c := range changes {
 			if min(c.was.all.Len(), c.is.all.Len()) >= fewValues && len(moved) < swapColumns && distance(c.was, c.is) > limit {
@@ -207,9 +224,9 @@ func swaps(changes []change, limit float64) (reasons []string, others []change) 
 
 func overall(was, is side) float64 { return was.all.Distance(is.all) }
 
-// byKey is the mean distance within the old clusters. It tells apart columns
+// byCluster is the mean distance within the old clusters. It tells apart columns
 // that have the same values, but in different rows.
-func byKey(was, is side) float64 {
+func byCluster(was, is side) float64 {
 	sum, rows := 0.0, 0.0
 	for _, id := range slices.Sorted(maps.Keys(was.groups)) {
 		if part := is.groups[id]; part.Len() >= fewValues {
@@ -218,4 +235,14 @@ func byKey(was, is side) float64 {
 		}
 	}
 	return sum / max(1, rows)
+}
+
+// byRow is the share of the paired rows whose values differ. It tells apart columns that are alike even within clusters.
+func byRow(was, is side) (share float64) {
+	for i, x := range was.paired {
+		if cmp.Compare(x, is.paired[i]) != 0 && len(was.paired) >= fewValues { // NULL equals NULL.
+			share += 1 / float64(len(was.paired))
+		}
+	}
+	return share
 }
