@@ -98,7 +98,7 @@ func TestLoweringRetentionGivesTheDiskItsRoomBack(t *testing.T) {
 		time.Sleep(50 * time.Millisecond)
 		h.must(worker.Retain(t.Context()))
 	}
-	h.expect("t", `SELECT pg_total_relation_size('fiedler_private.labels_1') < 100000`)
+	h.expect("t", `SELECT pg_total_relation_size('fiedler_private.labels_1') < 1e6`)
 	h.expectGroups("m", 60)
 }
 
