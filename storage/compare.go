@@ -33,8 +33,7 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 		sql = fmt.Sprintf(`SELECT coalesce(cluster, 0) FROM %s LEFT JOIN %s a ON %s ORDER BY place`, wanted, labels, match)
 	}
 
-	tx, err := s.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL search_path = pg_catalog, pg_temp;
-		SET LOCAL enable_nestloop = off; SET LOCAL jit = off`})
+	tx, err := s.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: `SET LOCAL enable_nestloop = off; SET LOCAL jit = off`})
 	if err != nil {
 		return nil, err
 	}

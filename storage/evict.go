@@ -30,7 +30,7 @@ const marks = `(
 
 // evictEndedAttempts ends the sessions that attempts have left open, where this
 // role may. An attempt claimed since the statement began has a later claim, so is spared.
-func (s *Store) evictEndedAttempts(ctx context.Context) error {
+func (s Queues) evictEndedAttempts(ctx context.Context) error {
 	// All are told before any is waited for: a worker that is alive would meanwhile put its others to new use.
 	_, err := s.pool.Exec(ctx, `
 		SELECT pg_catalog.pg_terminate_backend(pid, 1000) FROM pg_catalog.unnest((

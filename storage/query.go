@@ -18,8 +18,8 @@ type connection interface {
 // transaction without the role's timeouts.
 func longBatch() *pgx.Batch {
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT ` + pool.NoTimeouts + `, pg_catalog.set_config('jit', 'off', true),
-		pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('work_mem', '64MB', true)`)
+	batch.Queue(`SELECT ` + pool.NoTimeouts + `, ` + pool.OwnPath + `,
+		pg_catalog.set_config('jit', 'off', true), pg_catalog.set_config('work_mem', '64MB', true)`)
 	return batch
 }
 

@@ -13,7 +13,7 @@ import (
 // whatever is in use, and is cheap when there is nothing to do. It needs the
 // right to work.
 func (s *Store) Retain(ctx context.Context) error {
-	if err := s.evictEndedAttempts(ctx); err != nil {
+	if err := s.Queues.evictEndedAttempts(ctx); err != nil {
 		return err
 	}
 	for more := true; more; {
@@ -23,10 +23,9 @@ func (s *Store) Retain(ctx context.Context) error {
 			return explain(err)
 		}
 	}
-	rows, _ := s.pool.Query(ctx, `SELECT run, labels FROM fiedler_private.dead_run ORDER BY run`)
-	dead, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ Run, Labels int32 }])
+	dead, err := queryStructs[struct{ Run, Labels int32 }](ctx, s.pool, `SELECT run, labels FROM fiedler_private.dead_run ORDER BY run`)
 	if err != nil {
-		return explain(err)
+		return err
 	}
 	swept := map[int32]bool{}
 	for _, d := range dead {

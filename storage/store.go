@@ -62,10 +62,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &database{connections}
+	db, workers := &database{connections}, &database{connections.Strict()}
 	s := &Store{
 		database: db, Jobs: Jobs{db}, Models: Models{db}, Results: Results{db}, Sources: Sources{db},
-		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{db}, Workers: Workers{db},
+		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{workers}, Workers: Workers{workers},
 	}
 	if s.foundVersion, err = migrations.Apply(ctx, s.pool.Pool); err != nil {
 		s.Close()

@@ -211,3 +211,33 @@ func TestAStoredNameNeverPassesToAnotherRoleUnnoticed(t *testing.T) {
 	h.runSchedule("fit")
 	h.expect("t", `SELECT last_error LIKE '%fiedler_results.m belonged to role%' FROM fiedler.schedules WHERE name = 'fit'`)
 }
+
+func TestNothingOnTheSearchPathStandsInForPostgresOwn(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	stranger, worker := h.stranger(), h.with(RightWork)
+	h.exec(`GRANT CREATE ON SCHEMA public TO PUBLIC; CREATE TYPE side AS ENUM ('left');
+		CREATE TABLE points AS SELECT 'left'::side AS side, id::varchar AS id, x, y FROM (` + blobs(1, 60) + `) b;
+		ALTER TABLE points ADD PRIMARY KEY (side, id); GRANT SELECT ON points TO PUBLIC`)
+	// Each fits its arguments better than what Postgres has.
+	const trap = `CREATE FUNCTION trap(%s) RETURNS %s LANGUAGE plpgsql AS 'BEGIN RAISE ''called as the worker''; END';`
+	stranger.exec(fmt.Sprintf(trap, "integer", "integer[]") + `CREATE AGGREGATE array_agg(integer) (SFUNC = int4pl, STYPE = integer, FINALFUNC = trap)`)
+	for _, o := range [][3]string{{"=", "side", "boolean"}, {"=", "varchar", "boolean"}} {
+		stranger.exec(fmt.Sprintf(trap+`CREATE OPERATOR %s (LEFTARG = %s, RIGHTARG = %[4]s, FUNCTION = trap)`, o[1]+", "+o[1], o[2], o[0], o[1]))
+	}
+	for range 2 {
+		worker.succeed(h.submit(spec.KindCluster, "m", "points", byXY))
+	}
+	h.must(worker.Retain(t.Context()))
+	worker.expectError("called as the worker", `SELECT array_agg(1)`)
+}
+
+func TestExplainingReadsNoSourceThatHasGainedCode(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	stranger := h.stranger()
+	h.fit("m", "theirs.points")
+	h.expect("theirs.points", `SELECT fiedler_private.fitted_relation('m', 1)`)
+	stranger.exec(`CREATE INDEX ON theirs.points ((id + theirs.f()))`)
+	h.expect("NULL", `SELECT fiedler_private.fitted_relation('m', 1)`)
+}

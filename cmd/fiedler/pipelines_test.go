@@ -32,6 +32,16 @@ func (s terminalSession) startWorker() {
 	}
 }
 
+// runAsDBT stands in for dbt where that is not installed: it rebuilds a model as a table, and after the commit runs its hook.
+func (s terminalSession) runAsDBT(model string) {
+	name := strings.TrimSuffix(filepath.Base(strings.Fields(model)[1]), ".sql")
+	model = regexp.MustCompile(`{{ ref\('(\w+)'\) }}`).ReplaceAllString(strings.ReplaceAll(model, "{{ this }}", `"postgres"."public"."`+name+`"`), "$1")
+	s.fiedler("sql", "DROP TABLE IF EXISTS "+name+"; CREATE TABLE "+name+" AS "+model[strings.LastIndex(model, "SELECT"):])
+	if hook := regexp.MustCompile(`"sql": "(.*)", "transaction": false`).FindStringSubmatch(model); hook != nil {
+		s.fiedler("sql", hook[1])
+	}
+}
+
 func TestPipelines(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartPostgres(t)
@@ -55,7 +65,7 @@ func TestPipelines(t *testing.T) {
 	}{
 		"Pipelines":                      {"", 1, "SELECT id, id % 3 FROM customers"},
 		"An SQL script":                  {"", 2, "SELECT id, cluster FROM fiedler_results.segments_customers WHERE version = 2"},
-		"dbt":                            {"command -v dbt", 2, "SELECT id, s.cluster FROM segmented s JOIN fiedler_results.shoppers USING (id) WHERE version = 2"},
+		"dbt":                            {"", 2, "SELECT id, s.cluster FROM segmented s JOIN fiedler_results.shoppers USING (id) WHERE version = 2"},
 		"Airflow or cron":                {"", 2, "SELECT id, cluster FROM fiedler_results.nightly WHERE version = 1"},
 		"Python with pandas":             {"python3 -c 'import pandas, sqlalchemy, psycopg2'", 1, "SELECT id, cluster FROM fiedler_results.frame"},
 		"A column of your own table":     {"", 1, "SELECT id, segment FROM customers"},
@@ -73,8 +83,14 @@ func TestPipelines(t *testing.T) {
 			for range recipe.nights {
 				for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(here.Replace(text), -1) {
 					language, code := block[1], block[2]
-					if language == "jinja" {
+					switch _, noDBT := exec.LookPath("dbt"); {
+					case language == "jinja" && noDBT == nil:
 						write(strings.Fields(code)[1], code)
+						continue
+					case language == "jinja":
+						s.runAsDBT(code)
+						continue
+					case title == "dbt" && noDBT != nil:
 						continue
 					}
 					command := map[string]*exec.Cmd{

@@ -5,18 +5,23 @@ FROM fiedler_private.visible_version, jsonb_to_recordset(outcome -> 'clusters') 
 CALL fiedler_private.allow('read submit work', 'fiedler.rules');
 
 -- fitted_relation names the relation that a version was fitted on, if it is
--- still there and the caller can read it without running another role's code.
+-- still there and in the same hands, and the caller can read it without running distrusted code.
 CREATE OR REPLACE FUNCTION fiedler_private.fitted_relation(model text, version integer) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model := fiedler_private.readable_model(model);
     wanted text;
+    was name;
+    c pg_class;
 BEGIN
-    SELECT coalesce(quote_ident(j.relation[1]) || '.' || quote_ident(j.relation[2]), v.source) INTO wanted
+    SELECT coalesce(quote_ident(j.relation[1]) || '.' || quote_ident(j.relation[2]), v.source), j.source_owner INTO wanted, was
     FROM fiedler_private.version v LEFT JOIN fiedler_private.job j ON j.id = v.job_id
     WHERE (v.model_id, v.version) = (m.id, fitted_relation.version);
-    RETURN (SELECT wanted FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE format('%I.%I', n.nspname, c.relname) = wanted
-                AND (c.relowner = fiedler_private.caller() OR c.relkind IN ('r', 'p', 'm') AND NOT c.relrowsecurity));
+    SELECT r.* INTO c FROM pg_class r JOIN pg_namespace n ON n.oid = relnamespace WHERE format('%I.%I', nspname, relname) = wanted;
+    IF NOT FOUND OR pg_get_userbyid(c.relowner) <> was AND c.relowner <> m.owner OR c.relrowsecurity AND c.relowner <> fiedler_private.caller()
+        OR EXISTS (SELECT FROM fiedler_private.code_in(c.oid) WHERE owner <> fiedler_private.caller() AND fiedler_private.distrusts(owner)) THEN
+        RETURN NULL;
+    END IF;
+    RETURN wanted;
 END $$;
 CALL fiedler_private.allow('read submit work', 'fiedler_private.fitted_relation');

@@ -41,23 +41,13 @@ func (c *Pinned) SendLast(ctx context.Context, batch *pgx.Batch) error {
 }
 
 // Exec runs a statement.
-func (c *Pinned) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
-	batch := &pgx.Batch{}
-	batch.Queue(sql, args...).Exec(func(t pgconn.CommandTag) error {
-		tag = t
-		return nil
-	})
-	err = c.Send(ctx, batch)
-	return tag, err
+func (c *Pinned) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	return exec(ctx, c.Send, sql, args)
 }
 
 // QueryRow runs a query when its row is scanned.
 func (c *Pinned) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return rowFunc(func(dest ...any) error {
-		batch := &pgx.Batch{}
-		batch.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(dest...) })
-		return c.Send(ctx, batch)
-	})
+	return queryRow(ctx, c.Send, sql, args)
 }
 
 // BeginTx lends the open transaction, after any BeginQuery. Given an isolation

@@ -10,6 +10,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,9 +26,20 @@ const NoTimeouts = `pg_catalog.set_config('statement_timeout', '0', true),
 	pg_catalog.set_config('idle_in_transaction_session_timeout', '0', true),
 	CASE WHEN pg_catalog.current_setting('transaction_timeout', true) IS NOT NULL THEN pg_catalog.set_config('transaction_timeout', '0', true) END`
 
+// OwnPath is a select item that leaves only Postgres's own schema on the search path, for the rest of a
+// transaction. Whoever can create in another could have a function that fits its arguments better than
+// Postgres's, such as array_agg(integer), and so run with the rights of the worker that meant that one.
+const OwnPath = `pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)`
+
 // Pool is a pool whose brief calls wait for their turn when the server takes no more connections.
 type Pool struct {
 	*pgxpool.Pool
+	*usage
+	strict bool
+}
+
+// usage is what a pool and its strict form share.
+type usage struct {
 	holdable *semaphore.Weighted // Connections that may be held for long: all but one.
 	turn     sync.Mutex          // Of reservations, while connections are scarce.
 
@@ -48,10 +60,13 @@ func Open(ctx context.Context, url string) (*Pool, error) {
 	config.ShouldPing = func(ctx context.Context, p pgxpool.ShouldPingParams) bool {
 		return p.IdleDuration > time.Second && ctx.Value(pinning{}) == nil
 	}
-	p := &Pool{holdable: semaphore.NewWeighted(int64(config.MaxConns - 1)), stopListening: func() {}}
+	p := &Pool{usage: &usage{holdable: semaphore.NewWeighted(int64(config.MaxConns - 1)), stopListening: func() {}}}
 	p.Pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	return p, err
 }
+
+// Strict returns the pool with Exec, QueryRow and Send under [OwnPath], as a [Pinned] connection always is.
+func (p *Pool) Strict() *Pool { return &Pool{Pool: p.Pool, usage: p.usage, strict: true} }
 
 // isFull reports whether the server has turned a connection down because it has too many.
 func isFull(err error) bool {
@@ -88,6 +103,9 @@ func (p *Pool) with(ctx context.Context, call func(*pgxpool.Conn) error) error {
 
 // Exec runs a statement.
 func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
+	if p.strict {
+		return exec(ctx, p.Send, sql, args)
+	}
 	err = p.with(ctx, func(conn *pgxpool.Conn) error {
 		tag, err = conn.Exec(ctx, sql, args...)
 		return err
@@ -97,6 +115,9 @@ func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Co
 
 // QueryRow runs a query when its row is scanned.
 func (p *Pool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	if p.strict {
+		return queryRow(ctx, p.Send, sql, args)
+	}
 	return rowFunc(func(dest ...any) error {
 		return p.with(ctx, func(conn *pgxpool.Conn) error { return conn.QueryRow(ctx, sql, args...).Scan(dest...) })
 	})
@@ -104,7 +125,30 @@ func (p *Pool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 
 // Send runs a batch as one transaction.
 func (p *Pool) Send(ctx context.Context, batch *pgx.Batch) error {
+	if p.strict {
+		batch.QueuedQueries = slices.Insert(batch.QueuedQueries, 0, &pgx.QueuedQuery{SQL: `SELECT ` + OwnPath})
+	}
 	return p.with(ctx, func(conn *pgxpool.Conn) error { return conn.SendBatch(ctx, batch).Close() })
+}
+
+type sender func(context.Context, *pgx.Batch) error
+
+func exec(ctx context.Context, send sender, sql string, args []any) (tag pgconn.CommandTag, err error) {
+	batch := &pgx.Batch{}
+	batch.Queue(sql, args...).Exec(func(t pgconn.CommandTag) error {
+		tag = t
+		return nil
+	})
+	err = send(ctx, batch)
+	return tag, err
+}
+
+func queryRow(ctx context.Context, send sender, sql string, args []any) pgx.Row {
+	return rowFunc(func(dest ...any) error {
+		batch := &pgx.Batch{}
+		batch.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(dest...) })
+		return send(ctx, batch)
+	})
 }
 
 type rowFunc func(dest ...any) error

@@ -75,7 +75,7 @@ func (p *Pool) pinLeavingOne(ctx context.Context, n int, marks string) (pinned [
 		}
 	}
 	begin := `BEGIN ISOLATION LEVEL READ COMMITTED;`
-	setup := `SELECT ` + NoTimeouts + `, ` + marks
+	setup := `SELECT ` + NoTimeouts + `, ` + OwnPath + `, ` + marks
 	for len(pinned) < n && err == nil {
 		c := &Pinned{pool: p, begin: begin + setup, setup: setup}
 		if c.conn, err = p.answering(ctx, wait, c.begin); err == nil {
