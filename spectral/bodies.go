@@ -38,18 +38,17 @@ type bodies struct {
 	discrete int
 }
 
-func (f *fit) newBodies(ctx context.Context, s *space.Space, natural cut.Division) (b *bodies, err error) {
-	b = &bodies{k: natural.K}
+// probe takes the rows that show the bodies.
+func (f *fit) probe(ctx context.Context, b *bodies, s *space.Space, natural cut.Division) (err error) {
 	v, t := f.given, f.sample.Table
-	if t != nil && t.Discrete > 0 {
+	if b.discrete = f.discrete(); b.discrete > 0 {
 		if v, err = f.even(); err != nil {
-			return nil, err
+			return err
 		}
-		b.discrete = t.Discrete
 	}
 	v = v.head(probeRows)
 	if b.points, err = v.points(ctx, f.metric); err != nil {
-		return nil, err
+		return err
 	}
 	if b.discrete == 0 {
 		b.measured = b.points
@@ -57,11 +56,11 @@ func (f *fit) newBodies(ctx context.Context, s *space.Space, natural cut.Divisio
 		b.measured = b.points.Columns(t.Measured)
 	}
 	if b.tails, err = f.tails(ctx, v); err != nil {
-		return nil, err
+		return err
 	}
 	nearest, err := s.Index.Search(ctx, neighbors.Choose(s.Rows, v.row), 1)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.nodes = seq.Pick(s.Node, orFirst(nearest.Index))
 	b.labels, b.members = seq.Pick(natural.Labels, b.nodes), make([][]int, natural.K)
@@ -70,9 +69,7 @@ func (f *fit) newBodies(ctx context.Context, s *space.Space, natural cut.Divisio
 			b.members[b.labels[i]] = append(b.members[b.labels[i]], i)
 		}
 	}
-	b.shares = cut.Sizes(natural.Labels, s.Copies, natural.K)
-	floats.Scale(1/floats.Sum(b.shares), b.shares)
-	return b, nil
+	return nil
 }
 
 // tails gives the representatives' own values in each column whose tail was compressed.
@@ -149,20 +146,11 @@ func (b *bodies) undivided(ctx context.Context) (bool, error) {
 	return form == continuum || b.k == 1, err
 }
 
-// arbitrary reports whether the natural clusters of a table with discrete columns
-// say less than segments would. Such a table always has gaps. They count if the
-// clusters are as compact as segments, or else if they are whole shapes that the
-// measurements part, or that one category parts because nothing else could.
-func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, o segment.Options) (bool, error) {
-	if !divide && b.k > 1 && b.k <= b.points.Len() {
-		best, err := segment.Divide(ctx, b.points, o)
-		if err != nil || b.points.Shortfall(b.labels, best.Labels, b.k) <= looseClusters {
-			return false, err
-		}
-	}
-	if undivided || b.measured.Len() == 0 || b.discrete > 1 && !b.measured.Parted(b.labels, b.k) {
-		return true, nil
-	}
+// arbitrary reports whether the natural clusters of a table with discrete columns say less
+// than segments would. Such a table always has gaps. They count if the clusters are whole
+// shapes that the measurements part, or that one category parts because nothing else could.
+// They also count if the clusters are as compact as segments, unless that halves a continuum.
+func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) (bool, error) {
 	shapeless := 0.0
 	for body, share := range b.shares {
 		form, err := b.form(ctx, body)
@@ -173,7 +161,17 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, o segmen
 			shapeless += share
 		}
 	}
-	return shapeless > 1-bulk, nil
+	measured, whole := b.measured.Len() > 0, shapeless <= 1-bulk
+	parted := measured && b.measured.Parted(b.labels, b.k)
+	if whole && !undivided && (parted || b.discrete == 1) {
+		return false, nil
+	}
+	least, _ := f.segmentBounds()
+	if divide || b.k == 1 || b.k > b.points.Len() || b.k < least && measured && !whole && !parted {
+		return true, nil
+	}
+	best, err := segment.Divide(ctx, b.points, f.forSegments(b.k, b.k))
+	return err == nil && b.points.Shortfall(b.labels, best.Labels, b.k) > looseClusters, err
 }
 
 // graphFollows reports whether the graph's cut within the natural clusters

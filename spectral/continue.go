@@ -43,7 +43,10 @@ func (f *fit) continued(ctx context.Context, fresh *clustering) (*clustering, er
 		!m.centers && fresh.space == nil || f.sample.Previous != nil && f.sample.Strays != nil {
 		return fresh, nil
 	}
-	if !fresh.model.centers || !m.centers || f.method() == KMeans && f.K == 0 && m.K() != fresh.model.K() {
+	// Segments are judged by their variance alone, unless the fresh fit has found gaps
+	// that they lack: gaps between discrete values come and go with the columns' weights.
+	gaps := !fresh.model.centers && (f.discrete() == 0 || fresh.model.K() > m.K()) || f.method() == KMeans && fresh.model.K() != m.K()
+	if !m.centers || gaps {
 		if better, err := f.clearlyDiffers(ctx, fresh, previous); better || err != nil {
 			return fresh, err
 		}

@@ -198,7 +198,7 @@ func (f *fit) cluster(ctx context.Context) (c *clustering, err error) {
 	switch m := f.method(); {
 	case f.K == 0 && (m == KMeans || m == Gaussian && f.Radius == 0):
 		return f.withAutosK(ctx)
-	case m == KMeans:
+	case m == KMeans, m == Auto && f.sample.Table != nil && f.K > len(f.given.row): // The graph's columns tell too few rows apart.
 		c = &clustering{}
 		return c, f.drawSegments(ctx, c, f.K, f.K)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/segment"
@@ -12,50 +14,83 @@ import (
 // segment replaces the graph's boundaries by compact ones where the rows have no gaps.
 // Directions are left to the graph, and other distances have no means.
 func (f *fit) segment(ctx context.Context, c *clustering) error {
-	if f.metric.Func != nil || f.Distance != "" && f.Distance != Euclidean && f.Distance != Haversine {
+	least, most := f.segmentBounds()
+	if f.metric.Func != nil || f.Distance != "" && f.Distance != Euclidean && f.Distance != Haversine || most == 1 {
 		return nil
 	}
 	natural, err := c.solution.auto.Natural(ctx)
 	if err != nil {
 		return err
 	}
-	b, err := f.newBodies(ctx, c.space, natural)
-	if errors.Is(err, errTooLarge) {
+	b := &bodies{k: natural.K, shares: cut.Sizes(natural.Labels, c.space.Copies, natural.K)}
+	floats.Scale(1/floats.Sum(b.shares), b.shares)
+	if f.discrete() == 0 && (b.k == f.K || f.K == 0 && floats.Max(b.shares) < bulk) {
+		return nil
+	}
+	if err := f.probe(ctx, b, c.space, natural); errors.Is(err, errTooLarge) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	least, most := f.segmentBounds()
-	undivided, err := b.undivided(ctx)
-	if err != nil || most == 1 {
+	remedy, err := b.remedy(ctx, c.solution, f)
+	switch {
+	case err != nil:
 		return err
-	}
-	divide := natural.K < f.K || f.K == 0 && undivided && natural.K < most
-	if b.discrete > 0 {
-		if arbitrary, err := b.arbitrary(ctx, divide, undivided, f.forSegments(natural.K, natural.K)); err != nil {
-			return err
-		} else if arbitrary {
-			return f.drawSegments(ctx, c, least, most)
-		}
-	}
-	if !divide && natural.K < c.solution.K {
+	case remedy == segmentAll:
+		return f.drawSegments(ctx, c, least, most)
+	case remedy == segmentWithin:
+		return f.divideBodies(ctx, c, natural, max(least, natural.K+1), most)
+	case f.K == 0 && natural.K < c.solution.K:
 		c.candidates = []Candidate{}
 		return c.solution.redivide(ctx, natural.Labels, natural.K)
-	} else if !divide {
-		return nil
+	case natural.K < f.K && c.solution.auto.Modes(c.solution.Division) < f.K:
+		c.solution.kind = Segments
 	}
-	if f.K > 0 {
-		if follows, err := b.graphFollows(ctx, c.solution); follows || err != nil {
-			if c.solution.auto.Modes(c.solution.Division) < f.K {
-				c.solution.kind = Segments
-			}
-			return err
+	return nil
+}
+
+// remedy is what is done about the graph's cut.
+type remedy int
+
+const (
+	keepCut       remedy = iota
+	segmentWithin        // Draw segments within the natural clusters.
+	segmentAll           // Draw segments in all the rows, whatever gaps they have.
+)
+
+func (b *bodies) remedy(ctx context.Context, sol *solution, f *fit) (remedy, error) {
+	_, most := f.segmentBounds()
+	undivided, err := b.undivided(ctx)
+	if err != nil {
+		return keepCut, err
+	}
+	divide := b.k < f.K || f.K == 0 && undivided && b.k < most
+	if b.discrete > 0 {
+		if arbitrary, err := b.arbitrary(ctx, divide, undivided, f); arbitrary || err != nil {
+			return segmentAll, err
 		}
 	}
-	if natural.K == 1 {
-		return f.drawSegments(ctx, c, least, most)
+	if divide && f.K > 0 {
+		follows, err := b.graphFollows(ctx, sol)
+		if divide = !follows; err != nil {
+			return keepCut, err
+		}
 	}
-	return f.divideBodies(ctx, c, natural, max(least, natural.K+1), most)
+	switch {
+	case !divide:
+		return keepCut, nil
+	case b.k == 1:
+		return segmentAll, nil
+	}
+	return segmentWithin, nil
+}
+
+// discrete is [Table.Discrete], or 0 if there is no table.
+func (f *fit) discrete() int {
+	if f.sample.Table == nil {
+		return 0
+	}
+	return f.sample.Table.Discrete
 }
 
 // segmentBounds are the fewest and the most segments that a fit may give.
