@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -102,6 +103,7 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 		scan.Columns = append(scan.Columns, table.RowNumber)
 	}
 	var refs []table.Ref
+	var size int64
 	err := c.Source.Scan(ctx, scan, func(b *table.Batch) error {
 		for i := range b.Rows {
 			refs = append(refs, table.Ref{Batch: b, Row: i})
@@ -110,7 +112,8 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 			return spec.Refuse("a matrix can have at most %d rows, and the source has more", maxMatrix).
 				Advise("if it is one, give its largest similarities as a list of edges")
 		}
-		return ctx.Err()
+		size += b.Size() // The rows will be gathered in a copy.
+		return cmp.Or(ctx.Err(), allowance.Ask(ctx, int(size)))
 	})
 	if err == nil && len(refs) == 0 {
 		err = errNoRows

@@ -17,7 +17,8 @@ const (
 	streamBytes  = 64 << 20 // Batches on their way in and labels on their way out.
 	nodeBytes    = 900      // A row in the graph: its neighbours, links and coarser levels.
 	clusterBytes = 40       // That row's place in the eigensolver's blocks, for each cluster.
-	linkBytes    = 48       // A link beyond the usual few, or a given edge.
+	linkBytes    = 48       // A link beyond the usual few, or a cell of a matrix.
+	edgeBytes    = 48       // A given edge, as read and in the graph, with its share of the nodes.
 	keyBytes     = 24
 )
 
@@ -27,7 +28,8 @@ type Need struct {
 	Advice string // What to change to need less, to end a refusal with.
 }
 
-// ClusterNeed estimates a cluster job's peak memory before anything is read.
+// ClusterNeed estimates a cluster job's peak memory before anything is read. A job that finds
+// more nodes or clusters than is usual asks for the rest as it goes: see package allowance.
 func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	rows := max(1, schema.Rows)
 	k := int64(options.K)
@@ -37,9 +39,9 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	perNode := nodeBytes + clusterBytes*k
 	switch options.Input {
 	case spec.InputEdges, spec.InputBipartite:
-		return Need{baseBytes + rows*(2*linkBytes+perNode/4), "cluster fewer edges"}
-	case InputMatrix:
-		return Need{baseBytes + 2*schema.Bytes + rows*(perNode+min(rows, maxMatrix)*2*linkBytes), "give the largest similarities as a list of edges"}
+		return Need{baseBytes + rows*edgeBytes, "cluster fewer edges, or ask for fewer clusters"}
+	case spec.InputMatrix:
+		return Need{baseBytes + schema.Bytes + rows*(perNode+min(rows, maxMatrix)*linkBytes), "give the largest similarities as a list of edges"}
 	default:
 	}
 	sources := schema.Columns
@@ -65,6 +67,8 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 		need.Advice = fmt.Sprintf("remove the option exact, which puts all %d rows in the graph", rows)
 	case options.Neighbors > 100:
 		need.Advice = "ask for fewer neighbors"
+	case options.K == 0:
+		need.Advice = "use fewer columns, or give k or a low max_k"
 	default:
 		need.Advice = "use fewer columns or ask for fewer clusters"
 	}

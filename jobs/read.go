@@ -1,11 +1,13 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -57,7 +59,8 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		}
 		r.add(b, hashes)
 		progress(min(1, float64(r.total)/float64(max(1, schema.Rows))))
-		return ctx.Err()
+		// Rows can be far larger than the catalog says, and the sample will be gathered in a copy.
+		return cmp.Or(ctx.Err(), allowance.Ask(ctx, int(r.keptSize/r.total)*len(r.slots)))
 	})
 	if err != nil {
 		return encode.Sample{}, err

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
@@ -42,6 +43,9 @@ func (g Graph) edges(yield func(Edge) bool) {
 	}
 }
 
+// nodeBytes is about the most that the search for communities, and then the result, take for each node.
+const nodeBytes = 110
+
 // FitGraph clusters the nodes of a graph. It cuts one that was drawn from distances at its
 // necks, and finds the communities of any other. Naming a Laplacian asks for the
 // textbook's cut by it. A node that no path links to its cluster is an outlier.
@@ -58,9 +62,15 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	}
 	signed := links
 	if g.Matrix && slices.ContainsFunc(links.Weight, func(w float64) bool { return w <= 0 }) {
+		if err := allowance.Ask(ctx, 12*len(links.Target)); err != nil {
+			return nil, err
+		}
 		signed = links.Clone()
 	}
 	links.DropNonPositive()
+	if err := allowance.Ask(ctx, nodeBytes*g.Nodes); err != nil {
+		return nil, err
+	}
 	given := newGiven(links, g.Earlier, o, progress)
 	if result, err = given.fit(ctx); err != nil {
 		return nil, err

@@ -89,3 +89,34 @@ func TestBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobGrowsWaitsYieldsOrIsTooLarge(t *testing.T) {
+	b := newBudget(100, 4)
+	first, second := &grant{need: need{20, true}}, &grant{need: need{20, true}}
+	b.admit(first.need)
+	b.admit(second.need)
+	want := func(g *grant, heap, bytes int64, want verdict, free int64) {
+		t.Helper()
+		if got := b.grow(g, heap, bytes); got != want || b.free() != free {
+			t.Fatalf("%d more beside %d: verdict %d with %d free, want %d with %d", bytes, heap, got, b.free(), want, free)
+		}
+	}
+	want(first, 30, 40, granted, 30)
+	want(second, 30, 40, mustWait, 0) // The first has yet to take its own.
+	b.taken(40)
+	want(first, 70, 40, mustYield, 0)
+	b.release(first.need)
+	want(second, 20, 40, granted, 0)
+	b.taken(40)
+	b.stopWaiting(second)
+	want(second, 60, 41, tooLarge, 40)
+}
+
+// Not parallel, for the same reason. The estimate cannot know that each edge brings a node.
+func TestJobThatOutgrowsItsWorkerIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.exec(`CREATE TABLE chain AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 100000) i`)
+	r.start(Config{Memory: 256 << 20})
+	job := get[int64](r, `SELECT fiedler.cluster('m', 'chain', '{"input": "edges", "laplacian": "symmetric", "k": 100}')`)
+	contains(t, r.ends(job, "failed 1"), "needs about", "fewer clusters")
+}

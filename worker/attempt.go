@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -88,11 +89,13 @@ func (w *worker) run(ctx context.Context, a *storage.Attempt, p *progress) (err 
 	}
 	defer session.Close(ctx)
 
-	granted, err := w.admit(ctx, a, session.Schema(), session.Need())
-	if err != nil {
+	estimate := session.Need()
+	share := &grant{worker: w, attempt: a, advice: estimate.Advice}
+	if share.need, err = w.admit(ctx, a, session.Schema(), estimate); err != nil {
 		return err
 	}
-	defer w.budget.release(granted)
+	defer share.release()
+	ctx = allowance.With(ctx, share.hold)
 
 	others := helpers{w, a, session}
 	if a.Kind == spec.KindCluster {

@@ -28,7 +28,7 @@ func memoryLimit(asked int64) int64 {
 // would otherwise let the heap double. A lower GOMEMLIMIT stands.
 func limitHeap(limit int64) (restore func()) {
 	before := debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(before, limit-limit/8))
+	debug.SetMemoryLimit(min(before, max(budgetOf(limit), limit/2)))
 	return func() { debug.SetMemoryLimit(before) }
 }
 
@@ -55,6 +55,8 @@ type budget struct {
 	mu           sync.Mutex
 	used         int64
 	large, small int
+	promised     int64  // To steps that are still taking it.
+	waiting      *grant // A running job that waits for more. No large job starts meanwhile.
 }
 
 func newBudget(total int64, slots int) *budget {
@@ -67,7 +69,7 @@ func (b *budget) admit(n need) bool {
 	defer b.mu.Unlock()
 	fits := b.used+n.bytes <= b.total
 	switch {
-	case n.large && (fits || b.large == 0) && b.large < b.maxLarge:
+	case n.large && (fits || b.large == 0) && b.large < b.maxLarge && b.waiting == nil:
 		// The first does not wait for small jobs, which may never stop coming:
 		// they end before it has taken much.
 		b.large++
@@ -95,11 +97,11 @@ func (b *budget) release(n need) {
 func (b *budget) free() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch b.large {
-	case 0:
-		return b.total
-	case b.maxLarge:
+	switch {
+	case b.large == b.maxLarge || b.waiting != nil:
 		return 0
+	case b.large == 0:
+		return b.total
 	}
 	return max(0, b.total-b.used)
 }

@@ -3,7 +3,9 @@ package affinity
 import (
 	"context"
 	"math"
+	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
@@ -85,9 +87,14 @@ func (k Kernel) Graph(ctx context.Context, lists neighbors.Lists, copies []float
 	if lists.K == 0 {
 		return graph.FromEdges(n, nil), nil
 	}
-	reach := make([]float64, n)
+	reach, links := make([]float64, n), 0
 	for i := range reach {
 		reach[i] = k.Reach(lists, i)
+		within, _ := slices.BinarySearch(lists.Distance[i*lists.K:][:lists.K], reach[i])
+		links += within
+	}
+	if err := allowance.Ask(ctx, linkBytes*links); err != nil {
+		return nil, err
 	}
 	grain := 1 + 32768/lists.K
 	parts := make([][]graph.Edge, (n+grain-1)/grain)

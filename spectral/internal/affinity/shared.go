@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
@@ -31,6 +32,9 @@ const (
 	longest      = 1.5  // In radii: a longer link is no weaker, so that a remote row keeps some.
 )
 
+// linkBytes is about what a row's link to a neighbour takes while a graph is built.
+const linkBytes = 32
+
 // Bridger joins components by their closest pairs, as neighbors.Index.Bridges does.
 type Bridger func(ctx context.Context, component []int32, count int) ([]neighbors.Link, error)
 
@@ -47,6 +51,9 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	n, k := len(copies), min(recipe.Neighbors, lists.K)
 	if k == 0 {
 		return Joined{graph.FromEdges(n, nil), make([]float64, n), n}, nil
+	}
+	if err := allowance.Ask(ctx, linkBytes*n*k); err != nil {
+		return Joined{}, err
 	}
 	near := neighborhoods{lists: lists, k: k, copies: copies}
 	radius, spacing := near.radii()

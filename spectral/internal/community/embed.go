@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
@@ -17,6 +18,9 @@ import (
 func (n *network) embed(count int, share float64) (*eigen.Pairs, error) {
 	nodes, place := len(n.core), n.singles().labels
 	raise, size := share*n.total/float64(nodes), len(n.graph.Target)+2*nodes
+	if err := allowance.Ask(n.ctx, 12*size+16*nodes); err != nil {
+		return nil, err
+	}
 	g := &graph.Graph{Start: make([]int, 1, nodes+2), Target: make([]int32, 0, size), Weight: make([]float64, 0, size)}
 	for _, i := range n.core {
 		targets, weights := n.graph.Row(int(i))
@@ -35,6 +39,9 @@ func (n *network) embed(count int, share float64) (*eigen.Pairs, error) {
 
 // split is k-means on the directions of the rows of the first k eigenvectors.
 func (n *network) split(pairs *eigen.Pairs, k int) (partition, error) {
+	if err := allowance.Ask(n.ctx, 8*k*len(n.core)); err != nil {
+		return partition{}, err
+	}
 	points := mat.DenseCopyOf(pairs.Vectors.Slice(0, len(n.core), 0, k))
 	for i := range n.core {
 		row := points.RawRowView(i)

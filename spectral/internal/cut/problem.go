@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
@@ -58,6 +59,7 @@ func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 	if p.Pairs != nil && len(p.Pairs.Values) >= count {
 		return nil
 	}
+	p.Pairs = nil // So that they need no room beside the new ones.
 	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed, Progress: p.Progress})
 	return err
 }
@@ -83,6 +85,9 @@ func (p *Problem) Mass() []float64 {
 // embedding returns the first columns of the eigenvectors as k-means sees them.
 func (p *Problem) embedding(ctx context.Context, columns int) (*mat.Dense, error) {
 	n := p.Graph.Nodes()
+	if err := allowance.Ask(ctx, 8*n*columns); err != nil {
+		return nil, err
+	}
 	points := mat.NewDense(n, columns, nil)
 	return points, parallel.For(ctx, n, 4096, func(lo, hi int) {
 		for i := lo; i < hi; i++ {

@@ -20,6 +20,7 @@ import (
 	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
@@ -75,6 +76,9 @@ func Smallest(ctx context.Context, g *graph.Graph, mass []float64, count int, o 
 	}
 	parts := h.components()
 	if len(parts.mass) >= count {
+		if err := allowance.Ask(ctx, 8*count*g.Nodes()); err != nil {
+			return nil, err
+		}
 		return parts.indicators(count), nil
 	}
 	base, err := h.solveCoarsest(ctx)

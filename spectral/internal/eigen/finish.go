@@ -55,6 +55,7 @@ func (s *solver[F]) finish(h *hierarchy, parts components, massUnit float64) (*P
 	if s.err != nil {
 		return nil, s.err
 	}
+	s.workspace = workspace[F]{width: s.width} // Makes room for the vectors.
 	overlap := mat.NewDense(zeros, s.count, nil)
 	for i, part := range parts.of {
 		sums, m := overlap.RawRowView(int(part)), h.levels[0].mass[i]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tphakala/simd/f64"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
@@ -49,6 +50,10 @@ func newHierarchy(ctx context.Context, g *graph.Graph, mass []float64, width int
 		return nil, errors.New("eigen: masses must be positive, and degrees over masses finite")
 	}
 	for limit := max(directNodes, 3*width); l.Nodes() > limit; limit = max(directNodes*2/3, 3*width) {
+		// The next level may keep most edges, and holds them twice for a moment.
+		if err := allowance.Ask(ctx, 24*len(l.Target)+32*l.Nodes()); err != nil {
+			return nil, err
+		}
 		if l.groups, err = l.aggregate(ctx, width); err != nil {
 			return nil, err
 		}
@@ -81,6 +86,17 @@ func newLevel(ctx context.Context, g *graph.Graph, mass []float64) (*level, erro
 
 // grain is the number of nodes that are worth a goroutine in a scalar loop over their edges.
 func (l *level) grain() int { return 1 + (1<<16)/(1+len(l.Target)/l.Nodes()) }
+
+// bytes is the most that a solve for count pairs takes, with numbers of that size.
+func (h *hierarchy) bytes(size, count int) (bytes int) {
+	n := h.levels[0].Nodes()
+	blocks := 5 * n // The workspace, and that of a cycle on each level below.
+	for i, l := range h.levels {
+		bytes += (len(l.Target)+2*l.Nodes())*(4+size) + l.Nodes()*(16+4*size)
+		blocks += 4 * l.Nodes() * min(i, 1)
+	}
+	return bytes + max(blocks*h.width*size, n*(2*h.width*size+8*count))
+}
 
 func (h *hierarchy) coarsest() *level { return h.levels[len(h.levels)-1] }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
@@ -22,6 +23,10 @@ func Largest(ctx context.Context, g *graph.Graph, diagonal []float64, count int,
 	width := blockWidth(count, 0)
 	if n <= max(directNodes, 3*width) {
 		return largestDirectly(ctx, g, diagonal, count)
+	}
+	// The matrix is copied twice: grounded, and as the operator.
+	if err := allowance.Ask(ctx, 24*len(g.Target)+5*8*width*n); err != nil {
+		return nil, err
 	}
 	l, bound := ground(g, diagonal)
 	if bound == 0 {

@@ -5,9 +5,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"unsafe"
 
 	"github.com/tphakala/simd/f64"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
@@ -72,6 +74,11 @@ func newSolver[F kernel.Float](ctx context.Context, nodes, count int, o Options)
 // solve carries the pairs of the last level up to the first.
 func solve[F kernel.Float](ctx context.Context, h *hierarchy, base spectrum, parts components, count int, o Options) (*Pairs, error) {
 	s := newSolver[F](ctx, h.levels[0].Nodes(), count, o)
+	release, err := allowance.Hold(ctx, h.bytes(int(unsafe.Sizeof(F(0))), count))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	massUnit := 1.0
 	if s.precision == single {
 		massUnit = f64.Max(h.levels[0].mass)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
@@ -22,10 +23,13 @@ type Pairs struct {
 // and holds nothing beside the matrix.
 func FromArcs(ctx context.Context, nodes int, arcs iter.Seq[Edge]) (*Graph, Pairs, error) {
 	const grain = 2048
-	g := scatter(nodes, arcs)
+	g, err := scatter(ctx, nodes, arcs)
+	if err != nil {
+		return nil, Pairs{}, err
+	}
 	// Each range of rows is first closed up by itself.
 	ends, counts := make([]int, nodes), make([]Pairs, (nodes+grain-1)/grain)
-	err := parallel.ForEach(ctx, nodes, grain, func() func(lo, hi int) {
+	err = parallel.ForEach(ctx, nodes, grain, func() func(lo, hi int) {
 		var order []uint64
 		var weights []float64
 		return func(lo, hi int) {
@@ -69,13 +73,17 @@ func FromArcs(ctx context.Context, nodes int, arcs iter.Seq[Edge]) (*Graph, Pair
 }
 
 // scatter lists each arc in the rows of both its ends. Where it arrives, its target is the complement of its source.
-func scatter(nodes int, arcs iter.Seq[Edge]) *Graph {
-	start := make([]int, nodes+2)
+func scatter(ctx context.Context, nodes int, arcs iter.Seq[Edge]) (*Graph, error) {
+	start, ends := make([]int, nodes+2), 0
 	for a := range arcs {
 		if a.From != a.To {
 			start[a.From+2]++
 			start[a.To+2]++
+			ends += 2
 		}
+	}
+	if err := allowance.Ask(ctx, 12*ends+8*nodes); err != nil {
+		return nil, err
 	}
 	g, next := allot(start)
 	for a := range arcs {
@@ -84,7 +92,7 @@ func scatter(nodes int, arcs iter.Seq[Edge]) *Graph {
 			g.put(&next[a.To], ^a.From, a.Weight)
 		}
 	}
-	return g
+	return g, nil
 }
 
 // join gives the weight of a pair from those of its two directions.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
@@ -54,6 +55,10 @@ func (s *Space) Nodes() int { return len(s.Row) }
 
 // Search replaces the lists with ones of count neighbours.
 func (s *Space) Search(ctx context.Context, count int) (err error) {
+	s.Lists = neighbors.Lists{}
+	if err := allowance.Ask(ctx, 20*s.Nodes()*min(count, s.Nodes())); err != nil { // The lists, and the keys that they are sorted by.
+		return err
+	}
 	s.Lists, err = s.Index.SelfInOrder(ctx, count)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
@@ -49,6 +50,9 @@ func Divide(ctx context.Context, whole *cut.Problem, bridge affinity.Bridger, o 
 	}
 	core := whole
 	if kept < components {
+		if err := allowance.Ask(ctx, 24*len(whole.Graph.Target)); err != nil {
+			return sol, err
+		}
 		core = whole.On(nodes)
 	}
 

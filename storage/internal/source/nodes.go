@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
@@ -53,7 +54,7 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, asText bool
 	var batches []*table.Batch
 	b := newBuilder(l, s.schema.Rows, func(batch *table.Batch) error {
 		batches = append(batches, batch)
-		return nil
+		return allowance.Ask(ctx, len(met.Data)+8*len(met.Ends)) // Enough to grow the list, or to sort it.
 	})
 	q := query{sql: `SELECT ` + strings.Join(l.fields, ", ") + s.from("")}
 	if err := s.readChunk(ctx, s.conn(), &q, b); err != nil {
