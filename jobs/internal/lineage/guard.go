@@ -11,6 +11,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // Guard says what a new version is checked for before it may become current.
@@ -43,13 +44,14 @@ func (m *Matching) HeldBack(now *saved.Model, g Guard) string {
 	if g.SameSource || g.SameOptions || g.InUse {
 		reasons = slices.Concat(lostRows(m.before, now, limits), m.changedColumns(now, limits, g.sameColumns()))
 	}
-	chosen := g.Now.K == 0 && g.Now.MaxK == g.Before.MaxK
-	k := len(now.Clusters)
+	k, asked := len(now.Clusters), g.Now.WithDefaults()
+	free := asked.K == 0 && asked.MaxK >= len(m.before.Clusters) // This run could have found as many clusters.
+	forgot := free && g.Before.K > 0 && asked.MinK == 1 && asked.MaxK == spectral.DefaultMaxK
 	switch {
-	case g.InUse && chosen && g.Before.K > 0 && (k != len(m.before.Clusters) || m.flows.kept() < undisturbed*m.flows.total()):
+	case g.InUse && forgot && (k != len(m.before.Clusters) || m.flows.kept() < undisturbed*m.flows.total()):
 		reasons = append(reasons, fmt.Sprintf("this run gave no k and drew %s anew, but the current version was made with k = %d, "+
 			"and the model has names, a schedule or classified sources", english.Plural(k, "cluster", ""), g.Before.K))
-	case g.SameOptions, g.InUse && chosen:
+	case g.SameOptions, g.InUse && free:
 		reasons = append(reasons, collapse(m.before, now, limits)...)
 	}
 	return strings.Join(reasons, "; ")

@@ -137,7 +137,7 @@ func (m *Matching) tell(cluster int, from, to []int32) []Event {
 	case drifted:
 		return []Event{{Drifted, to, to, fmt.Sprintf("cluster %d has drifted far from the one named %q (%s), but keeps the name, as all rows have moved alike",
 			d.ID, d.Name, d.Text)}}
-	case m.returned[cluster] && m.heir[cluster] >= 0:
+	case m.returned[cluster] && m.heir[cluster] >= 0 && !slices.Contains(m.ids, m.before.Clusters[m.heir[cluster]].ID):
 		return []Event{{Returned, from, to, fmt.Sprintf("cluster %d returned, in place of %s", to[0], series(from))}}
 	case m.returned[cluster]:
 		return []Event{{Returned, nil, to, fmt.Sprintf("cluster %d returned", to[0])}}

@@ -75,14 +75,12 @@ func (m *Matching) remember(plan *encode.Plan, now, was []profile.Portrait, name
 	for _, past := range known {
 		past.Age++
 		if cluster := slices.Index(m.ids, past.ID); cluster >= 0 && past.Name != "" {
-			past.Age = 0
-			if d := m.rows.Departure(plan, past.Portrait, now[cluster]); d != nil {
+			d := m.rows.Departure(plan, past.Portrait, now[cluster])
+			if d != nil && (d.Alone || !past.Told) {
 				m.drifted[cluster] = drift{past, d}
-				if d.Alone {
-					m.ids[cluster] = 0
-				} else {
-					past.Portrait = now[cluster]
-				}
+			}
+			if past.Age, past.Told = 0, d != nil; past.Told && d.Alone {
+				m.ids[cluster] = 0
 			}
 		}
 		if past.Age < remembered && len(past.Portrait) > 0 {

@@ -46,7 +46,8 @@ type Cluster struct {
 type Memory struct {
 	ID       int32            `json:"cluster"`
 	Name     string           `json:"name,omitempty"`
-	Age      int              `json:"age"` // Versions since it was last seen.
+	Age      int              `json:"age"`            // Versions since it was last seen.
+	Told     bool             `json:"told,omitempty"` // History has said that the cluster is far from this.
 	Portrait profile.Portrait `json:"portrait"`
 }
 
