@@ -1,10 +1,12 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"github.com/fiedlerdb/fiedler/internal/filter"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -65,9 +67,17 @@ func (s *Session) open(ctx context.Context) (err error) {
 	if a.Kind == spec.KindClassify && s.base.current == nil {
 		return s.missingModel(ctx)
 	}
-	s.source, err = s.openSource(ctx, source.Config{Schema: a.relation[0], Name: a.relation[1], Check: s.check, LockTimeout: lockWait})
-	if errors.Is(err, source.ErrLocked) {
+	config := source.Config{Schema: a.relation[0], Name: a.relation[1], Check: s.check, LockTimeout: lockWait}
+	if where := cmp.Or(s.cluster.Where, s.classify.Where); where != "" {
+		if config.Where, err = filter.Parse(where); err != nil {
+			return err
+		}
+	}
+	switch s.source, err = s.openSource(ctx, config); {
+	case errors.Is(err, source.ErrLocked):
 		return waitForSource("a lock on the source")
+	case err == nil && s.Schema().Rows == 0 && s.cluster.Where != "":
+		return spec.Refuse("no row of the source meets the condition in where").Advise("check its values, whose capitals and spaces count")
 	}
 	return err
 }

@@ -39,6 +39,7 @@ With a model made by "fiedler segment", FILE is an image and --output may be a P
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0], args[1:]) },
 	}
 	c.source.add(cmd)
+	addWhere(cmd, &c.options.Where)
 	cmd.Flags().StringSliceVar(&c.options.Key, "key", nil, "`COLUMNS` that identify a row (default: the model's)")
 	cmd.Flags().StringVar(&c.options.Into, "into", "", "`NAME` of the view in fiedler_results (default MODEL_SOURCE)")
 	c.source.addReading(cmd)

@@ -50,6 +50,7 @@ type clusterFlags struct {
 func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &c.options
 	c.count.add(cmd)
+	addWhere(cmd, &o.Where)
 	flags.StringSliceVar(&o.Key, "key", nil, "`COLUMNS` that identify a row (default: the primary key, or an id)")
 	flags.StringSliceVar(&o.Columns, "columns", nil, "use only these `COLUMNS`")
 	flags.StringSliceVar(&o.Exclude, "exclude", nil, "leave these `COLUMNS` out")
@@ -68,6 +69,10 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.Exact, "exact", false, "put every row in the graph, not only representatives")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`N` seeds the random choices")
 	addForce(cmd, &o.Force)
+}
+
+func addWhere(cmd *cobra.Command, where *string) {
+	cmd.Flags().StringVar(where, "where", "", "read only the rows that meet a `CONDITION`, such as \"country = 'France'\"")
 }
 
 func addForce(cmd *cobra.Command, force *bool) {

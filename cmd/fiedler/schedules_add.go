@@ -80,11 +80,11 @@ func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
 
 func (c *addScheduleCommand) parseClassify(cmd *cobra.Command) (err error) {
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !slices.Contains([]string{"cron", "time-zone", "table", "classify", "into", "key", "queue", "timeout"}, flag.Name) {
+		if flag.Changed && !slices.Contains([]string{"cron", "time-zone", "table", "classify", "into", "key", "where", "queue", "timeout"}, flag.Name) {
 			err = usagef("--%s is for clustering, so it does not go with --classify: remove it", flag.Name)
 		}
 	})
-	options := spec.ClassifyOptions{Key: c.options.options.Key, Into: c.into}
+	options := spec.ClassifyOptions{Key: c.options.options.Key, Where: c.options.options.Where, Into: c.into}
 	if err := cmp.Or(err, options.Validate()); err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ func (i Input) IsEdges() bool { return i == InputEdges || i == InputBipartite }
 // ClusterOptions are the options of a cluster job, as stored in JSON.
 type ClusterOptions struct {
 	spectral.Options
+	Where   string             `json:"where,omitempty"` // A condition in a subset of SQL. Only the rows that meet it are read.
 	Key     []string           `json:"key,omitempty"`
 	Columns []string           `json:"columns,omitempty"`
 	Exclude []string           `json:"exclude,omitempty"`
@@ -45,8 +46,9 @@ type ClusterOptions struct {
 
 // ClassifyOptions are the options of a classify job, as stored in JSON.
 type ClassifyOptions struct {
-	Key  []string `json:"key,omitempty"`  // Empty means the model's.
-	Into string   `json:"into,omitempty"` // The result's name in fiedler_results.
+	Key   []string `json:"key,omitempty"`   // Empty means the model's.
+	Where string   `json:"where,omitempty"` // As for a cluster job.
+	Into  string   `json:"into,omitempty"`  // The result's name in fiedler_results.
 }
 
 // ParseClusterOptions reads and validates a JSON object. Nothing, or null,
@@ -70,7 +72,7 @@ func ParseClassifyOptions(data []byte) (ClassifyOptions, error) {
 
 // Validate refuses what is wrong with the options whatever the source is.
 func (o ClusterOptions) Validate() error {
-	if err := cmp.Or(checkNames("key", o.Key), checkNames("columns", o.Columns)); err != nil {
+	if err := cmp.Or(checkNames("key", o.Key), checkNames("columns", o.Columns), validateWhere(o.Where)); err != nil {
 		return err
 	}
 	switch o.Input {
@@ -95,7 +97,9 @@ func (o ClusterOptions) validateGraphColumns() error {
 }
 
 // Validate refuses what is wrong with the options whatever the source is.
-func (o ClassifyOptions) Validate() error { return checkNames("key", o.Key) }
+func (o ClassifyOptions) Validate() error {
+	return cmp.Or(checkNames("key", o.Key), validateWhere(o.Where))
+}
 
 func checkNames(option string, names []string) error {
 	seen := map[string]bool{}
@@ -161,6 +165,6 @@ func expected(t reflect.Type) string {
 	case reflect.Map:
 		return `an object that gives each column ` + expected(t.Elem())
 	default:
-		return "a word in quotes"
+		return "text in quotes"
 	}
 }

@@ -36,6 +36,7 @@ func TestParseClusterOptionsNamesTheMistake(t *testing.T) {
 		`{"input": "graph"}`:                 "is unknown",
 		`{"types": {"a": "catgory"}}`:        `did you mean "category"`,
 		`{"weights": {"a": -1}}`:             `weight of column "a"`,
+		`{"where": "lower(a) = 1"}`:          "calls the function lower",
 		`{"columns": ["a", "a"]}`:            "twice",
 		`{"columns": "a", "exclude": "a"}`:   "both columns and exclude",
 
@@ -45,7 +46,7 @@ func TestParseClusterOptionsNamesTheMistake(t *testing.T) {
 		wantRefusal(t, err, want)
 	}
 	_, err := spec.ParseClassifyOptions([]byte(`{"k": 2}`))
-	wantRefusal(t, err, "the options are into, key")
+	wantRefusal(t, err, "the options are into, key, where")
 }
 
 func FuzzParseClusterOptions(f *testing.F) {

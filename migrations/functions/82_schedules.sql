@@ -31,8 +31,9 @@ CREATE OR REPLACE FUNCTION fiedler_private.add_schedule(name text, cron text, ki
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    -- Postgres also takes any string that looks like a POSIX rule, such as FOO7.
+    -- Postgres also takes any string that looks like a POSIX rule, such as FOO7. Its list of zones is slow to read.
     zone text := CASE WHEN coalesce(time_zone, 'UTC') = 'UTC' THEN 'UTC'
+        WHEN EXISTS (SELECT FROM fiedler_private.schedule e WHERE e.time_zone = time_zone) THEN time_zone
         ELSE (SELECT z.name FROM pg_timezone_names z WHERE lower(z.name) = lower(time_zone) LIMIT 1) END;
     tick timestamptz;
     trial bigint;

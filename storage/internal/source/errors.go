@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -34,6 +35,10 @@ const (
 // relation's definition, and so would come again.
 var finalClasses = []string{"0A", "21", "22", "23", "2F", "38", "39", "42", "54", "P0", readOnlyTransaction, notInPrerequisite}
 
+func isFinal(e *pgconn.PgError) bool {
+	return slices.ContainsFunc(finalClasses, func(class string) bool { return strings.HasPrefix(e.Code, class) })
+}
+
 func code(err error) string {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return e.Code
@@ -59,10 +64,8 @@ func (r *relation) explain(err error) error {
 		return spec.NotPermitted.Refuse("the worker may not read %s (%s)", r.label, e.Message).
 			Advise("grant that right to role %s, or submit the rows with --query", pgx.Identifier{r.role}.Sanitize())
 	}
-	for _, class := range finalClasses {
-		if strings.HasPrefix(e.Code, class) {
-			return spec.Refuse("%s cannot be read: %s", r.label, e.Message)
-		}
+	if isFinal(e) {
+		return spec.Refuse("%s cannot be read: %s", r.label, e.Message)
 	}
 	return fmt.Errorf("read %s: %w", r.label, err)
 }

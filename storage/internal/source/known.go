@@ -35,9 +35,9 @@ func sameKey(key []*column) string {
 	return list(key, " AND ", func(i int, c *column) string {
 		if c.base.extension() {
 			// Arrays compare by the type's own equality, with no schema to name.
-			return "ARRAY[" + c.sql() + "] = ARRAY[" + knownColumn(i, c) + "]"
+			return "ARRAY[" + c.sql() + "]" + operator("=") + "ARRAY[" + knownColumn(i, c) + "]"
 		}
-		return c.sql() + " = " + knownColumn(i, c)
+		return c.sql() + operator("=") + knownColumn(i, c)
 	})
 }
 

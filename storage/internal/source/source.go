@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/fiedlerdb/fiedler/internal/filter"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -28,6 +29,9 @@ type Config struct {
 	// Check decides whether the relation may be read, and how. It runs once the
 	// lock is held, and before any statement on the relation is planned. Nil allows it.
 	Check func(ctx context.Context, tx pgx.Tx, oid uint32) (Hazard, error)
+	// Where and Within, unless nil, select the rows to read. Within is asked under the snapshot.
+	Where  filter.Condition
+	Within func(context.Context, pgx.Tx) (Cluster, error)
 	// Snapshot, from [Source.Export], opens the state that another worker reads.
 	Snapshot string
 	// LockTimeout bounds the wait for the relation's locks, with [ErrLocked]. Zero means no bound.
@@ -87,8 +91,8 @@ type relation struct {
 
 // Open locks a relation and takes a snapshot, in that order: a snapshot from
 // before a TRUNCATE or a rewrite would see an empty table. A view is read
-// once, into a temporary table, since it may not repeat itself. So is a table
-// with a [Hazard].
+// once, into a temporary table, since it may not repeat itself. So are a table
+// with a [Hazard], and the rows that a job selects.
 func Open(ctx context.Context, db Beginner, config Config) (*Source, error) {
 	for attempt := 1; ; attempt++ {
 		r := &relation{
@@ -156,10 +160,10 @@ func (r *relation) open(ctx context.Context, db Beginner) (err error) {
 	case !stored:
 		// A view runs with the search path that its functions may rely on.
 		err = r.spoolByQuery(ctx, `SET LOCAL search_path TO DEFAULT; SET LOCAL lock_timeout = 0;`)
-	case hazard == Renaming:
-		err = r.spoolByQuery(ctx, noRowSecurity)
 	case hazard == Planning:
 		err = r.spoolByCopy(ctx)
+	case hazard == Renaming, r.selects():
+		err = r.spoolByQuery(ctx, noRowSecurity)
 	}
 	if err != nil {
 		return err

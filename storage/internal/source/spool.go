@@ -54,7 +54,17 @@ func (r *relation) spoolByQuery(ctx context.Context, setup string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY;`+setup+`INSERT INTO `+spool+` TABLE `+view+`;`+settings); err != nil {
+	selected, err := r.selection(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := r.tx.Exec(ctx, `SET TRANSACTION READ ONLY;`+setup); err != nil {
+		return err
+	}
+	if err := selected.exec(ctx, `INSERT INTO `+spool+` SELECT * FROM `+view+` t WHERE %s`); err != nil {
+		return err
+	}
+	if _, err := r.tx.Exec(ctx, settings+`SET LOCAL enable_nestloop TO DEFAULT`); err != nil {
 		return err
 	}
 	return r.useSpool(ctx)
@@ -80,6 +90,15 @@ func (r *relation) spoolByCopy(ctx context.Context) error {
 	names := list(columns, ", ", func(_ int, c *column) string { return pgx.Identifier{c.Name}.Sanitize() })
 	for _, member := range members {
 		if err := r.copyToSpool(ctx, member+" ("+names+")"); err != nil {
+			return err
+		}
+	}
+	if r.selects() { // COPY takes no condition without planning it.
+		selected, err := r.selection(ctx)
+		if err == nil {
+			err = selected.exec(ctx, `DELETE FROM `+spool+` t WHERE (%s) IS NOT TRUE`)
+		}
+		if err != nil {
 			return err
 		}
 	}
