@@ -17,12 +17,20 @@ type ClusterOutcome struct {
 	Columns  []feature.Choice `json:"columns"`  // Every column of the source, used or skipped.
 	Clusters []saved.Cluster  `json:"clusters"` // By id. Names are carried over from the current version.
 	History  *History         `json:"history,omitempty"`
+	Parent   *Parent          `json:"parent,omitempty"`    // Set by whoever resolves the option within.
 	HeldBack string           `json:"held_back,omitempty"` // Why the version must not become current.
 	Seconds  Seconds          `json:"seconds"`
 
 	Model   *saved.Model `json:"-"` // Its Sample has the keys and coordinates to plot.
 	Encoded []byte       `json:"-"` // The model, as [model.Decode] reads it.
 	NextID  int32        `json:"-"` // The next unused cluster id; store it even if the version is held back.
+}
+
+// Parent is the cluster of another model that a version divides.
+type Parent struct {
+	Model   string `json:"model"`
+	Version int32  `json:"version"`
+	Cluster int32  `json:"cluster"`
 }
 
 // Counts says what became of a source's rows.

@@ -14,6 +14,7 @@ func (s *Session) PublishVersion(ctx context.Context, outcome *jobs.ClusterOutco
 	if err := s.finishWriting(&outcome.Seconds); err != nil {
 		return err
 	}
+	outcome.Parent = s.parent
 	var keys []string
 	var embedding []float32
 	for i, coordinates := range outcome.Model.Sample.Embedding {

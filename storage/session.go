@@ -25,6 +25,7 @@ type Session struct {
 	cluster  spec.ClusterOptions
 	classify spec.ClassifyOptions
 	base     base
+	parent   *jobs.Parent
 	source   *source.Source
 	// A source that is held against its owner is not split, since a part could outlive the lock.
 	held bool
@@ -73,11 +74,16 @@ func (s *Session) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if s.cluster.Within != "" {
+		config.Within = s.findParent
+	}
 	switch s.source, err = s.openSource(ctx, config); {
 	case errors.Is(err, source.ErrLocked):
 		return waitForSource("a lock on the source")
 	case err == nil && s.Schema().Rows == 0 && s.cluster.Where != "":
 		return spec.Refuse("no row of the source meets the condition in where").Advise("check its values, whose capitals and spaces count")
+	case err == nil && s.Schema().Rows == 0 && s.parent != nil:
+		return spec.Refuse("no row of the source is in that cluster").Advise("give the source that model %q was fitted on", s.parent.Model)
 	}
 	return err
 }

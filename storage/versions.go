@@ -67,6 +67,7 @@ type ModelRecord struct {
 	Outcome         jobs.ClusterOutcome // Its clusters have the names that they have now.
 	Versions        []VersionRecord
 	Classifications []ClassificationRecord
+	Tree            []Branch // Of the models that were drilled down from it, or it from.
 }
 
 // Get reads a version of a model; 0 means the current one.
@@ -91,6 +92,9 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 	}
 	for i, cluster := range record.Outcome.Clusters {
 		record.Outcome.Clusters[i].Name = names[cluster.ID]
+	}
+	if record.Tree, err = s.tree(ctx, name); err != nil {
+		return record, err
 	}
 	record.Classifications, err = queryValues[ClassificationRecord](ctx, s.pool, `
 		SELECT to_jsonb(r) FROM fiedler.results r WHERE model = $1 AND kind = 'classify' ORDER BY result`, name)

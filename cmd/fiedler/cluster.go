@@ -31,6 +31,7 @@ Each row's cluster goes to the view fiedler_results.MODEL. Clustering into the s
 model again makes a new version, whose clusters keep their ids and names.`,
 		Example: `  fiedler cluster penguins.csv --exclude species --output labelled.csv
   fiedler cluster --table customers --name segments --max-k 8 --weights spend=2
+  fiedler cluster --within segments:2 --name big_spenders
   fiedler cluster links.csv --input edges -k 2`,
 		Args: arguments("[FILE]"),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
@@ -49,6 +50,7 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.source.implied = options.Within != ""
 	if err := c.source.check(c.app, args, c.job); err != nil {
 		return err
 	}

@@ -48,7 +48,8 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 			jobs.ClusterOutcome
 			Versions        []storage.VersionRecord        `json:"versions"`
 			Classifications []storage.ClassificationRecord `json:"classifications"`
-		}{shown.VersionFacts, outcome, record.Versions, record.Classifications})
+			Tree            []storage.Branch               `json:"tree,omitempty"`
+		}{shown.VersionFacts, outcome, record.Versions, record.Classifications, record.Tree})
 	}
 	out.Title("%s, version %d: %s in %s", name, shown.Version, terminal.Count(shown.K, "cluster"), terminal.Count(shown.Rows, "row"))
 	out.Blank()
@@ -56,6 +57,9 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	var facts terminal.Facts
 	facts.Add("status", versionStatus(shown))
 	facts.Add("source", shown.Source)
+	if p := outcome.Parent; p != nil {
+		facts.Add("within", fmt.Sprintf("cluster %d of %s, version %d", p.Cluster, p.Model, p.Version))
+	}
 	facts.Add("key", strings.Join(outcome.Key, ", "))
 	addColumns(&facts, outcome.Columns)
 	addCounts(&facts, outcome.Counts)
@@ -72,6 +76,7 @@ func (a *app) showModel(ctx context.Context, name string, version int) error {
 	printEigenvalues(out, "Eigenvalues of the matrix", outcome.MatrixEigenvalues, 0)
 	printCandidates(out, outcome.Summary)
 	printMoves(out, outcome.History)
+	printTree(out, record)
 	printVersions(out, record)
 	return nil
 }

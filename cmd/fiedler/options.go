@@ -51,6 +51,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &c.options
 	c.count.add(cmd)
 	addWhere(cmd, &o.Where)
+	flags.StringVar(&o.Within, "within", "", "read only the rows of another model's cluster: `MODEL:CLUSTER`, by id or name")
 	flags.StringSliceVar(&o.Key, "key", nil, "`COLUMNS` that identify a row (default: the primary key, or an id)")
 	flags.StringSliceVar(&o.Columns, "columns", nil, "use only these `COLUMNS`")
 	flags.StringSliceVar(&o.Exclude, "exclude", nil, "leave these `COLUMNS` out")

@@ -71,6 +71,7 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 	buffer := bufio.NewWriter(out)
 	err = report.Write(ctx, buffer, report.Version{
 		Name: name, Number: shown.Version, Current: shown.IsCurrent, Source: source, Created: *shown.CreatedAt, Outcome: &record.Outcome,
+		Tree: treeLines(record.Tree, name),
 	})
 	if err = cmp.Or(err, buffer.Flush()); err != nil {
 		return 0, err

@@ -22,6 +22,7 @@ type source struct {
 	path, table, query string
 	reading            files.Options
 	readingFlags       *pflag.FlagSet
+	implied            bool // The job has a source if none is given.
 	outputPath         string
 
 	relation string      // What the job reads: the table, or a copy of the file or query.
@@ -51,7 +52,7 @@ func (s *source) check(a *app, args []string, job jobFlags) (err error) {
 	if s.outputPath == "/dev/stdout" {
 		s.outputPath = standardStream
 	}
-	if given := slices.DeleteFunc([]string{s.path, s.table, s.query}, func(s string) bool { return s == "" }); len(given) != 1 {
+	if given := slices.DeleteFunc([]string{s.path, s.table, s.query}, func(s string) bool { return s == "" }); len(given) > 1 || len(given) == 0 && !s.implied {
 		return usagef("give one source: a FILE (- is standard input), --table or --query")
 	}
 	s.readingFlags.VisitAll(func(flag *pflag.Flag) {

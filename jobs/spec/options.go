@@ -34,7 +34,8 @@ func (i Input) IsEdges() bool { return i == InputEdges || i == InputBipartite }
 // ClusterOptions are the options of a cluster job, as stored in JSON.
 type ClusterOptions struct {
 	spectral.Options
-	Where   string             `json:"where,omitempty"` // A condition in a subset of SQL. Only the rows that meet it are read.
+	Where   string             `json:"where,omitempty"`  // A condition in a subset of SQL. Only the rows that meet it are read.
+	Within  string             `json:"within,omitempty"` // MODEL:CLUSTER, by id or name. Only the rows of that cluster are read.
 	Key     []string           `json:"key,omitempty"`
 	Columns []string           `json:"columns,omitempty"`
 	Exclude []string           `json:"exclude,omitempty"`

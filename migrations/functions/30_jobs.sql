@@ -162,7 +162,9 @@ DECLARE
     j fiedler_private.job;
     earlier fiedler_private.job;
     imported fiedler_private.import;
-    existing pg_class := fiedler_private.relation_named(relation);
+    existing pg_class;
+    default_name text;
+    parent record;
 BEGIN
     options := coalesce(nullif(options, 'null'), '{}');
     IF kind IS NULL OR kind NOT IN ('cluster', 'classify') THEN
@@ -172,6 +174,13 @@ BEGIN
     ELSIF jsonb_typeof(options -> 'queue') NOT IN ('string', 'null') THEN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'the option "queue" must be text: name one queue';
     END IF;
+    IF kind = 'cluster' AND options ->> 'within' <> '' THEN
+        parent := fiedler_private.parent_of(owner, options ->> 'within');
+        relation := coalesce(relation, fiedler_private.parents_relation(parent.model, parent.source, parent.job));
+        default_name := parent.model || '_' || parent.cluster;
+        j.parent_owner := pg_get_userbyid(parent.owner);
+    END IF;
+    existing := fiedler_private.relation_named(relation);
     j.kind := kind;
     j.relation := relation;
     j.options := options - '{queue,timeout,idempotency_key}'::text[];
@@ -190,7 +199,7 @@ BEGIN
     WHERE relation[1] = 'fiedler_imports' AND i.relation = relation[2] AND i.owner = j.source_owner;
     j.source := coalesce(imported.source, format('%I.%I', relation[1], relation[2]));
     IF kind = 'cluster' THEN
-        j.model := coalesce(model, fiedler_private.free_name(coalesce(imported.name, relation[2]), owner, kind, NULL, j.source));
+        j.model := coalesce(model, fiedler_private.free_name(coalesce(default_name, imported.name, relation[2]), owner, kind, NULL, j.source));
         j.result := j.model;
     ELSE
         j.model := model;
@@ -211,6 +220,9 @@ BEGIN
     IF existing.oid IS NOT NULL THEN
         PERFORM fiedler_private.check_source(j, existing.oid);
     END IF;
+    IF j.parent_owner IS NOT NULL THEN
+        PERFORM fiedler_private.check_parent(j);
+    END IF;
 
     IF j.idempotency_key IS NOT NULL THEN
         PERFORM pg_advisory_xact_lock(hashtext('fiedler idempotency'), hashtext(j.owner || j.idempotency_key));
@@ -223,22 +235,23 @@ BEGIN
         END IF;
     END IF;
     INSERT INTO fiedler_private.job AS new (kind, model, owner, relation, source, result, options, queue, timeout, idempotency_key,
-        source_owner, model_owner)
+        source_owner, model_owner, parent_owner)
     VALUES (j.kind, j.model, j.owner, j.relation, j.source, j.result, j.options, j.queue, j.timeout, j.idempotency_key,
-        j.source_owner, j.model_owner)
+        j.source_owner, j.model_owner, j.parent_owner)
     RETURNING new.id INTO j.id;
     RETURN j.id;
 END $$;
 
 -- resubmit submits a stored request again. Its names must still mean what they did:
--- the result's is checked here, and the source's and the model's by the attempt.
+-- the result's is checked here, and the source's and the models' by the attempt.
 CREATE OR REPLACE FUNCTION fiedler_private.resubmit(j fiedler_private.job) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     made fiedler_private.job;
 BEGIN
     made.id := fiedler_private.submit(j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, NULL);
-    UPDATE fiedler_private.job SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner)
+    UPDATE fiedler_private.job SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner),
+        parent_owner = coalesce(j.parent_owner, parent_owner)
     WHERE id = made.id RETURNING * INTO made;
     PERFORM fiedler_private.check_same_hands(j, format('fiedler_results.%I', made.result), pg_get_userbyid(j.owner), made.owner);
     RETURN made.id;
@@ -256,7 +269,8 @@ CALL fiedler_private.allow('submit', 'fiedler_private.submit_as_caller');
 CREATE OR REPLACE FUNCTION fiedler.cluster(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,
     timeout interval DEFAULT NULL, idempotency_key text DEFAULT NULL) RETURNS bigint
 LANGUAGE sql
-RETURN fiedler_private.submit_as_caller('cluster', model, fiedler_private.resolve(source), options, queue, timeout, idempotency_key);
+RETURN fiedler_private.submit_as_caller('cluster', model,
+    CASE WHEN source <> '' OR coalesce(options ->> 'within', '') = '' THEN fiedler_private.resolve(source) END, options, queue, timeout, idempotency_key);
 CALL fiedler_private.allow('submit', 'fiedler.cluster');
 
 CREATE OR REPLACE FUNCTION fiedler.classify(model text, source text, options jsonb DEFAULT '{}', queue text DEFAULT NULL,

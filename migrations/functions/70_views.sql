@@ -25,7 +25,9 @@ WHERE pg_has_role(m.owner, 'USAGE') AND (m.owner, m.owner_mark) NOT IN (TABLE fi
 CREATE OR REPLACE VIEW fiedler.models AS
 SELECT model, version, is_current, (outcome ->> 'k')::integer AS k, row_count, options,
     outcome -> 'parameters' AS parameters, outcome -> 'quality' AS quality, outcome -> 'candidates' AS candidates,
-    held_back, previous_version, source, key, job_id AS job, created_at, owner, outcome
+    held_back, previous_version, source, key, job_id AS job, created_at, owner, outcome,
+    outcome #>> '{parent,model}' AS parent_model, (outcome #>> '{parent,version}')::integer AS parent_version,
+    (outcome #>> '{parent,cluster}')::integer AS parent_cluster
 FROM fiedler_private.visible_version;
 CALL fiedler_private.allow('read submit work', 'fiedler.models');
 

@@ -72,7 +72,8 @@ BEGIN
         RAISE duplicate_object USING SCHEMA = 'fiedler', MESSAGE = format(
             'schedule "%s" already exists with other settings: remove it first, or choose another name', name);
     END IF;
-    UPDATE fiedler_private.schedule SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner)
+    UPDATE fiedler_private.schedule SET source_owner = coalesce(j.source_owner, source_owner), model_owner = coalesce(j.model_owner, model_owner),
+        parent_owner = j.parent_owner
     WHERE id = s.id;
     RETURN s.next_run_at;
 END $$;
@@ -139,17 +140,17 @@ DECLARE
     j fiedler_private.job;
     made bigint;
 BEGIN
-    SELECT s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, s.source_owner, s.model_owner
-    INTO j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, j.source_owner, j.model_owner;
+    SELECT s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, s.source_owner, s.model_owner, s.parent_owner
+    INTO j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, j.source_owner, j.model_owner, j.parent_owner;
     UPDATE fiedler_private.schedule SET last_run_at = clock_timestamp(), last_state = NULL, last_error = NULL WHERE id = s.id;
     BEGIN
         made := fiedler_private.resubmit(j);
         UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick WHERE id = made RETURNING * INTO j;
     EXCEPTION WHEN OTHERS THEN
         INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, state, error, finished_at,
-            schedule_id, fire_time, source_owner, model_owner)
+            schedule_id, fire_time, source_owner, model_owner, parent_owner)
         VALUES (s.kind, s.model, s.owner, s.relation, format('%I.%I', s.relation[1], s.relation[2]), s.result, s.options, s.queue,
-                'failed', SQLERRM, clock_timestamp(), s.id, tick, s.source_owner, s.model_owner)
+                'failed', SQLERRM, clock_timestamp(), s.id, tick, s.source_owner, s.model_owner, s.parent_owner)
         RETURNING id INTO made;
     END;
     UPDATE fiedler_private.schedule SET last_job = made, source_owner = j.source_owner, model_owner = j.model_owner WHERE id = s.id;

@@ -39,7 +39,7 @@ type Delivery struct {
 // ClusterRequest asks for a new version of a model.
 type ClusterRequest struct {
 	Model   string // Empty means the source's name, with a number if another source has a model of that name.
-	Source  string // A table or a view, as SQL names it.
+	Source  string // A table or a view, as SQL names it. With Options.Within, empty means that model's.
 	Options spec.ClusterOptions
 	Delivery
 }

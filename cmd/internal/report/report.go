@@ -30,6 +30,7 @@ type Version struct {
 	Current bool
 	Source  string
 	Created time.Time
+	Tree    []string             // Lines that show the models it was drilled down from, and into.
 	Outcome *jobs.ClusterOutcome // With its Model.
 }
 

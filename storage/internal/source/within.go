@@ -26,7 +26,7 @@ func (r *relation) inCluster(ctx context.Context) (string, error) {
 	}
 	for i, name := range cluster.Key {
 		// Between types of which one is a user's, a cast could be that user's code.
-		if c := r.columns[name]; c == nil || c.cell > 0 || c.base.OID != cluster.KeyTypes[i] && max(c.base.OID, cluster.KeyTypes[i]) >= firstUserOID {
+		if c := r.columns[name]; i >= len(cluster.KeyTypes) || c == nil || c.cell > 0 || c.base.OID != cluster.KeyTypes[i] && max(c.base.OID, cluster.KeyTypes[i]) >= firstUserOID {
 			return "", spec.Refuse("model %q is keyed by %q, and %s has no such column of that type", cluster.Model, name, r.label).
 				Advise("give the source that the model was fitted on, or one with its key")
 		}
