@@ -30,6 +30,9 @@ type Attempt struct {
 	Number  int           // From 1.
 	Worker  string
 
+	// Once it has published: why its result was held back, or else the verdict of a classification that has drifted.
+	HeldBack, Drift string
+
 	*database
 	claim    int32
 	owner    uint32

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
@@ -60,7 +62,12 @@ func (s *Session) publish(ctx context.Context, call string, outcome any, more ..
 		return fmt.Errorf("encode the outcome: %w", err)
 	}
 	args := append([]any{s.attempt.Job, s.attempt.claim, s.run.id, s.key, encoded}, more...)
-	if err := s.pool.SendLast(ctx, longStatement(`SELECT fiedler_private.`+call, args...)); err != nil {
+	batch := longStatement(`SELECT fiedler_private.`+call, args...)
+	batch.Queue(`
+		SELECT coalesce(held_back, ''), CASE event WHEN 'drift' THEN outcome #>> '{drift,verdict}' ELSE '' END
+		FROM fiedler_private.job LEFT JOIN fiedler_private.alert ON job_id = id WHERE id = $1`, s.attempt.Job,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&s.attempt.HeldBack, &s.attempt.Drift) })
+	if err := s.pool.SendLast(ctx, batch); err != nil {
 		return explainResult(err)
 	}
 	s.run = nil

@@ -29,6 +29,7 @@ type Store struct {
 	Rights    Rights
 	Queues    Queues
 	Workers   Workers
+	Alerts    Alerts
 
 	foundVersion int
 }
@@ -50,6 +51,8 @@ type (
 	Queues struct{ *database }
 	// Workers records which workers are alive.
 	Workers struct{ *database }
+	// Alerts keeps the jobs that a webhook has yet to be told of.
+	Alerts struct{ *database }
 )
 
 // database is the connections that a store's subjects share.

@@ -35,9 +35,12 @@ func (w *worker) attempt(job int64, p *progress) error {
 	if err != nil {
 		log.Warn("the end of the attempt was not recorded, so its lease will run out", "error", err)
 	}
-	logOutcome(log.With("outcome", outcome, "seconds", time.Since(start).Round(time.Millisecond).Seconds()), outcome, cause)
+	logOutcome(log.With("outcome", outcome, "seconds", time.Since(start).Round(time.Millisecond).Seconds()), a, outcome, cause)
 	w.metrics.attempts.WithLabelValues(string(a.Kind), outcome).Inc()
-	if outcome == outcomeSucceeded {
+	if cause == nil {
+		if a.Drift != "" {
+			w.metrics.drifts.Inc()
+		}
 		for stage, spent := range p.spent() {
 			w.metrics.stages.WithLabelValues(string(a.Kind), stage).Observe(spent.Seconds())
 		}

@@ -33,6 +33,7 @@ type Config struct {
 	Memory      int64         // Bytes for the whole process. Zero means the cgroup's limit, or the machine's memory.
 	Listen      string        // Address for classification, health and metrics. Empty means none.
 	Token       string        // Bearer token that requests must carry; required off loopback.
+	Webhook     string        // URL to post failed, held-back and drifted jobs to. Empty means none.
 	Grace       time.Duration // How long running jobs may go on after a stop. Zero means [DefaultGrace].
 	Version     string        // Of the program, for fiedler.workers.
 	Logger      *slog.Logger  // Nil means no log.
@@ -83,6 +84,9 @@ func (c Config) Validate() error {
 		if _, err := parseRedisURL(c.RedisURL); err != nil {
 			return err
 		}
+	}
+	if c.Webhook != "" && !isWebURL(c.Webhook) {
+		return errWebhookURL
 	}
 	if c.Listen != "" {
 		_, err := httpapi.Resolve(c.Listen, c.Token)

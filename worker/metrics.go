@@ -13,9 +13,9 @@ import (
 
 // metrics count what this process has done.
 type metrics struct {
-	attempts, parts *prometheus.CounterVec
-	stages          *prometheus.HistogramVec
-	rescues         prometheus.Counter
+	attempts, parts, alerts *prometheus.CounterVec
+	stages                  *prometheus.HistogramVec
+	rescues, drifts         prometheus.Counter
 }
 
 func newMetrics() *metrics {
@@ -30,16 +30,23 @@ func newMetrics() *metrics {
 			Name: "fiedler_stage_seconds", Help: "Time that successful attempts spent in each stage.",
 			Buckets: prometheus.ExponentialBuckets(0.004, 4, 11),
 		}, []string{"kind", "stage"}),
+		alerts: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "fiedler_webhook_posts_total", Help: "Alerts that this worker has posted to its webhook, by outcome.",
+		}, []string{"outcome"}),
+		drifts: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "fiedler_drift_total", Help: "Classify jobs of this worker that found drift.",
+		}),
 		rescues: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "fiedler_rescues_total", Help: "Jobs that this worker has found with an expired lease.",
 		}),
 	}
 	// An alert on a rate misses the first event of a series that did not exist.
 	for _, kind := range []spec.Kind{spec.KindCluster, spec.KindClassify} {
-		for _, outcome := range []string{outcomeSucceeded, outcomeFailed, outcomeCancelled, outcomeRetried, outcomeHandedBack, outcomeLost} {
+		for _, outcome := range []string{outcomeSucceeded, outcomeHeldBack, outcomeFailed, outcomeCancelled, outcomeRetried, outcomeHandedBack, outcomeLost} {
 			m.attempts.WithLabelValues(string(kind), outcome)
 		}
 	}
+	m.alerts.WithLabelValues(outcomeFailed)
 	return m
 }
 
@@ -49,7 +56,7 @@ func (w *worker) registry() *prometheus.Registry {
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
-		w.metrics.attempts, w.metrics.parts, w.metrics.stages, w.metrics.rescues,
+		w.metrics.attempts, w.metrics.parts, w.metrics.stages, w.metrics.rescues, w.metrics.drifts, w.metrics.alerts,
 		gauge("fiedler_worker_jobs", "Jobs that this worker is running.", func() float64 { return float64(len(w.slots)) }),
 		gauge("fiedler_worker_free_memory_bytes", "The most memory that this worker could give a large job now.",
 			func() float64 { return float64(w.budget.free()) }),

@@ -15,6 +15,7 @@ import (
 // How an attempt ends, in the log and in metrics.
 const (
 	outcomeSucceeded  = "succeeded"
+	outcomeHeldBack   = "held_back"
 	outcomeFailed     = "failed"
 	outcomeCancelled  = "cancelled"
 	outcomeRetried    = "retried"
@@ -30,6 +31,8 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 	wait, waits := errors.AsType[*storage.WaitError](cause)
 	_, panicked := errors.AsType[*parallel.PanicError](cause)
 	switch {
+	case cause == nil && a.HeldBack != "":
+		return outcomeHeldBack, nil
 	case cause == nil:
 		return outcomeSucceeded, nil
 	case errors.Is(cause, storage.ErrLeaseLost):
@@ -41,7 +44,9 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 	case w.working.Err() != nil:
 		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, storage.WaitError{}) }
 	default:
-		outcome, record = outcomeRetried, func(ctx context.Context) error { return a.TryAgain(ctx, w.backoff(a.Number), cause.Error()) }
+		outcome, record = outcomeRetried, func(ctx context.Context) error {
+			return a.TryAgain(ctx, w.backoff(a.Number, maxBackoff), cause.Error())
+		}
 		if a.Number >= storage.MaxAttempts {
 			outcome = outcomeFailed
 		}
@@ -72,20 +77,24 @@ func (w *worker) insist(record func(context.Context) error) error {
 
 // backoff doubles with each attempt. It is partly random, so that jobs which
 // failed together do not come back together.
-func (w *worker) backoff(attempt int) time.Duration {
-	delay := min(w.pace.backoff<<min(attempt-1, 16), maxBackoff)
+func (w *worker) backoff(attempt int, most time.Duration) time.Duration {
+	delay := min(w.pace.backoff<<min(attempt-1, 16), most)
 	return delay - rand.N(delay/4)
 }
 
-func logOutcome(log *slog.Logger, outcome string, cause error) {
+func logOutcome(log *slog.Logger, a *storage.Attempt, outcome string, cause error) {
 	if panicked, ok := errors.AsType[*parallel.PanicError](cause); ok {
 		log = log.With("stack", string(panicked.Stack))
 	}
-	switch outcome {
-	case outcomeFailed:
+	switch {
+	case outcome == outcomeFailed:
 		log.Error("attempt ended", "error", cause)
-	case outcomeRetried, outcomeLost:
+	case outcome == outcomeRetried, outcome == outcomeLost:
 		log.Warn("attempt ended", "error", cause)
+	case outcome == outcomeHeldBack:
+		log.Warn("attempt ended", "held_back", a.HeldBack)
+	case a.Drift != "":
+		log.Warn("attempt ended", "drift", a.Drift)
 	default:
 		log.Info("attempt ended")
 	}

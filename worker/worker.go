@@ -157,13 +157,17 @@ func (w *worker) serve(listener net.Listener) error {
 func (w *worker) handBackTime() time.Duration { return min(3*time.Second, w.Grace/2) }
 
 func (w *worker) loops() []loop {
-	return []loop{
+	loops := []loop{
 		{name: "listen", period: w.pace.upkeep, long: true, step: w.listen},
 		{name: "dispatch", period: w.pace.poll, wake: w.dispatcher.wake, step: w.dispatch},
 		{name: "rescue", period: w.pace.upkeep, step: w.rescue},
 		{name: "schedule", period: w.pace.upkeep, step: w.fireSchedules},
 		{name: "retention", period: w.pace.retention, wake: w.sweep, long: true, step: w.store.Retain},
 	}
+	if w.Webhook != "" {
+		loops = append(loops, loop{name: "webhook", period: w.pace.upkeep, long: true, step: w.postAlerts})
+	}
+	return loops
 }
 
 func (w *worker) serveHTTP(ctx context.Context, listener net.Listener) {

@@ -171,7 +171,7 @@ func TestHealthAndMetrics(t *testing.T) {
 func TestValidateNamesTheSetting(t *testing.T) {
 	for want, config := range map[string]Config{
 		"--concurrency": {Concurrency: -1}, "--memory": {Memory: 512}, "--grace": {Grace: -1}, "--queues": {Queues: []string{"a", ""}},
-		"Redis URL": {RedisURL: "localhost:6379"}, "--listen": {Listen: "port"}, "token": {Listen: "0.0.0.0:8080"},
+		"--webhook": {Webhook: "hooks.example/x"}, "Redis URL": {RedisURL: "localhost:6379"}, "--listen": {Listen: "port"}, "token": {Listen: "0.0.0.0:8080"},
 	} {
 		contains(t, fmt.Sprint(config.Validate()), want)
 	}

@@ -29,6 +29,7 @@ standard error, as JSON with --json.`,
 		PreRunE: func(*cobra.Command, []string) error {
 			config.RedisURL = cmp.Or(a.redisURL, os.Getenv("FIEDLER_REDIS_URL"))
 			config.Token = cmp.Or(config.Token, os.Getenv("FIEDLER_TOKEN"))
+			config.Webhook = cmp.Or(config.Webhook, os.Getenv("FIEDLER_WEBHOOK"))
 			return config.Validate()
 		},
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
@@ -55,6 +56,7 @@ standard error, as JSON with --json.`,
 	})
 	flags.StringVar(&config.Listen, "listen", "", "serve classification, health and metrics on `ADDRESS`, such as 127.0.0.1:8080")
 	flags.StringVar(&config.Token, "token", "", "bearer `TOKEN` that requests must carry; needed off loopback (default $FIEDLER_TOKEN)")
+	flags.StringVar(&config.Webhook, "webhook", "", "post failed, held-back and drifted jobs to a `URL`, as Slack takes them (default $FIEDLER_WEBHOOK)")
 	flags.DurationVar(&config.Grace, "grace", worker.DefaultGrace, "`TIME` that running jobs get to finish after a stop")
 	return cmd
 }

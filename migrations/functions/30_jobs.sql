@@ -1,14 +1,23 @@
+-- announce tells listeners of a job that is queued or has ended, and keeps an alert if it has ended badly.
 CREATE OR REPLACE FUNCTION fiedler_private.announce() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    event text := CASE WHEN NEW.state = 'failed' THEN 'failed' WHEN NEW.held_back IS NOT NULL THEN 'held_back'
+        WHEN NEW.outcome #> '{drift,refit}' = 'true' THEN 'drift' END;
 BEGIN
     -- Any role can listen, so the payloads say nothing of the data.
     IF NEW.state = 'queued' THEN
         PERFORM pg_notify('fiedler_submitted', NEW.queue);
     ELSE
-        PERFORM pg_notify('fiedler_jobs', json_build_object('id', NEW.id, 'state', NEW.state)::text);
+        PERFORM pg_notify('fiedler_jobs', CASE WHEN event <> NEW.state THEN json_build_object('id', NEW.id, 'state', NEW.state, event, true)
+            ELSE json_build_object('id', NEW.id, 'state', NEW.state) END::text);
+    END IF;
+    IF event IS NOT NULL THEN
+        INSERT INTO fiedler_private.alert (job_id, event) VALUES (NEW.id, event) ON CONFLICT DO NOTHING;
     END IF;
     RETURN NULL;
 END $$;
+CALL fiedler_private.allow('work', 'SELECT, INSERT, UPDATE, DELETE ON fiedler_private.alert');
 CREATE OR REPLACE TRIGGER announce AFTER INSERT OR UPDATE OF state ON fiedler_private.job
 FOR EACH ROW WHEN (NEW.state <> 'running') EXECUTE FUNCTION fiedler_private.announce();
 
