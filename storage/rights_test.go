@@ -43,7 +43,7 @@ var usableWith = map[string]string{
 		.announce_retention .expire_version .expired_version .surplus_version
 		.visible_outcome .listed_version .visible_version
 		.check_parent .parent_of .parents_relation
-		.own_schedule .record_run .start_run`,
+		.own_schedule .record_run .run_options .start_run`,
 }
 
 // object is a function, a view or a table of ours.

@@ -20,6 +20,7 @@ import (
 type addScheduleCommand struct {
 	schedule       storage.ScheduleSpec
 	classify, into string
+	refitOnDrift   bool
 	options        clusterFlags
 	job            jobFlags
 }
@@ -54,6 +55,7 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 	flags.StringVar(&c.schedule.Model, "name", "", "name of the `MODEL` to cluster into (default: the table's)")
 	flags.StringVar(&c.classify, "classify", "", "classify with this `MODEL` instead")
 	flags.StringVar(&c.into, "into", "", "`NAME` of the classification's view (default MODEL_TABLE)")
+	flags.BoolVar(&c.refitOnDrift, "refit-on-drift", false, "classify the table at each tick, and refit only if it has drifted")
 	c.options.add(cmd)
 	c.job.addQueue(cmd)
 	_ = cmd.MarkFlagRequired("cron")
@@ -66,7 +68,7 @@ func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
 	if c.classify != "" {
 		return c.parseClassify(cmd)
 	}
-	if c.into != "" {
+	if c.into != "" && !c.refitOnDrift {
 		return usagef("--into names a classification: add --classify MODEL, or name the model with --name")
 	}
 	options, err := c.options.parse()
@@ -74,7 +76,11 @@ func (c *addScheduleCommand) parse(cmd *cobra.Command) error {
 		return err
 	}
 	c.schedule.Kind = spec.KindCluster
-	c.schedule.Options, err = json.Marshal(options)
+	c.schedule.Options, err = json.Marshal(struct {
+		spec.ClusterOptions
+		RefitOnDrift bool   `json:"refit_on_drift,omitempty"`
+		Into         string `json:"into,omitempty"`
+	}{options, c.refitOnDrift, c.into})
 	return err
 }
 

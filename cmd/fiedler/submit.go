@@ -130,7 +130,8 @@ func (a *app) await(ctx context.Context, id int64) (*storage.JobRecord, error) {
 }
 
 // awaitFollowers waits for the jobs that classify sources again with a version
-// that became current. Their failure does not undo that, so it is only a notice.
+// that became current, or that refit a model whose source has drifted. Their
+// failure undoes nothing, so it is only a notice.
 func (a *app) awaitFollowers(ctx context.Context, ids []int64) error {
 	for _, id := range ids {
 		switch job, err := a.await(ctx, id); {
@@ -140,6 +141,13 @@ func (a *app) awaitFollowers(ctx context.Context, ids []int64) error {
 			a.log.Notice("job %d, which classifies a source with the new version, is left to the workers: %v", id, err)
 		case err != nil:
 			a.log.Notice("fiedler_results.%s keeps its earlier version: %v", job.Result, err)
+		case job.Kind == spec.KindCluster && job.HeldBack != "":
+			a.log.Notice("%s was refitted for its drift, but version %d was held back: %s", job.Model, job.Version, job.HeldBack)
+		case job.Kind == spec.KindCluster:
+			a.log.Notice("%s was refitted for its drift, as version %d", job.Model, job.Version)
+			if _, err := a.wait(ctx, id); err != nil {
+				return err
+			}
 		case job.HeldBack == "":
 			a.log.Notice("fiedler_results.%s now follows version %d", job.Result, job.Version)
 		}

@@ -8,8 +8,11 @@ WHERE pg_has_role(s.owner, 'USAGE') AND (s.owner, s.owner_mark) NOT IN (TABLE fi
 CALL fiedler_private.allow('read submit work', 'fiedler.schedules');
 
 -- A version that is held back is no success: somebody should look at it.
+-- A schedule that refits on drift does so as the classification that found it ends.
 CREATE OR REPLACE FUNCTION fiedler_private.record_run() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    s fiedler_private.schedule;
 BEGIN
     -- Only those who may end a job set this off, unless it is put on another table.
     IF TG_RELID <> 'fiedler_private.job'::regclass THEN
@@ -19,12 +22,22 @@ BEGIN
     SET last_state = NEW.state,
         last_error = CASE NEW.state WHEN 'succeeded' THEN 'held back: ' || NEW.held_back ELSE NEW.error END,
         last_success_at = CASE WHEN NEW.state = 'succeeded' AND NEW.held_back IS NULL THEN NEW.finished_at ELSE last_success_at END
-    WHERE id = NEW.schedule_id;
+    WHERE id = NEW.schedule_id RETURNING * INTO s;
+    IF s.kind = 'cluster' AND NEW.kind = 'classify' AND NEW.outcome #> '{drift,refit}' = 'true' THEN
+        PERFORM fiedler_private.start_run(s, NULL, NEW.id);
+    END IF;
     RETURN NULL;
 END $$;
 CREATE OR REPLACE TRIGGER record_run AFTER INSERT OR UPDATE OF state ON fiedler_private.job
 FOR EACH ROW WHEN (NEW.schedule_id IS NOT NULL AND NEW.state NOT IN ('queued', 'running'))
 EXECUTE FUNCTION fiedler_private.record_run();
+
+-- run_options are the options of a schedule's job of one kind. Only with refit_on_drift are they not the schedule's own.
+CREATE OR REPLACE FUNCTION fiedler_private.run_options(options jsonb, kind text) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN CASE WHEN options -> 'refit_on_drift' IS NULL THEN options
+    WHEN kind = 'cluster' THEN options - '{refit_on_drift, into}'::text[]
+    ELSE (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(options) WHERE key IN ('where', 'key', 'into')) END;
 
 CREATE OR REPLACE FUNCTION fiedler_private.add_schedule(name text, cron text, kind text, model text, relation name[], options jsonb,
     time_zone text, queue text, timeout interval) RETURNS timestamptz
@@ -49,6 +62,13 @@ BEGIN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'a copy of a file or a query never changes: schedule a table or a view';
     ELSIF options ? 'idempotency_key' THEN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'a schedule makes a new job at each tick: leave the idempotency key out';
+    ELSIF options -> 'refit_on_drift' IN ('false', 'null') THEN
+        options := options - 'refit_on_drift';
+    ELSIF options -> 'refit_on_drift' <> 'true' THEN
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'the option refit_on_drift must be true or false';
+    ELSIF options -> 'refit_on_drift' = 'true' AND (kind <> 'cluster' OR options ->> 'within' <> '' OR options ->> 'input' IN ('matrix', 'edges')) THEN
+        RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE =
+            'refit_on_drift is for a cluster schedule whose rows can be classified: not for classify, within, a matrix or edges';
     END IF;
     tick := fiedler.next_tick(coalesce(cron, ''), zone, clock_timestamp());
 
@@ -56,6 +76,9 @@ BEGIN
     BEGIN
         trial := fiedler_private.submit(fiedler_private.caller(), kind, model, relation, options, queue, timeout, NULL);
         SELECT * INTO j FROM fiedler_private.job WHERE id = trial;
+        IF j.options ? 'refit_on_drift' THEN
+            PERFORM fiedler_private.submit(j.owner, 'classify', j.model, relation, fiedler_private.run_options(j.options, 'classify'), NULL, NULL, NULL);
+        END IF;
         RAISE SQLSTATE 'FI000';
     EXCEPTION WHEN SQLSTATE 'FI000' THEN
     END;
@@ -134,18 +157,23 @@ CALL fiedler_private.allow('submit', 'fiedler.remove_schedule');
 
 -- start_run makes the job of a schedule that is locked. What would be refused
 -- at submission becomes a failed job, where the schedule's owner can see it.
-CREATE OR REPLACE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz) RETURNS bigint
+-- drifted is the classify job that calls for a refit.
+CREATE OR REPLACE FUNCTION fiedler_private.start_run(s fiedler_private.schedule, tick timestamptz, drifted bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     j fiedler_private.job;
     made bigint;
 BEGIN
+    IF s.options ? 'refit_on_drift' AND drifted IS NULL AND EXISTS (SELECT FROM fiedler_private.model WHERE name = s.model) THEN
+        s.kind := 'classify';
+    END IF;
+    s.options := fiedler_private.run_options(s.options, s.kind);
     SELECT s.owner, s.kind, s.model, s.relation, s.options, s.queue, s.timeout, s.source_owner, s.model_owner, s.parent_owner
     INTO j.owner, j.kind, j.model, j.relation, j.options, j.queue, j.timeout, j.source_owner, j.model_owner, j.parent_owner;
     UPDATE fiedler_private.schedule SET last_run_at = clock_timestamp(), last_state = NULL, last_error = NULL WHERE id = s.id;
     BEGIN
         made := fiedler_private.resubmit(j);
-        UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick WHERE id = made RETURNING * INTO j;
+        UPDATE fiedler_private.job SET schedule_id = s.id, fire_time = tick, follows = drifted WHERE id = made RETURNING * INTO j;
     EXCEPTION WHEN OTHERS THEN
         INSERT INTO fiedler_private.job (kind, model, owner, relation, source, result, options, queue, state, error, finished_at,
             schedule_id, fire_time, source_owner, model_owner, parent_owner)
