@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/internal/pool"
 )
 
@@ -20,6 +21,7 @@ type ResultRow struct {
 	Outlier     bool
 	Reason      string
 	ClusterName string
+	LeftOut     bool // The job did not select this row of its import, so it has no label.
 }
 
 // ResultReader reads the rows that one job published.
@@ -27,9 +29,11 @@ type ResultReader struct {
 	Key        []string
 	KeyColumns []ImportColumn
 
-	tx     pgx.Tx
-	view   string
-	labels string // The view's columns for a ResultRow, under the alias r.
+	tx        pgx.Tx
+	view      string
+	rows      int64
+	selective bool   // The job read only some rows of its source.
+	labels    string // The view's columns for a ResultRow, under the alias r.
 }
 
 // Read calls read while the result is as the job left it, and fails if
@@ -38,8 +42,9 @@ func (s Results) Read(ctx context.Context, job *JobRecord, read func(*ResultRead
 	return explain(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		r := &ResultReader{tx: tx, view: pgx.Identifier{"fiedler_results", job.Result}.Sanitize()}
 		var writer int64
-		if err := tx.QueryRow(ctx, `SELECT key, job, `+pool.NoTimeouts+` FROM fiedler.results WHERE result = $1`, job.Result).
-			Scan(&r.Key, &writer, nil, nil, nil); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT key, job, row_count, $2::jsonb ?| '{where, within}', `+pool.NoTimeouts+`
+			FROM fiedler.results WHERE result = $1`, job.Result, job.Options).
+			Scan(&r.Key, &writer, &r.rows, &r.selective, nil, nil, nil); err != nil {
 			return err
 		}
 		if writer != job.ID {
@@ -56,8 +61,8 @@ func (s Results) Read(ctx context.Context, job *JobRecord, read func(*ResultRead
 		}
 		r.KeyColumns = columns[:len(r.Key)]
 		own := aliased("r", columnNames(columns[len(r.Key):])) // By position: a key may have taken one of their names.
-		r.labels = fmt.Sprintf("coalesce(%s, 0), coalesce(%s, 0), coalesce(%s, false), coalesce(%s, ''), coalesce(%s, '')",
-			own[0], own[2], own[3], own[4], own[1])
+		r.labels = fmt.Sprintf("coalesce(%s, 0), coalesce(%s, 0), coalesce(%s, false), coalesce(%s, ''), coalesce(%s, ''), %s IS NULL",
+			own[0], own[2], own[3], own[4], own[1], aliased("r", r.Key)[0])
 		return read(r)
 	}))
 }
@@ -94,17 +99,27 @@ func (r *ResultReader) ByKey(ctx context.Context, yield func(*ResultRow) error) 
 // ByImport yields a row for each one of the import that the job read, in its
 // order, with the given columns of the import as cells.
 func (r *ResultReader) ByImport(ctx context.Context, imported string, columns []ImportColumn, yield func(*ResultRow) error) error {
-	from := fmt.Sprintf("%s i JOIN %s r ON (%s) = (%s) ORDER BY i.%s", imported, r.view,
+	from := fmt.Sprintf("%s i LEFT JOIN %s r ON (%s) = (%s) ORDER BY i.%s", imported, r.view,
 		strings.Join(aliased("i", r.Key), ", "), strings.Join(aliased("r", r.Key), ", "), table.RowNumber)
-	if slices.Equal(r.Key, []string{table.RowNumber}) && len(columns) == 0 {
+	if slices.Equal(r.Key, []string{table.RowNumber}) && len(columns) == 0 && !r.selective {
 		from = r.view + " r ORDER BY r." + table.RowNumber
 	}
-	return r.each(ctx, aliased("i", columnNames(columns)), from, yield)
+	var labelled int64
+	return r.each(ctx, aliased("i", columnNames(columns)), from, func(row *ResultRow) error {
+		if !row.LeftOut {
+			labelled++
+		}
+		if labelled > r.rows {
+			return spec.Refuse("rows that were left out share a key with rows that were read, so the output was not written").
+				Advise("give --key columns that are unique in the whole source")
+		}
+		return yield(row)
+	})
 }
 
 func (r *ResultReader) each(ctx context.Context, cells []string, from string, yield func(*ResultRow) error) error {
 	row := ResultRow{Cells: make([]string, len(cells))}
-	selected, targets := r.labels, []any{&row.Cluster, &row.Confidence, &row.Outlier, &row.Reason, &row.ClusterName}
+	selected, targets := r.labels, []any{&row.Cluster, &row.Confidence, &row.Outlier, &row.Reason, &row.ClusterName, &row.LeftOut}
 	for i, cell := range cells {
 		selected += ", coalesce(" + cell + "::text, '')"
 		targets = append(targets, &row.Cells[i])

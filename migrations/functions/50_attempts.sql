@@ -29,7 +29,9 @@ DECLARE
 BEGIN
     SELECT jsonb_build_object('model', m.id, 'version', v.version, 'next_cluster', m.next_cluster,
                               'bytes', octet_length(v.saved_model), 'names', fiedler_private.names_by_id(m.cluster_names),
-                              'same_source', v.source = j.source, 'in_use', fiedler_private.in_use(m), 'thresholds', m.thresholds)
+                              'same_source', (v.source, v.options -> 'where', v.options -> 'within')
+                                  IS NOT DISTINCT FROM (j.source, j.options -> 'where', j.options -> 'within'),
+                              'in_use', fiedler_private.in_use(m), 'thresholds', m.thresholds)
     INTO current
     FROM fiedler_private.model m
     JOIN fiedler_private.result r ON r.name = m.name

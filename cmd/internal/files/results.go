@@ -37,6 +37,13 @@ type resultWriter interface {
 	Close() error
 }
 
+func writeRow(w resultWriter, own []string, label *storage.ResultRow) error {
+	if label.LeftOut {
+		return nil
+	}
+	return w.row(own, label)
+}
+
 // WriteResult writes rows whose cells are as Postgres spells values of the given columns.
 func WriteResult(out io.Writer, format Format, own []storage.ImportColumn, rows Rows) error {
 	columns := make([]column, len(own))
@@ -50,7 +57,7 @@ func WriteResult(out io.Writer, format Format, own []storage.ImportColumn, rows 
 	if err != nil {
 		return err
 	}
-	if err := rows(func(row *storage.ResultRow) error { return w.row(row.Cells, row) }); err != nil {
+	if err := rows(func(row *storage.ResultRow) error { return writeRow(w, row.Cells, row) }); err != nil {
 		return err
 	}
 	return w.Close()
@@ -89,7 +96,7 @@ func (f *File) WriteLabels(ctx context.Context, out io.Writer, format Format, la
 		}
 		label := &block[0]
 		block = block[1:]
-		return w.row(own, label)
+		return writeRow(w, own, label)
 	})
 	if err == nil {
 		if _, more := next(); more || len(block) > 0 {
