@@ -41,9 +41,9 @@ END $$;
 CREATE OR REPLACE FUNCTION fiedler_private.parents_relation(model text, source text, job bigint) RETURNS name[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Retention may have removed the job. A table's name is then still in the source, which for an import has a space before any dot.
-    relation name[] := coalesce((SELECT j.relation FROM fiedler_private.job j WHERE id = job),
-                                CASE WHEN source ~ '^("|[^ .]+[.])' THEN parse_ident(source)::name[] END);
+    -- Retention may have removed the job. A table's name is then still in the source.
+    relation name[] := coalesce((SELECT j.relation FROM fiedler_private.job j WHERE id = job), (
+        SELECT ARRAY[nspname, relname] FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE format('%I.%I', nspname, relname) = source));
 BEGIN
     IF (fiedler_private.relation_named(relation)).oid IS NULL THEN
         RAISE undefined_table USING SCHEMA = 'fiedler', MESSAGE = format(
