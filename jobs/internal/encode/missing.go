@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -59,11 +61,11 @@ func (r *Rows) weighMissing() {
 	}
 }
 
-// donors picks the most complete rows, finds their kin, and fills what each lacks
+// donors picks the most complete rows, and fills what each lacks
 // from the nearest of the others that has it.
-func (r *Rows) donors() (donors [][]float64, kin [][]int) {
+func (r *Rows) donors() [][]float64 {
 	if r.width == 0 {
-		return nil, nil
+		return nil
 	}
 	var order []int
 	for i := 0; i < r.Count && len(order) < 4*maxDraws; i++ {
@@ -74,30 +76,43 @@ func (r *Rows) donors() (donors [][]float64, kin [][]int) {
 	if r.lacking != nil {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.lacking[a], r.lacking[b]) })
 	}
-	donors = make([][]float64, min(len(order), 256, max(16, 1<<15/r.width)))
+	donors := make([][]float64, min(len(order), 256, max(16, 1<<15/r.width)))
 	for d := range donors {
 		donors[d] = make([]float64, r.width)
 		r.Encode(order[d], donors[d])
 	}
-	filled := make([][]float64, len(donors))
+	filled := slices.Clone(donors)
 	for d, donor := range donors {
-		nearest, squares := byLikeness(donor, donors)
-		near := nearest[:1+min(maxKin, len(donors)/16)]
-		if first := slices.IndexFunc(near, func(e int) bool { return squares[e] > 0 }); first >= 0 {
-			limit := kinReach * kinReach * squares[near[first]]
-			near = slices.DeleteFunc(slices.Clone(near), func(e int) bool { return squares[e] > limit })
+		if !floats.HasNaN(donor) {
+			continue
 		}
-		kin, filled[d] = append(kin, slices.Clip(near)), slices.Clone(donor)
-		for j := range donor {
-			for e := 0; e < len(nearest) && math.IsNaN(filled[d][j]); e++ {
-				filled[d][j] = donors[nearest[e]][j]
+		nearest, _ := byLikeness(donor, donors)
+		filled[d] = slices.Clone(donor)
+		for j, x := range donor {
+			if !math.IsNaN(x) {
+				continue
 			}
-			if math.IsNaN(filled[d][j]) {
-				filled[d][j] = 0
+			filled[d][j] = 0
+			if i := slices.IndexFunc(nearest, func(e int) bool { return !math.IsNaN(donors[e][j]) }); i >= 0 {
+				filled[d][j] = donors[nearest[i]][j]
 			}
 		}
 	}
-	return filled, kin
+	return filled
+}
+
+// findKin lists for each donor those that are like it, itself among them.
+func (p *Plan) findKin() (kin [][]int) {
+	for _, donor := range p.Donors {
+		near, squares := byLikeness(donor, p.Donors)
+		near = near[:1+min(maxKin, len(p.Donors)/16)]
+		if first := slices.IndexFunc(near, func(e int) bool { return squares[e] > 0 }); first >= 0 {
+			limit := kinReach * kinReach * squares[near[first]]
+			near = slices.DeleteFunc(near, func(e int) bool { return squares[e] > limit })
+		}
+		kin = append(kin, slices.Clone(near))
+	}
+	return kin
 }
 
 // byLikeness orders rows by their mean squared difference from one, in the values that both have.
@@ -114,14 +129,8 @@ func byLikeness(one []float64, rows [][]float64) (order []int, squares []float64
 			squares[i] = math.Inf(1)
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(squares[a], squares[b]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(squares[a], squares[b]), a-b) })
 	return order, squares
-}
-
-func (p *Plan) validKin() bool {
-	return p.Kin == nil || len(p.Kin) == len(p.Donors) && !slices.ContainsFunc(p.Kin, func(kin []int) bool {
-		return len(kin) == 0 || slices.Min(kin) < 0 || slices.Max(kin) >= len(p.Donors)
-	})
 }
 
 // borrow replaces a row's NaNs by the values of the nearest donor. Unlike a
@@ -148,8 +157,8 @@ func (r *Rows) borrow(i int, row []float64) {
 			nearest, least = place, sum
 		}
 	}
-	if p.Kin != nil && !exact && p.Distance != spectral.Jaccard {
-		r.blend(i, row, p.Kin[nearest])
+	if p.Blends && !exact && p.Distance != spectral.Jaccard {
+		r.blend(i, row, p.kin()[nearest])
 	}
 	for j, x := range row {
 		if math.IsNaN(x) {

@@ -9,6 +9,7 @@ package encode
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -36,10 +37,11 @@ type Plan struct {
 	// Donors are prepared rows. A row with missing values borrows them from the
 	// donor that is nearest in those it has.
 	Donors [][]float64 `json:"donors"`
-	// Kin lists for each donor those that are like it, itself among them. A
-	// quantity is borrowed from between two of them. It is nil in a model of the first release.
-	Kin   [][]int `json:"kin,omitempty"`
-	Basis *Stats  `json:"basis"` // Of the sample that the plan was made from.
+	// Blends says that an amount is borrowed from between two donors like that one. The first release did not.
+	Blends bool   `json:"blends,omitempty"`
+	Basis  *Stats `json:"basis"` // Of the sample that the plan was made from.
+
+	kin func() [][]int // Calls findKin once, if a row ever lacks a value.
 }
 
 // Weigher sets the scales, factors and weights of columns, which start at 1, and
@@ -74,7 +76,7 @@ func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh 
 	if sample.share(func(i int) bool { return rows.Reason(i) == "" }) == 0 {
 		return nil, spec.Refuse("no row can be used (in one of them, %s)", rows.Reason(0)).Advise("mend the values, or exclude the column")
 	}
-	plan.Donors, plan.Kin = rows.donors()
+	plan.Donors, plan.Blends, plan.kin = rows.donors(), true, sync.OnceValue(plan.findKin)
 	plan.Basis = rows.SampleStats(sample)
 	return plan, nil
 }
@@ -93,6 +95,7 @@ func (p *Plan) Width() int {
 
 // Restore checks a plan that was decoded and makes it ready for use.
 func (p *Plan) Restore() error {
+	p.kin = sync.OnceValue(p.findKin)
 	width := 0
 	for i := range p.Columns {
 		c := &p.Columns[i]
@@ -116,7 +119,7 @@ func (p *Plan) Restore() error {
 	case len(p.Columns) == 0, width > MaxWidth, edit != (p.Width() == 0), edit && len(p.Columns) > 1,
 		p.Distance == spectral.Haversine && p.Width() != 2, !edit && len(p.Donors) == 0,
 		slices.ContainsFunc(p.Donors, func(d []float64) bool { return len(d) != p.Width() }),
-		!p.validKin(), p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
+		p.Classes != nil && !p.Classes.valid(p.Columns), !p.Fits(p.Basis, 1):
 		return errors.New("its columns are inconsistent")
 	}
 	return nil
