@@ -27,7 +27,7 @@ var usableWith = map[string]string{
 	"submit work": `.installer`,
 	"work": `
 		.access .alert .dead_run .job .live_access .loose_run .model .part .result .task .version .worker
-		.check_job_source .distrusts .grant_command .has_right .hold_source .lock_sources .lock_sources_as_installer .may_read .reached
+		.is_plain .check_job_source .distrusts .grant_command .has_right .hold_source .lock_sources .lock_sources_as_installer .may_read .reached
 		.compact .count_moves .is_bloated .key_columns .key_types .same_key .swept_labels .two_runs
 		.job_parent .begin_attempt .begin_run .expire .fire_schedules .index_labels .publish_classification .publish_version .sweep`,
 	"": `

@@ -8,10 +8,23 @@ END $$;
 
 -- distrusts reports whether a job must guard against what an owner does.
 CREATE OR REPLACE FUNCTION fiedler_private.distrusts(owner regrole) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN NOT fiedler_private.has_right(CASE owner WHEN 'pg_database_owner'::text::regrole
-    THEN (SELECT datdba FROM pg_database WHERE datname = current_database()) ELSE owner::oid END, 'views');
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF owner = to_regrole('pg_database_owner') THEN
+        owner := (SELECT datdba FROM pg_database WHERE datname = current_database());
+    END IF;
+    RETURN NOT fiedler_private.has_right(owner, 'views');
+END $$;
 CALL fiedler_private.allow('work', 'fiedler_private.distrusts');
+
+-- is_plain is a quick way to know that reading a relation involves nothing else, as most do not.
+CREATE OR REPLACE FUNCTION fiedler_private.is_plain(c pg_class) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN c.relkind = 'r' AND NOT c.relhassubclass AND NOT EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = c.oid)
+        AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND (indexprs IS NOT NULL OR indpred IS NOT NULL));
+END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.is_plain');
 
 -- reached lists what reading a relation involves: its partitions and children, what its views select from and
 -- call, and the expressions that Postgres evaluates to plan or filter. Postgres records nothing of what a function
@@ -142,10 +155,12 @@ BEGIN
             'permission denied: row security limits what role %s sees of %s: copy the rows you may read with --query', role, relation);
     END IF;
 
-    SELECT string_agg(format('%s of role %s', code, owner), ' and ' ORDER BY owner::text),
-        string_agg(fiedler_private.grant_command(owner, 'views'), '; ' ORDER BY owner::text)
-    INTO found_code, commands
-    FROM (SELECT owner, min(code) AS code FROM fiedler_private.code_in(relation) GROUP BY owner HAVING fiedler_private.distrusts(owner)) distrusted;
+    IF NOT fiedler_private.is_plain(c) THEN
+        SELECT string_agg(format('%s of role %s', code, owner), ' and ' ORDER BY owner::text),
+            string_agg(fiedler_private.grant_command(owner, 'views'), '; ' ORDER BY owner::text)
+        INTO found_code, commands
+        FROM (SELECT owner, min(code) AS code FROM fiedler_private.code_in(relation) GROUP BY owner HAVING fiedler_private.distrusts(owner)) d;
+    END IF;
     IF commands IS NOT NULL THEN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: reading %s %s, with the worker''s rights, which takes the right "views": '
@@ -211,10 +226,16 @@ CALL fiedler_private.allow('work', 'fiedler_private.lock_sources_as_installer');
 CREATE OR REPLACE FUNCTION fiedler_private.hold_source(relation regclass, OUT hold text, OUT renamable boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    source pg_class := (SELECT c FROM pg_class c WHERE oid = relation);
     tables oid[];
     owner regrole;
     planned boolean; -- It has a view or a foreign table, and so cannot be read with COPY.
 BEGIN
+    renamable := (SELECT fiedler_private.distrusts(nspowner) FROM pg_namespace WHERE oid = source.relnamespace);
+    IF fiedler_private.is_plain(source) AND NOT fiedler_private.distrusts(source.relowner) THEN
+        hold := 'trusted';
+        RETURN;
+    END IF;
     -- Locking a table locks its partitions and children, whoever owns them.
     WITH RECURSIVE part AS (
         SELECT c.oid, relkind, relowner, is_named FROM fiedler_private.reached(relation) JOIN pg_class c ON (c.tableoid, c.oid) = (class, object)
@@ -224,7 +245,6 @@ BEGIN
     SELECT array_agg(DISTINCT oid), min(guarded.relowner), (SELECT bool_or(relkind IN ('v', 'f')) FROM part) INTO tables, owner, planned
     FROM guarded JOIN part USING (oid) WHERE is_named;
 
-    renamable := (SELECT fiedler_private.distrusts(nspowner) FROM pg_namespace n JOIN pg_class c ON n.oid = relnamespace WHERE c.oid = relation);
     hold := CASE WHEN tables IS NULL THEN 'trusted' ELSE fiedler_private.lock_sources(tables) END;
     IF hold = 'exposed' THEN
         hold := fiedler_private.lock_sources_as_installer(tables);
