@@ -155,6 +155,9 @@ func copyIn(server *pgproto3.Frontend, from io.Reader) error {
 // explainStatement gives all that Postgres said.
 func (s *Store) explainStatement(ctx context.Context, script string, failure *pgconn.PgError) error {
 	message := s.Sources.withHint(ctx, script, failure)
+	if failure.SchemaName == "fiedler" {
+		failure.Where = "" // The lines of our functions tell a user nothing.
+	}
 	for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
 		if more != "" {
 			message += "\n" + more

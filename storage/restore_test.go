@@ -102,3 +102,20 @@ func TestNoRoleInheritsFromADroppedOneInARestore(t *testing.T) {
 	h.expect("t", `SELECT last_error LIKE '%has been dropped%' FROM fiedler.schedules WHERE name = 'gone'`)
 	h.fit("gone", "points")
 }
+
+func TestAnUpgradeTakesBackWhatAnEarlierRestoreHandedOn(t *testing.T) {
+	t.Parallel()
+	url := testenv.StartPostgres(t).URL
+	// The first release's rows, as they are once a dropped role's oid has become that of heir.
+	execAt(t, url, readDump(t, "testdata/release-0.1.sql.gz")+`
+		CREATE ROLE heir; CREATE ROLE rightful; SELECT fiedler.grant('heir', 'submit'), fiedler.grant('rightful', 'read');
+		INSERT INTO fiedler_private.access SELECT 'heir', unnest('{read,work,views}'::text[]);
+		UPDATE fiedler_private.result SET owner = CASE name WHEN 'graph' THEN 'rightful' ELSE 'heir' END::regrole;
+		UPDATE fiedler_private.model m SET owner = r.owner FROM fiedler_private.result r WHERE r.name = m.name;
+		UPDATE fiedler_private.job j SET owner = r.owner FROM fiedler_private.result r WHERE r.name = j.result;
+		UPDATE fiedler_private.schedule SET owner = 'heir'`)
+	h := openHarness(t, url)
+	h.expect("heir submit; rightful read", `SELECT * FROM fiedler.rights ORDER BY role::text`)
+	h.expect("graph rightful; m -; m_points -", `SELECT result, owner FROM fiedler.results ORDER BY 1`)
+	sqlOnly(t, url, "heir").expect("", `SELECT model FROM fiedler.jobs UNION SELECT model FROM fiedler.models UNION SELECT model FROM fiedler.schedules`)
+}

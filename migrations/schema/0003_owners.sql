@@ -10,13 +10,35 @@ CREATE UNIQUE INDEX job_idempotency ON fiedler_private.job (owner, idempotency_k
 -- The system identifier of the server whose oids the marks hold.
 ALTER TABLE fiedler_private.installation ADD server bigint NOT NULL DEFAULT 0;
 
--- Rows without marks may have come from a dump. If that kept its privileges, a role that has a
--- right without the privilege that went with it has only inherited a dropped role's oid.
-DELETE FROM fiedler_private.access a
-WHERE (SELECT proacl IS NOT NULL FROM pg_proc WHERE oid = to_regproc('fiedler.grant')) AND CASE a."right"
-    WHEN 'read' THEN a.role NOT IN (SELECT grantee FROM pg_namespace, aclexplode(nspacl) WHERE nspname = 'fiedler')
-    WHEN 'submit' THEN a.role NOT IN (SELECT grantee FROM pg_proc, aclexplode(proacl) WHERE oid = to_regproc('fiedler.cancel'))
-    WHEN 'work' THEN a.role NOT IN (SELECT grantee FROM pg_proc, aclexplode(proacl) WHERE oid = to_regproc('fiedler_private.sweep')) END;
+-- Rows without marks may have come from a dump, which creates the schemas in another order than we do. If it kept its
+-- privileges, a role that lacks the one that went with a right or a result has only inherited a dropped role's oid.
+DO $$
+BEGIN
+    IF 'fiedler_results'::regnamespace < 'fiedler_imports'::regnamespace
+        OR (SELECT proacl IS NULL FROM pg_proc WHERE oid = to_regproc('fiedler.grant')) THEN
+        RETURN;
+    END IF;
+    WITH inherited AS (
+        SELECT * FROM fiedler_private.access a WHERE CASE a."right"
+            WHEN 'read' THEN a.role NOT IN (SELECT grantee FROM pg_namespace, aclexplode(nspacl) WHERE nspname = 'fiedler') OR EXISTS (
+                SELECT FROM pg_class c JOIN fiedler_private.result r ON r.name = relname
+                WHERE relnamespace = 'fiedler_results'::regnamespace AND a.role NOT IN (SELECT grantee FROM aclexplode(relacl)))
+            WHEN 'submit' THEN a.role NOT IN (SELECT grantee FROM pg_proc, aclexplode(proacl) WHERE oid = to_regproc('fiedler.cancel'))
+            WHEN 'work' THEN a.role NOT IN (SELECT grantee FROM pg_proc, aclexplode(proacl) WHERE oid = to_regproc('fiedler_private.sweep')) END)
+    -- No privilege went with "views", so it goes with the others.
+    DELETE FROM fiedler_private.access a USING inherited i WHERE a.role = i.role AND a."right" IN (i."right", 'views');
+
+    WITH inherited AS (
+        UPDATE fiedler_private.result r SET owner = 0 FROM pg_class c, fiedler_private.result was
+        WHERE was.id = r.id AND (relnamespace, relname) = ('fiedler_results'::regnamespace, r.name) AND r.owner <> relowner
+            AND r.owner NOT IN (SELECT grantee FROM aclexplode(relacl))
+        RETURNING r.name, was.owner
+    ), models AS (
+        UPDATE fiedler_private.model SET owner = 0 WHERE (name, owner) IN (TABLE inherited)
+    ), jobs AS (
+        UPDATE fiedler_private.job SET owner = 0, idempotency_key = NULL WHERE (result, owner) IN (TABLE inherited))
+    UPDATE fiedler_private.schedule SET owner = 0 WHERE (result, owner) IN (TABLE inherited);
+END $$;
 
 -- Sources and models are kept by name. These say whose they were when they were named, or are NULL if there was none.
 ALTER TABLE fiedler_private.job ADD source_owner name, ADD model_owner name;
