@@ -54,9 +54,12 @@ func stopwatch(seconds *float64) (stop func()) {
 
 // The names of package spec that a client's requests and jobs are written with.
 type (
-	ClusterOptions  = spec.ClusterOptions  // ClusterOptions are the options of a cluster job.
-	ClassifyOptions = spec.ClassifyOptions // ClassifyOptions are the options of a classify job.
-	State           = spec.State           // State is where a job is in its life.
+	// ClusterOptions are the options of a cluster job.
+	ClusterOptions = spec.ClusterOptions
+	// ClassifyOptions are the options of a classify job.
+	ClassifyOptions = spec.ClassifyOptions
+	// State is where a job is in its life.
+	State = spec.State
 )
 
 // The states of a job, and the kinds of input.

@@ -72,14 +72,22 @@ type Share struct {
 // The parts of outcomes, and the working form of a model. Only this module's
 // storage and commands need the latter: programs have [model.Model].
 type (
-	Model        = saved.Model
-	Sample       = profile.Sample
+	// Model is the working form of a model.
+	Model = saved.Model
+	// Sample is the rows that a model keeps, to plot.
+	Sample = profile.Sample
+	// SampleColumn is one column of a Sample.
 	SampleColumn = encode.Shown
-	ClusterInfo  = saved.Cluster
-	Trait        = profile.Trait
-	Drift        = profile.Drift
-	History      = lineage.History
-	Move         = lineage.Move
+	// ClusterInfo is one cluster of a version.
+	ClusterInfo = saved.Cluster
+	// Trait is one way in which a cluster differs from others.
+	Trait = profile.Trait
+	// Drift is whether a model still suits a classified source.
+	Drift = profile.Drift
+	// History is how a version's clusters came from those before.
+	History = lineage.History
+	// Move is a count of the rows that went from one cluster to another.
+	Move = lineage.Move
 )
 
 // Continued is the event of a cluster to which nothing happened.
