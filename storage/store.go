@@ -68,7 +68,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	db, workers := &database{connections}, &database{connections.Strict()}
 	s := &Store{
 		database: db, Jobs: Jobs{db}, Models: Models{db}, Results: Results{db}, Sources: Sources{db},
-		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{workers}, Workers: Workers{workers},
+		Schedules: Schedules{db}, Rights: Rights{db}, Queues: Queues{workers}, Workers: Workers{workers}, Alerts: Alerts{workers},
 	}
 	if s.foundVersion, err = migrations.Apply(ctx, s.pool.Pool); err != nil {
 		s.Close()

@@ -198,6 +198,7 @@ func TestAStoredNameNeverPassesToAnotherRoleUnnoticed(t *testing.T) {
 
 	rebuild(bob, 90)
 	h.expectFailure("public.points belonged to role "+alice.role, h.runSchedule("fit"))
+	h.expectError("public.points belonged to role "+alice.role, `SELECT fiedler.cluster('part', NULL, '{"within": "m:1"}')`)
 	refit := h.succeed(alice.submit(spec.KindCluster, "hers", "points", threeClusters)).ID
 	h.expectFailure("public.points belonged to role "+alice.role, refit+1)
 	h.expectGroups("hers_points", 60)

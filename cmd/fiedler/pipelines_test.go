@@ -19,11 +19,15 @@ import (
 const pipelinesPage = "pipelines.md"
 
 // startWorker returns once a worker serves the default queue, and stops it when the test ends.
-func (s terminalSession) startWorker() {
-	worker := s.command("fiedler", "worker", "--redis-url", testenv.Redis(s.t))
+func (s terminalSession) startWorker(flags ...string) {
+	worker := s.command("fiedler", append([]string{"worker", "--redis-url", testenv.Redis(s.t)}, flags...)...)
 	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
 	check(s.t, worker.Start())
-	s.t.Cleanup(func() { _ = worker.Wait() })
+	s.t.Cleanup(func() {
+		if _ = worker.Wait(); s.t.Failed() {
+			s.t.Logf("the worker logged\n%s", worker.Stderr)
+		}
+	})
 	var workers []struct{}
 	for deadline := time.Now().Add(time.Minute); len(workers) == 0; time.Sleep(50 * time.Millisecond) {
 		if s.decode(&workers, "sql", "SELECT worker FROM fiedler.workers WHERE state = 'ready'"); time.Now().After(deadline) {

@@ -185,7 +185,10 @@ BEGIN
     END IF;
     IF kind = 'cluster' AND options ->> 'within' <> '' THEN
         parent := fiedler_private.parent_of(owner, options ->> 'within');
-        relation := coalesce(relation, fiedler_private.parents_relation(parent.model, parent.source, parent.job));
+        IF relation IS NULL THEN
+            relation := fiedler_private.parents_relation(parent.model, parent.source, parent.job);
+            j.source_owner := parent.source_owner;
+        END IF;
         default_name := parent.model || '_' || parent.cluster;
         j.parent_owner := pg_get_userbyid(parent.owner);
     END IF;
@@ -203,7 +206,7 @@ BEGIN
         RAISE invalid_parameter_value USING SCHEMA = 'fiedler', MESSAGE = 'an idempotency key must have from 1 to 1000 bytes';
     END IF;
 
-    j.source_owner := pg_get_userbyid(coalesce(existing.relowner, CASE relation[1] WHEN 'fiedler_imports' THEN owner::oid END));
+    j.source_owner := coalesce(j.source_owner, pg_get_userbyid(coalesce(existing.relowner, CASE relation[1] WHEN 'fiedler_imports' THEN owner::oid END)));
     SELECT * INTO imported FROM fiedler_private.import i
     WHERE relation[1] = 'fiedler_imports' AND i.relation = relation[2] AND i.owner = j.source_owner;
     j.source := coalesce(imported.source, format('%I.%I', relation[1], relation[2]));

@@ -2,7 +2,7 @@
 
 -- parent_of resolves "model:cluster" to the model's current version, if the role may read it. Either name may have a colon in it.
 CREATE OR REPLACE FUNCTION fiedler_private.parent_of(role regrole, within text, OUT model text, OUT owner regrole, OUT version integer,
-    OUT cluster integer, OUT name text, OUT labels integer, OUT run integer, OUT key text[], OUT source text, OUT job bigint)
+    OUT cluster integer, OUT name text, OUT labels integer, OUT run integer, OUT key text[], OUT source text, OUT source_owner name, OUT job bigint)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     m fiedler_private.model;
@@ -21,9 +21,9 @@ BEGIN
         RAISE insufficient_privilege USING SCHEMA = 'fiedler', MESSAGE = format(
             'permission denied: model "%s" belongs to another role: ask for the right "read"', m.name);
     END IF;
-    SELECT m.name, m.owner, r.version, r.labels, r.run, r.key, r.source, r.job_id,
+    SELECT m.name, m.owner, r.version, r.labels, r.run, r.key, r.source, v.source_owner, r.job_id,
         ARRAY(SELECT (c ->> 'cluster')::integer FROM jsonb_array_elements(v.outcome -> 'clusters') c ORDER BY 1)
-    INTO model, owner, version, labels, run, key, source, job, clusters
+    INTO model, owner, version, labels, run, key, source, source_owner, job, clusters
     FROM fiedler_private.result r JOIN fiedler_private.version v ON (v.model_id, v.version) = (r.model_id, r.version) WHERE r.name = m.name;
 
     wanted := btrim(substr(within, length(m.name) + 2));

@@ -56,9 +56,9 @@ BEGIN
             (SELECT max((c ->> 'cluster')::integer) + 1 FROM jsonb_array_elements(outcome -> 'clusters') c))
     WHERE id = m.id RETURNING * INTO m;
     INSERT INTO fiedler_private.version (model_id, version, previous_version, job_id, run, source, row_count, held_back,
-        options, outcome, embedding_keys, embedding, saved_model)
+        options, outcome, embedding_keys, embedding, saved_model, source_owner)
     VALUES (m.id, m.last_version, previous_version, j.id, run, j.source, (outcome ->> 'rows')::bigint, held_back,
-        j.options, outcome, coalesce(embedding_keys, '{}'), coalesce(embedding, '{}'), saved_model);
+        j.options, outcome, coalesce(embedding_keys, '{}'), coalesce(embedding, '{}'), saved_model, j.source_owner);
     IF held_back IS NULL THEN
         PERFORM fiedler_private.make_current(m, m.last_version, j.id);
     END IF;

@@ -14,7 +14,7 @@ DECLARE
     was name;
     c pg_class;
 BEGIN
-    SELECT coalesce(quote_ident(j.relation[1]) || '.' || quote_ident(j.relation[2]), v.source), j.source_owner INTO wanted, was
+    SELECT coalesce(quote_ident(j.relation[1]) || '.' || quote_ident(j.relation[2]), v.source), v.source_owner INTO wanted, was
     FROM fiedler_private.version v LEFT JOIN fiedler_private.job j ON j.id = v.job_id
     WHERE (v.model_id, v.version) = (m.id, fitted_relation.version);
     SELECT r.* INTO c FROM pg_class r JOIN pg_namespace n ON n.oid = relnamespace WHERE format('%I.%I', nspname, relname) = wanted;

@@ -44,6 +44,7 @@ END $$;
 ALTER TABLE fiedler_private.job ADD source_owner name, ADD model_owner name;
 ALTER TABLE fiedler_private.schedule ADD source_owner name, ADD model_owner name;
 ALTER TABLE fiedler_private.result ADD source_owner name;
+ALTER TABLE fiedler_private.version ADD source_owner name;
 ALTER TABLE fiedler_private.import ADD owner name;
 
 -- Any producer could have taken an expired import's name already, so that is pinned to who asked for it.
@@ -59,6 +60,7 @@ BEGIN
                       WHERE (nspname, relname) = (t.relation[1], t.relation[2])) END)$update$, t);
     END LOOP;
 END $$;
+UPDATE fiedler_private.version v SET source_owner = j.source_owner FROM fiedler_private.job j WHERE j.id = v.job_id;
 UPDATE fiedler_private.schedule s SET model_owner = pg_get_userbyid(m.owner) FROM fiedler_private.model m WHERE m.name = s.model;
 UPDATE fiedler_private.import SET owner = pg_get_userbyid(relowner) FROM pg_class
 WHERE (relnamespace, relname) = ('fiedler_imports'::regnamespace, relation);
