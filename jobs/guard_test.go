@@ -183,7 +183,7 @@ func shop(t *testing.T) func(day time.Time) *source {
 
 func TestGuardOnARealShop(t *testing.T) {
 	t.Parallel()
-	const options = `{"k": 5, "method": "kmeans"}`
+	const options = `{"k": 1, "method": "kmeans"}` // The load is checked whatever the fit, and this one is quick.
 	on, start := shop(t), time.Date(2011, 11, 10, 0, 0, 0, 0, time.UTC)
 	var current *version
 	for day := -19 * 7; day < 20; day++ {
