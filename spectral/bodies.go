@@ -129,21 +129,23 @@ func (b *bodies) form(ctx context.Context, body int) (form, error) {
 	return continuum, nil
 }
 
-// undivided reports whether the natural clusters leave the bulk of the rows in one that
-// has more to it than a shape. A bell of logarithms has: its rows differ many times over.
+// logarithmic reports whether a body is lopsided in the source's own units. Its rows
+// then differ many times over, even if their logarithms make a plain bell.
+func (b *bodies) logarithmic(body int) bool {
+	members := b.members[body]
+	return slices.ContainsFunc(b.tails, func(values []float64) bool {
+		return !segment.Symmetric(seq.Pick(values, members), seq.Pick(b.points.Weights, members))
+	})
+}
+
+// undivided reports whether the natural clusters leave the bulk of the rows in one that has more to it than a shape.
 func (b *bodies) undivided(ctx context.Context) (bool, error) {
 	largest := floats.MaxIdx(b.shares)
 	if b.shares[largest] < bulk {
 		return false, nil
 	}
 	form, err := b.form(ctx, largest)
-	if form == plain {
-		members := b.members[largest]
-		return slices.ContainsFunc(b.tails, func(values []float64) bool {
-			return !segment.Symmetric(seq.Pick(values, members), seq.Pick(b.points.Weights, members))
-		}), err
-	}
-	return form == continuum || b.k == 1, err
+	return form == continuum || form == hollow && b.k == 1 || form == plain && b.logarithmic(largest), err
 }
 
 // arbitrary reports whether the natural clusters of a table with discrete columns say less
@@ -157,7 +159,7 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) 
 		if err != nil {
 			return false, err
 		}
-		if form == continuum {
+		if form == continuum || b.logarithmic(body) {
 			shapeless += share
 		}
 	}

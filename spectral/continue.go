@@ -1,10 +1,10 @@
 package spectral
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
@@ -24,10 +24,6 @@ const (
 	noiseFactor   = 2
 	confirmations = 3
 
-	// Centers that have fallen short move towards their rows' means, by followStep of
-	// the way at a time, so that few rows change segment on any one night.
-	followStep  = 0.15
-	followSteps = 60
 	// newGroup is the share of the rows from which strays are a new group, though they border on a segment.
 	newGroup = 0.01
 )
@@ -46,16 +42,22 @@ func (f *fit) continued(ctx context.Context, fresh *clustering) (*clustering, er
 	// Segments are judged by their variance alone, unless the fresh fit has found gaps
 	// that they lack: gaps between discrete values come and go with the columns' weights.
 	gaps := !fresh.model.centers && (f.discrete() == 0 || fresh.model.K() > m.K()) || f.method() == KMeans && fresh.model.K() != m.K()
+	replaced := false
 	if !m.centers || gaps {
-		if better, err := f.clearlyDiffers(ctx, fresh, previous); better || err != nil {
-			return fresh, err
+		var err error
+		if replaced, err = f.clearlyDiffers(ctx, fresh, previous); err != nil {
+			return nil, err
 		}
 	}
+	// Segments that replace as many clusters start from them.
+	if least, most := f.segmentBounds(); replaced && (m.centers || !fresh.model.centers || m.K() < least || m.K() > most) {
+		return fresh, nil
+	}
 	kept := *fresh
-	if kept.continued = true; m.K() != fresh.model.K() {
+	if kept.continued = !replaced; m.K() != fresh.model.K() {
 		kept.candidates = []Candidate{}
 	}
-	if m.centers {
+	if m.centers || replaced {
 		if ok, err := f.follow(ctx, &kept, previous); !ok || err != nil {
 			return fresh, err
 		}
@@ -161,56 +163,51 @@ func (f *fit) compactEnough(ctx context.Context, labels []int32, k int) (bool, e
 	return err == nil && enough(labels), err
 }
 
-// follow makes c's model one of the previous centers, moved no further than it
-// takes to be nearly as compact as fresh segments: in the previous preparation if
-// that will do, and else in today's. It reports whether it could.
+// follow makes c's model one of centers that start from the previous clusters, and move no
+// further than it takes to be nearly as compact as fresh segments: in the previous
+// preparation if that will do, and else in today's. It reports whether it could.
 func (f *fit) follow(ctx context.Context, c *clustering, previous *view) (bool, error) {
 	even, err := f.even()
 	if err != nil {
 		return false, err
 	}
 	previous.representatives = even.representatives
-	p, err := previous.points(ctx, f.metric)
-	if err != nil || floats.HasNaN(p.RawMatrix().Data) {
-		return false, ctx.Err() // The previous preparation cannot read these rows.
-	}
-	centers, err := f.startingCenters(ctx, previous, p)
-	if err != nil {
+	held, err := f.Previous.labelsOf(ctx, previous.rows, even.row)
+	if err != nil || slices.Contains(held, -1) { // The previous preparation cannot read these rows.
 		return false, err
 	}
-	k, _ := centers.Dims()
+	var p segment.Points
+	var centers *mat.Dense
+	k := f.Previous.K()
+	if f.Previous.centers {
+		if p, err = previous.points(ctx, f.metric); err == nil {
+			centers, err = f.startingCenters(ctx, previous, p)
+		}
+		if err == nil {
+			held, err = segment.Nearest(ctx, p, centers)
+		}
+		if err != nil {
+			return false, err
+		}
+		k, _ = centers.Dims()
+	}
 	enough, err := f.compactness(ctx, k)
 	if err != nil {
 		return false, err
 	}
-	held, err := segment.Nearest(ctx, p, centers)
-	if err != nil {
+	if centers != nil {
+		if ok, err := segment.Approach(ctx, p, centers, enough); ok || err != nil {
+			return true, cmp.Or(err, f.modelCenters(ctx, c, previous, p, centers))
+		}
+	}
+	if p, err = even.points(ctx, f.metric); err != nil {
 		return false, err
 	}
-	for _, v := range []*view{previous, even} {
-		if v == even {
-			if p, err = even.points(ctx, f.metric); err != nil {
-				return false, err
-			}
-			centers, _ = p.Means(held, k)
-		}
-		for range followSteps {
-			labels, err := segment.Nearest(ctx, p, centers)
-			if err != nil {
-				return false, err
-			}
-			means, mass := p.Means(labels, k)
-			if floats.Min(mass) == 0 {
-				break
-			}
-			if enough(labels) {
-				return true, f.modelCenters(ctx, c, v, p, centers)
-			}
-			means.Sub(means, centers)
-			floats.AddScaled(centers.RawMatrix().Data, followStep, means.RawMatrix().Data)
-		}
+	centers, _ = p.Means(held, k)
+	if ok, err := segment.Approach(ctx, p, centers, enough); !ok || err != nil {
+		return false, err
 	}
-	return false, nil
+	return true, f.modelCenters(ctx, c, even, p, centers)
 }
 
 // startingCenters are the previous model's. Where k is not given, they lose

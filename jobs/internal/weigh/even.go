@@ -20,7 +20,11 @@ const (
 	slightTail = 0.35
 	// logKnee makes asinh(x / logKnee) close to log(1 + x).
 	logKnee = 2
-	// pointMass is the share of the rows at one value with which a number parts them as a category does.
+	// Where most numbers have long tails, the rest are amounts too, and have a knee of at most amountKnee.
+	amountKnee = 16
+	// pointMass is the share of the rows at one value with which a number parts them as a
+	// category does. Compressing a count widens its first steps, so there countMass is enough.
+	countMass = 0.05
 	pointMass = 0.2
 	// fewDiscrete is the share of the columns below which such ones do not shape the graph.
 	fewDiscrete = 1.0 / 6
@@ -36,15 +40,26 @@ const (
 func Evenly(request spec.ClusterOptions, sample *encode.Sample) encode.Weigher {
 	return func(chosen []*encode.Draft) (*encode.Classes, error) {
 		setScales(slices.DeleteFunc(slices.Clone(chosen), func(c *encode.Draft) bool { return c.Form() == encode.Category }), sample, spectral.ScaleStandard)
-		for _, c := range chosen {
+		values, numbers, tails := make([][]float64, len(chosen)), 0, 0
+		for j, c := range chosen {
+			if c.Form() == encode.Quantity && c.Period == 0 && c.Width > 0 && request.Scaling() == spectral.ScaleAuto {
+				values[j] = encode.Sorted(sample.Drawn(c.Cells.Numbers))
+			}
+			if len(values[j]) > 0 && len(c.Steps) != 2 {
+				if numbers++; values[j][0] >= 0 && stat.Skew(values[j], nil) > longTail {
+					tails++
+				}
+			}
+		}
+		for j, c := range chosen {
 			switch {
 			case c.Form() == encode.Category:
 				c.Factor = math.Sqrt2
-			case c.Form() != encode.Quantity || c.Period > 0 || c.Width == 0 || request.Scaling() != spectral.ScaleAuto:
+			case values[j] == nil:
 			case len(c.Steps) == 2:
 				c.Scale, c.Factor, c.Note = scale.Column{Center: c.Steps[0], Spread: c.Steps[1] - c.Steps[0]}, math.Sqrt2, ""
 			default:
-				if c.Scale = symmetric(encode.Sorted(sample.Drawn(c.Cells.Numbers))); c.Scale.Knee != 0 {
+				if c.Scale = symmetric(values[j], 2*tails > numbers); c.Scale.Knee != 0 {
 					c.Note = "heavy tail compressed"
 				}
 			}
@@ -56,8 +71,8 @@ func Evenly(request spec.ClusterOptions, sample *encode.Sample) encode.Weigher {
 	}
 }
 
-// symmetric standardises sorted values, after compressing their tail if they have one.
-func symmetric(values []float64) scale.Column {
+// symmetric standardises sorted values, after compressing their tail if they have one or are an amount.
+func symmetric(values []float64, amount bool) scale.Column {
 	if len(values) < 2 || values[0] == values[len(values)-1] {
 		return scale.Column{Spread: 1}
 	}
@@ -73,12 +88,16 @@ func symmetric(values []float64) scale.Column {
 	case values[0] < 0:
 		scales, _ := scale.Choose([][]float64{values}, nil, string(spectral.ScaleAuto))
 		knee = scales[0].Knee
-	case skew > slightTail+3*math.Sqrt(6/float64(len(values))):
+	case amount, skew > slightTail+3*math.Sqrt(6/float64(len(values))):
 		// Small units, such as shares, get a knee to match.
 		zeros, _ := slices.BinarySearch(values, math.SmallestNonzeroFloat64)
 		knee = logKnee * min(1, values[(zeros+len(values))/2])
-		for skew <= longTail && stat.Skew(compress(knee), nil) < 0 && knee < values[len(values)-1] {
-			knee *= math.Sqrt2
+		highest := values[len(values)-1]
+		if amount {
+			highest = min(highest, knee*amountKnee/logKnee)
+		}
+		for skew <= longTail && stat.Skew(compress(knee), nil) < 0 && knee < highest {
+			knee = min(highest, knee*math.Sqrt2)
 		}
 	}
 	_, whole := stat.PopMeanStdDev(compress(knee), nil)
@@ -112,7 +131,7 @@ func Table(chosen []*encode.Draft, graph, even *encode.Plan, sample *encode.Samp
 	t, place := &spectral.Table{}, 0
 	var weighed, shaping float64
 	for j, c := range chosen {
-		stepped, width := discrete(c, sample), even.Columns[j].Width
+		stepped, width := discrete(c, even.Columns[j].Scale.Knee != 0, sample), even.Columns[j].Width
 		if stepped {
 			t.Discrete++
 		}
@@ -137,11 +156,12 @@ func Table(chosen []*encode.Draft, graph, even *encode.Plan, sample *encode.Samp
 }
 
 // discrete reports whether a column's values come in steps.
-func discrete(c *encode.Draft, sample *encode.Sample) bool {
+func discrete(c *encode.Draft, compressed bool, sample *encode.Sample) bool {
 	if c.Form() != encode.Quantity {
 		return c.Form() == encode.Category || c.Form() == encode.Members
 	}
 	drawn := encode.Sorted(sample.Drawn(c.Cells.Numbers))
 	_, most := stat.Mode(drawn, nil)
-	return most >= max(2, pointMass*float64(len(drawn)))
+	share := most / float64(len(drawn))
+	return most > 1 && (share >= pointMass || compressed && share >= countMass)
 }

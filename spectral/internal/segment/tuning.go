@@ -27,6 +27,9 @@ const (
 	fragmentRows  = 20
 	fragmentShare = 0.02
 	trimRounds    = 3
+	// Centers that have fallen short move by approachStep of the way at a time, so that few rows change segment on any one night.
+	approachStep  = 0.15
+	approachSteps = 100
 	// silhouetteStep is what each further segment must add to the mean silhouette.
 	silhouetteStep = 0.01
 	// silhouetteWorth turns a difference in silhouette into the logarithm of a score.
