@@ -173,7 +173,7 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) 
 		return true, nil
 	}
 	best, err := segment.Divide(ctx, b.points, f.forSegments(b.k, b.k))
-	return err == nil && b.points.Shortfall(b.labels, best.Labels, b.k) > looseClusters, err
+	return err == nil && b.points.Shortfall(best.Labels, b.k)(b.labels) > looseClusters, err
 }
 
 // graphFollows reports whether the graph's cut within the natural clusters

@@ -18,6 +18,9 @@ import (
 const (
 	// clearShortfall is how much less compact than fresh segments the previous ones may be.
 	clearShortfall = 0.02
+	// Beyond lostShortfall little is left to hold on to. A fresh start then finds
+	// again what earlier ones found, once rows that were wrong for a night are mended.
+	lostShortfall = 0.1
 	// A fresh cluster differs if its mismatch with the previous ones exceeds
 	// clearMismatch, and noiseFactor times its worst with confirmations fits on resamples.
 	clearMismatch = 0.05
@@ -113,7 +116,7 @@ func (f *fit) clearlyDiffers(ctx context.Context, fresh *clustering, previous *v
 	if !differs(noise) {
 		return false, nil
 	} else if tighter && m.K() >= min(k, segment.Fewest) {
-		if enough, err := f.compactEnough(ctx, orFirst(before), m.K()); enough || err != nil {
+		if shortfall, err := f.shortfall(ctx, m.K()); err != nil || shortfall(orFirst(before)) <= clearShortfall {
 			return false, err
 		}
 	} else if !fresh.model.centers && fresh.solution.Grade.Margin >= cut.Sharp && k > m.K() {
@@ -144,8 +147,8 @@ func (m *Model) knows(ctx context.Context, rows Rows) (bool, error) {
 	return err == nil && slices.Max(nearest.Distance) == 0, err
 }
 
-// compactness returns a test of whether k labels of the even view's representatives are nearly as compact as fresh segments.
-func (f *fit) compactness(ctx context.Context, k int) (enough func(labels []int32) bool, err error) {
+// shortfall returns a measure of how much less compact than fresh segments k labels of the even view's representatives are.
+func (f *fit) shortfall(ctx context.Context, k int) (func(labels []int32) float64, error) {
 	even, err := f.even()
 	if err != nil {
 		return nil, err
@@ -155,12 +158,10 @@ func (f *fit) compactness(ctx context.Context, k int) (enough func(labels []int3
 		return nil, err
 	}
 	best, err := segment.Divide(ctx, p, f.forSegments(k, k))
-	return func(labels []int32) bool { return p.Shortfall(labels, best.Labels, k) <= clearShortfall }, err
-}
-
-func (f *fit) compactEnough(ctx context.Context, labels []int32, k int) (bool, error) {
-	enough, err := f.compactness(ctx, k)
-	return err == nil && enough(labels), err
+	if err != nil {
+		return nil, err
+	}
+	return p.Shortfall(best.Labels, k), nil
 }
 
 // follow makes c's model one of centers that start from the previous clusters, and move no
@@ -191,10 +192,11 @@ func (f *fit) follow(ctx context.Context, c *clustering, previous *view) (bool, 
 		}
 		k, _ = centers.Dims()
 	}
-	enough, err := f.compactness(ctx, k)
-	if err != nil {
+	shortfall, err := f.shortfall(ctx, k)
+	if err != nil || shortfall(held) > lostShortfall {
 		return false, err
 	}
+	enough := func(labels []int32) bool { return shortfall(labels) <= clearShortfall }
 	if centers != nil {
 		if ok, err := segment.Approach(ctx, p, centers, enough); ok || err != nil {
 			return true, cmp.Or(err, f.modelCenters(ctx, c, previous, p, centers))

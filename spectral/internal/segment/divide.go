@@ -170,7 +170,7 @@ func challenged(ctx context.Context, p Points, centers *mat.Dense, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	if saving := p.shortfall(held.Inertia, rival.Inertia); saving > clearSaving || o.Tightest && saving > 0 {
+	if saving := shortfall(held.Inertia, rival.Inertia, p.totalInertia()); saving > clearSaving || o.Tightest && saving > 0 {
 		return rival, nil
 	}
 	return held, nil

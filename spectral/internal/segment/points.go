@@ -63,8 +63,8 @@ func (p Points) Means(labels []int32, k int) (means *mat.Dense, mass []float64) 
 	return means, mass
 }
 
-// Inertia is the weighted sum of the squared distances from the points to the means of their labels.
-func (p Points) Inertia(labels []int32, k int) (sum float64) {
+// inertia is the weighted sum of the squared distances from the points to the means of their labels.
+func (p Points) inertia(labels []int32, k int) (sum float64) {
 	means, _ := p.Means(labels, k)
 	for i, w := range p.Weights {
 		d := f64.EuclideanDistance(p.RawRowView(i), means.RawRowView(int(labels[i])))
@@ -73,15 +73,17 @@ func (p Points) Inertia(labels []int32, k int) (sum float64) {
 	return sum
 }
 
-// Shortfall is how much less compact labels are than the segments best, which have as many labels.
-func (p Points) Shortfall(labels, best []int32, k int) float64 {
-	return p.shortfall(p.Inertia(labels, k), p.Inertia(best, k))
+// Shortfall returns a measure of how much less compact k labels are than the segments best.
+func (p Points) Shortfall(best []int32, k int) func(labels []int32) float64 {
+	total, least := p.totalInertia(), p.inertia(best, k)
+	return func(labels []int32) float64 { return shortfall(p.inertia(labels, k), least, total) }
 }
+
+func (p Points) totalInertia() float64 { return p.inertia(make([]int32, p.Len()), 1) }
 
 // shortfall is the inertia beyond the least, as a share of the variance that the
 // least explains or, where that is nearly all, of a multiple of what it leaves.
-func (p Points) shortfall(inertia, least float64) float64 {
-	total := p.Inertia(make([]int32, p.Len()), 1)
+func shortfall(inertia, least, total float64) float64 {
 	if added := inertia - least; added > 1e-12*total {
 		return added / min(total-least, unexplainedWorth*least)
 	}
