@@ -16,12 +16,8 @@ func (s *Store) Retain(ctx context.Context) error {
 	if err := s.Queues.evictEndedAttempts(ctx); err != nil {
 		return err
 	}
-	for more := true; more; {
-		batch := longBatch()
-		batch.Queue(`SELECT fiedler_private.expire()`).QueryRow(func(row pgx.Row) error { return row.Scan(&more) })
-		if err := s.pool.Send(ctx, batch); err != nil {
-			return explain(err)
-		}
+	if err := s.repeat(ctx, `SELECT fiedler_private.expire()`); err != nil {
+		return err
 	}
 	dead, err := queryStructs[struct{ Run, Labels int32 }](ctx, s.pool, `SELECT run, labels FROM fiedler_private.dead_run ORDER BY run`)
 	if err != nil {
@@ -58,15 +54,27 @@ func (s *Store) reclaim(ctx context.Context, swept map[int32]bool) error {
 		if failure == nil {
 			_, failure = s.pool.Exec(ctx, fmt.Sprintf(`VACUUM (SKIP_LOCKED, TRUNCATE %t) %s`, bloated, labelTable(labels).Sanitize()))
 		}
-		err = errors.Join(err, failure, s.pool.Send(ctx, longStatement(`SELECT fiedler_private.compact($1)`, labels)))
+		err = errors.Join(err, failure, s.repeat(ctx, `SELECT fiedler_private.compact($1)`, labels))
 	}
 	return explain(err)
 }
 
+// repeat runs a statement that may be long, each time in a transaction of its own, until it gives false.
+func (s *database) repeat(ctx context.Context, sql string, args ...any) (err error) {
+	for again := true; again && err == nil; {
+		again, err = s.askLong(ctx, sql, args...)
+	}
+	return err
+}
+
 // sweep removes a dead run, and reports whether that is worth a vacuum.
 func (s *database) sweep(ctx context.Context, run int32) (many bool, err error) {
+	return s.askLong(ctx, `SELECT fiedler_private.sweep($1)`, run)
+}
+
+func (s *database) askLong(ctx context.Context, sql string, args ...any) (answer bool, err error) {
 	batch := longBatch()
-	batch.Queue(`SELECT fiedler_private.sweep($1)`, run).QueryRow(func(row pgx.Row) error { return row.Scan(&many) })
+	batch.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(&answer) })
 	err = s.pool.Send(ctx, batch)
-	return many, explain(err)
+	return answer, explain(err)
 }

@@ -93,13 +93,18 @@ func TestLoweringRetentionGivesTheDiskItsRoomBack(t *testing.T) {
 	if seen != 60+14901 {
 		t.Errorf("an older snapshot saw %d rows of version 1", seen)
 	}
-	// Any older transaction on the server puts it off.
-	for h.text(`SELECT swept IS NULL FROM fiedler_private.result`) == "f" {
-		time.Sleep(50 * time.Millisecond)
-		h.must(worker.Retain(t.Context()))
+	compact := func() {
+		for h.text(`SELECT swept IS NULL FROM fiedler_private.result`) == "f" { // Any older transaction on the server puts it off.
+			time.Sleep(50 * time.Millisecond)
+			h.must(worker.Retain(t.Context()))
+		}
+		h.expect("t t", `SELECT pg_total_relation_size('fiedler_private.labels_1') < 1e6, to_regclass('fiedler_private.labels_1_pkey') IS NOT NULL`)
+		h.expectGroups("m", 60)
 	}
-	h.expect("t", `SELECT pg_total_relation_size('fiedler_private.labels_1') < 1e6`)
-	h.expectGroups("m", 60)
+	compact()
+	// As a worker leaves it that dies while it makes room on a full disk.
+	h.exec(`ALTER TABLE fiedler_private.labels_1 DROP CONSTRAINT labels_1_pkey; UPDATE fiedler_private.result SET swept = pg_current_xact_id()::xid`)
+	compact()
 }
 
 func TestRetentionKeepsMonthsAndGoodVersions(t *testing.T) {

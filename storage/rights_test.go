@@ -28,7 +28,7 @@ var usableWith = map[string]string{
 	"work": `
 		.access .alert .dead_run .job .live_access .loose_run .model .part .result .task .version .worker
 		.is_plain .check_job_source .distrusts .grant_command .has_right .hold_source .lock_sources .lock_sources_as_installer .may_read .reached
-		.compact .count_moves .is_bloated .key_columns .key_types .same_key .swept_labels .two_runs
+		.compact .count_moves .is_bloated .live_bytes .key_columns .key_types .same_key .swept_labels .two_runs
 		.job_parent .begin_attempt .begin_run .expire .fire_schedules .index_labels .publish_classification .publish_version .sweep`,
 	"": `
 		grant revoke
@@ -41,7 +41,7 @@ var usableWith = map[string]string{
 		.complete_run .create_result .describe_key .hold_job .merge_run .provide_view .succeed .try_drop
 		.create_labels .define_view .label_privileges .rekey .widens .runs_to_compare
 		.announce_retention .expire_version .expired_version .surplus_version
-		.visible_outcome .listed_version .visible_version
+		.visible_model .visible_outcome .listed_version .visible_version
 		.check_parent .parent_of .parents_relation
 		.own_schedule .record_run .run_options .start_run`,
 }

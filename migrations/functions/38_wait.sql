@@ -41,7 +41,8 @@ BEGIN
         served_at := clock_timestamp();
     ELSIF served_at IS NULL OR served_at < clock_timestamp() - interval '1 minute' THEN
         RAISE SQLSTATE 'FD013' USING SCHEMA = 'fiedler', MESSAGE = format(
-            'no worker serves the queue "%s": start one with fiedler worker, and see fiedler.workers', j.queue);
+            'no worker serves the queue "%s"%s: start one with fiedler worker, and see fiedler.workers',
+            j.queue, CASE WHEN served_at IS NOT NULL THEN format(' any more, and job %s waits for one', j.id) END);
     END IF;
 END $$;
 CALL fiedler_private.allow('read submit work', 'fiedler_private.check_wait');

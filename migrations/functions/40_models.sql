@@ -1,3 +1,9 @@
+-- The models that current_user may see, for other views to build on.
+CREATE OR REPLACE VIEW fiedler_private.visible_model WITH (security_barrier) AS
+SELECT * FROM fiedler_private.model
+WHERE pg_has_role(owner, 'USAGE') AND (owner, owner_mark) NOT IN (TABLE fiedler_private.stray_role)
+    OR EXISTS (SELECT FROM fiedler_private.sees_all);
+
 CREATE OR REPLACE FUNCTION fiedler_private.readable_model(model text) RETURNS fiedler_private.model
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

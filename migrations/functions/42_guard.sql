@@ -38,8 +38,6 @@ RETURN fiedler_private.names_by_id(m.cluster_names) <> '{}'
     OR EXISTS (SELECT FROM fiedler_private.schedule WHERE model = m.name)
     OR EXISTS (SELECT FROM fiedler_private.result WHERE model_id = m.id AND kind = 'classify');
 
-CREATE OR REPLACE VIEW fiedler.guards WITH (security_barrier) AS
-SELECT name AS model, thresholds FROM fiedler_private.model
-WHERE pg_has_role(owner, 'USAGE') AND (owner, owner_mark) NOT IN (TABLE fiedler_private.stray_role)
-    OR EXISTS (SELECT FROM fiedler_private.sees_all);
+CREATE OR REPLACE VIEW fiedler.guards AS
+SELECT name AS model, thresholds FROM fiedler_private.visible_model;
 CALL fiedler_private.allow('read submit work', 'fiedler.guards');

@@ -24,11 +24,9 @@ BEGIN
 END $$;
 CALL fiedler_private.allow('submit', 'fiedler.set_retention');
 
-CREATE OR REPLACE VIEW fiedler.model_retention WITH (security_barrier) AS
+CREATE OR REPLACE VIEW fiedler.model_retention AS
 SELECT name AS model, coalesce(keep_versions, versions) AS versions, coalesce(keep_months, months) AS months
-FROM fiedler_private.model, fiedler.retention
-WHERE pg_has_role(owner, 'USAGE') AND (owner, owner_mark) NOT IN (TABLE fiedler_private.stray_role)
-    OR EXISTS (SELECT FROM fiedler_private.sees_all);
+FROM fiedler_private.visible_model, fiedler.retention;
 CALL fiedler_private.allow('read submit work', 'fiedler.model_retention');
 
 -- The versions that retention no longer keeps. A good version is one that has been current. Ranked
@@ -151,37 +149,63 @@ SELECT labels FROM fiedler_private.result WHERE swept IS NOT NULL AND NOT EXISTS
     UNION ALL SELECT FROM pg_replication_slots s WHERE age(s.xmin) >= age(swept));
 CALL fiedler_private.allow('work', 'fiedler_private.swept_labels');
 
--- is_bloated reports whether a label table has far more room than its next runs will reuse. Refits
--- at any pace need two runs' worth, one being written and one that a snapshot still sees.
-CREATE OR REPLACE FUNCTION fiedler_private.is_bloated(labels integer) RETURNS boolean
+-- live_bytes estimates the room that a label table's published rows take, without the index.
+CREATE OR REPLACE FUNCTION fiedler_private.live_bytes(labels integer, OUT all_runs numeric, OUT one_run numeric)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    r fiedler_private.result := (SELECT result FROM fiedler_private.result WHERE result.labels = is_bloated.labels);
-    live bigint := coalesce((SELECT sum(row_count) FROM fiedler_private.version WHERE model_id = r.model_id AND r.kind = 'cluster'), r.row_count);
+    r fiedler_private.result := (SELECT result FROM fiedler_private.result WHERE result.labels = live_bytes.labels);
     width numeric;
-    least_waste CONSTANT bigint := 4 << 20; -- Less is not worth a reader's wait.
 BEGIN
-    IF r.id IS NULL THEN
-        RETURN false;
+    IF r.id IS NOT NULL THEN
+        -- A row is padded to 8 bytes, and has a pointer of 4. Pages' headers and uneven rows take up to a tenth more.
+        EXECUTE format('SELECT 1.1 * coalesce(avg((pg_column_size(l) + 7) / 8 * 8 + 4), 0)
+                        FROM (SELECT * FROM fiedler_private.labels_%s WHERE run = $1 LIMIT 1000) l', labels) INTO width USING r.run;
     END IF;
-    -- A row is padded to 8 bytes, and has a pointer of 4. Pages' headers and uneven rows take up to a tenth more.
-    EXECUTE format('SELECT avg((pg_column_size(l) + 7) / 8 * 8 + 4) FROM (SELECT * FROM fiedler_private.labels_%s WHERE run = $1 LIMIT 1000) l',
-                   labels) INTO width USING r.run;
-    RETURN pg_relation_size(format('fiedler_private.labels_%s', labels))
-        > 1.1 * coalesce(width, 0) * (live + 2 * r.row_count) + least_waste;
+    one_run := width * r.row_count;
+    all_runs := coalesce(width * (SELECT sum(row_count) FROM fiedler_private.version WHERE model_id = r.model_id AND r.kind = 'cluster'), one_run);
 END $$;
+CALL fiedler_private.allow('work', 'fiedler_private.live_bytes');
+
+-- is_bloated reports whether a label table has far more room than its next runs will reuse. Refits at any pace need
+-- two runs' worth, one being written and one that a snapshot still sees. Under 4 MB is not worth a reader's wait.
+CREATE OR REPLACE FUNCTION fiedler_private.is_bloated(labels integer) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (SELECT coalesce(pg_relation_size(to_regclass(format('fiedler_private.labels_%s', labels))) > all_runs + 2 * one_run + 4e6, false)
+        FROM fiedler_private.live_bytes(labels));
 CALL fiedler_private.allow('work', 'fiedler_private.is_bloated');
 
 -- compact gives a bloated label table's room back to the disk. Unlike ALTER TABLE's rewrite, CLUSTER keeps
 -- what old snapshots see. It gives way to whoever uses the table, but new readers wait while it runs.
-CREATE OR REPLACE FUNCTION fiedler_private.compact(labels integer) RETURNS void
+-- On a disk too full for the copy, it drops the index to make room if that will do, and asks to be called
+-- again: only the commit frees the room. Whichever call comes next builds the index before all else.
+CREATE OR REPLACE FUNCTION fiedler_private.compact(labels integer, OUT again boolean)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '10ms' SET enable_sort = off AS $$
+DECLARE
+    index regclass := to_regclass(format('fiedler_private.labels_%s_pkey', labels));
+    key_columns integer;
 BEGIN
     PERFORM fiedler_private.require('work');
-    IF fiedler_private.is_bloated(labels) AND fiedler_private.key_types(labels) IS NOT NULL THEN
-        EXECUTE format('CLUSTER fiedler_private.labels_%s USING labels_%1$s_pkey', labels);
+    again := false;
+    key_columns := (SELECT cardinality(fiedler_private.key_types(r.labels)) FROM fiedler_private.result r WHERE r.labels = compact.labels);
+    IF key_columns > 0 AND index IS NULL THEN
+        SET LOCAL lock_timeout = '5s';
+        PERFORM fiedler_private.index_labels(labels, key_columns);
+        again := true;
+        RETURN;
+    ELSIF key_columns > 0 AND fiedler_private.is_bloated(labels) THEN
+        BEGIN
+            EXECUTE format('CLUSTER fiedler_private.labels_%s USING labels_%1$s_pkey', labels);
+        EXCEPTION WHEN disk_full THEN
+            -- The new index, and the copy with its own, are each smaller than the rows.
+            IF pg_relation_size(index) < 3 * (fiedler_private.live_bytes(labels)).all_runs THEN
+                RAISE;
+            END IF;
+            EXECUTE format('ALTER TABLE fiedler_private.labels_%s DROP CONSTRAINT labels_%1$s_pkey', labels);
+            again := true;
+            RETURN;
+        END;
     END IF;
     UPDATE fiedler_private.result r SET swept = NULL WHERE r.labels = compact.labels;
-EXCEPTION WHEN lock_not_available THEN -- The next call tries again.
+EXCEPTION WHEN lock_not_available THEN -- The next sweep tries again.
 END $$;
 CALL fiedler_private.allow('work', 'fiedler_private.compact');

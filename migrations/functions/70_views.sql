@@ -36,9 +36,7 @@ CREATE OR REPLACE VIEW fiedler_private.visible_outcome WITH (security_barrier) A
 SELECT model, version, previous_version, created_at, is_current, cluster_names, outcome FROM fiedler_private.visible_version
 UNION ALL
 SELECT m.name, e.version, e.previous_version, e.created_at, false, m.cluster_names, e.outcome
-FROM fiedler_private.model m JOIN fiedler_private.expired_version e ON e.model_id = m.id
-WHERE pg_has_role(m.owner, 'USAGE') AND (m.owner, m.owner_mark) NOT IN (TABLE fiedler_private.stray_role)
-    OR EXISTS (SELECT FROM fiedler_private.sees_all);
+FROM fiedler_private.visible_model m JOIN fiedler_private.expired_version e ON e.model_id = m.id;
 
 CREATE OR REPLACE VIEW fiedler.clusters AS
 SELECT model, version, cluster, cluster_names[cluster] AS name, size, profile ->> 'summary' AS profile,
