@@ -68,15 +68,20 @@ func (a *Attempt) Renew(ctx context.Context, lease time.Duration, stage string, 
 }
 
 // Fail ends the job with an error that no other attempt would avoid.
-func (a *Attempt) Fail(ctx context.Context, message string) error {
-	return a.update(ctx, `state = 'failed', error = $3, stage = NULL, lease_until = NULL, finished_at = clock_timestamp()`, storable(message))
+func (a *Attempt) Fail(ctx context.Context, cause error) error {
+	var refusal *spec.Refusal
+	if r := spec.RefusalOf(cause); r != nil {
+		refusal = &spec.Refusal{Code: r.Code, Cause: storable(r.Cause), Advice: storable(r.Advice)}
+	}
+	return a.update(ctx, `state = 'failed', error = $3, refusal = $4, stage = NULL, lease_until = NULL, finished_at = clock_timestamp()`,
+		storable(cause.Error()), refusal)
 }
 
 // TryAgain queues the job for another attempt after a delay, or fails it if
 // this was attempt [MaxAttempts].
 func (a *Attempt) TryAgain(ctx context.Context, delay time.Duration, message string) error {
 	if a.Number >= MaxAttempts {
-		return a.Fail(ctx, "gave up after too many attempts; the last error was: "+message)
+		return a.Fail(ctx, errors.New("gave up after too many attempts; the last error was: "+message))
 	}
 	return a.update(ctx, requeue+`, stage = NULL, error = $4`, delay, storable(message))
 }

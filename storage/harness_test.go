@@ -177,7 +177,7 @@ func (h *harness) work(job int64) client.Job {
 	h.t.Helper()
 	a := h.claim(job)
 	if err := h.Run(h.t.Context(), a, nil); spec.IsRefusal(err) {
-		h.must(a.Fail(h.t.Context(), err.Error()))
+		h.must(a.Fail(h.t.Context(), err))
 	} else if !errors.Is(err, ErrLeaseLost) {
 		h.must(err)
 	}

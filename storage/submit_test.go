@@ -107,7 +107,7 @@ func TestAJobEndsOnce(t *testing.T) {
 		if _, failed, err := h.Queues.Rescue(ctx); err != nil || (len(failed) == 1) != (loss == maxLostLeases) {
 			t.Fatalf("loss %d: failed %v, error %v", loss, failed, err)
 		}
-		expect("failing a rescued job", a.Fail(ctx, "late"), ErrLeaseLost)
+		expect("failing a rescued job", a.Fail(ctx, errors.New("late")), ErrLeaseLost)
 	}
 	h.expect("failed t", `SELECT state, error LIKE '%may be killing it%' FROM fiedler.jobs WHERE id = $1`, job)
 
@@ -140,7 +140,7 @@ func TestNotifications(t *testing.T) {
 	_, err = user.Exec(ctx, `LISTEN fiedler_jobs`)
 	h.must(err)
 
-	h.must(h.claim(h.submit(spec.KindCluster, "m", "points", `{"queue": "big"}`)).Fail(ctx, "no"))
+	h.must(h.claim(h.submit(spec.KindCluster, "m", "points", `{"queue": "big"}`)).Fail(ctx, errors.New("no")))
 	if got := <-heard; got != "big" {
 		t.Errorf("heard of a job in queue %q, want big", got)
 	}

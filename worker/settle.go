@@ -38,7 +38,7 @@ func (w *worker) settle(a *storage.Attempt, cause error) (outcome string, err er
 	case errors.Is(cause, storage.ErrLeaseLost):
 		record = func(context.Context) error { return cause }
 	case spec.IsRefusal(cause) || panicked:
-		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause.Error()) }
+		outcome, record = outcomeFailed, func(ctx context.Context) error { return a.Fail(ctx, cause) }
 	case waits:
 		outcome, record = outcomeHandedBack, func(ctx context.Context) error { return a.HandBack(ctx, *wait) }
 	case w.working.Err() != nil:

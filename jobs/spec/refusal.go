@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -21,9 +22,9 @@ const (
 
 // Refusal is an error that another attempt would meet again, so none is made.
 type Refusal struct {
-	Code   Code
-	Cause  string
-	Advice string // The next step, if there is one to give.
+	Code   Code   `json:"code"`
+	Cause  string `json:"cause"`
+	Advice string `json:"advice,omitempty"` // The next step, if there is one to give.
 }
 
 // Refuse returns a refusal of bad input.
@@ -55,17 +56,19 @@ func (r *Refusal) Unwrap() error {
 	return &spectral.InputError{Message: r.Error()}
 }
 
-// CodeOf returns the code of a refusal, [BadInput] for a [*spectral.InputError],
-// and "" for any other error.
-func CodeOf(err error) Code {
+// RefusalOf finds the refusal in an error, or makes one of a [*spectral.InputError]. It is nil for any other.
+func RefusalOf(err error) *Refusal {
 	if r, ok := errors.AsType[*Refusal](err); ok {
-		return r.Code
+		return r
 	}
-	if _, ok := errors.AsType[*spectral.InputError](err); ok {
-		return BadInput
+	if input, ok := errors.AsType[*spectral.InputError](err); ok {
+		return &Refusal{Code: BadInput, Cause: input.Message}
 	}
-	return ""
+	return nil
 }
 
+// CodeOf returns the code of a refusal, and "" for any other error.
+func CodeOf(err error) Code { return cmp.Or(RefusalOf(err), &Refusal{}).Code }
+
 // IsRefusal reports whether a retry cannot help.
-func IsRefusal(err error) bool { return CodeOf(err) != "" }
+func IsRefusal(err error) bool { return RefusalOf(err) != nil }

@@ -1,6 +1,6 @@
 CREATE OR REPLACE VIEW fiedler.jobs WITH (security_barrier) AS
 SELECT id, kind, model, state, stage, progress, attempts, error, created_at, started_at, finished_at,
-    source, result, version, held_back, options, outcome, queue, timeout, idempotency_key, follows, worker, owner
+    source, result, version, held_back, options, outcome, queue, timeout, idempotency_key, follows, worker, owner, refusal
 FROM fiedler_private.job
 WHERE pg_has_role(owner, 'USAGE') AND (owner, owner_mark) NOT IN (TABLE fiedler_private.stray_role)
     OR EXISTS (SELECT FROM fiedler_private.sees_all);

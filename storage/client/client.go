@@ -88,8 +88,9 @@ type Job struct {
 	ID       int64
 	State    spec.State
 	Stage    string
-	Progress float64 // From 0 to 1.
-	Error    string  // Why it failed, or why its last attempt did.
+	Progress float64       // From 0 to 1.
+	Error    string        // Why it failed, or why its last attempt did.
+	Refusal  *spec.Refusal // Error in parts, if the job failed in a way that no attempt could avoid.
 	Model    string
 	Result   string // The name of its view in fiedler_results.
 	Version  int    // The version that it made or classified with, once it has succeeded.
@@ -103,9 +104,9 @@ func (j Job) Ended() bool { return j.State.Ended() }
 func (c *Client) Job(ctx context.Context, id int64) (Job, error) {
 	j := Job{ID: id}
 	err := c.db.QueryRow(ctx, `
-		SELECT state, coalesce(stage, ''), progress, coalesce(error, ''), model, result, coalesce(version, 0), coalesce(held_back, '')
+		SELECT state, coalesce(stage, ''), progress, coalesce(error, ''), model, result, coalesce(version, 0), coalesce(held_back, ''), refusal
 		FROM fiedler.jobs WHERE id = $1`, id,
-	).Scan(&j.State, &j.Stage, &j.Progress, &j.Error, &j.Model, &j.Result, &j.Version, &j.HeldBack)
+	).Scan(&j.State, &j.Stage, &j.Progress, &j.Error, &j.Model, &j.Result, &j.Version, &j.HeldBack, &j.Refusal)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return j, spec.NotFound.Refuse("there is no job %d that this role may see", id).Advise("fiedler jobs lists them")
 	}
@@ -120,6 +121,14 @@ func (e *JobError) Error() string {
 		return fmt.Sprintf("job %d was cancelled", e.Job.ID)
 	}
 	return fmt.Sprintf("job %d failed: %s", e.Job.ID, e.Job.Error)
+}
+
+// Unwrap returns the job's refusal, if it has one.
+func (e *JobError) Unwrap() error {
+	if e.Job.Refusal == nil {
+		return nil
+	}
+	return e.Job.Refusal
 }
 
 // Wait returns a job once it has ended, with a [*JobError] unless it succeeded. It

@@ -34,7 +34,8 @@ func TestClient(t *testing.T) {
 	must(t, err)
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, `CREATE TABLE signups (id integer PRIMARY KEY, age real, income real);
-		INSERT INTO signups SELECT i, 30 + i % 2 * 30 + sin(i), 50000 + i % 2 * 40000 + 1000 * cos(i) FROM generate_series(1, 60) i`)
+		INSERT INTO signups SELECT i, 30 + i % 2 * 30 + sin(i), 50000 + i % 2 * 40000 + 1000 * cos(i) FROM generate_series(1, 60) i;
+		CREATE VIEW slow AS SELECT * FROM signups WHERE (SELECT pg_sleep(5)) IS NOT NULL`)
 	must(t, err)
 	c := client.New(conn)
 
@@ -65,6 +66,19 @@ func TestClient(t *testing.T) {
 	<-ran
 	var cluster int
 	must(t, conn.QueryRow(ctx, `SELECT cluster FROM fiedler_results.segments_signups WHERE id = 1001`).Scan(&cluster))
+
+	for want, r := range map[spec.Code]client.ClusterRequest{
+		spec.NotFound: {Source: "absent"},
+		spec.BadInput: {Source: "signups", Options: jobs.ClusterOptions{Where: "age < 0"}},
+		spec.TimedOut: {Source: "slow", Delivery: client.Delivery{Timeout: time.Millisecond}},
+	} {
+		id, err = c.Cluster(ctx, r)
+		must(t, errors.Join(err, work(id)))
+		_, err = c.Wait(ctx, id)
+		if refusal := spec.RefusalOf(err); refusal == nil || refusal.Code != want || refusal.Advice == "" {
+			t.Errorf("got %v, with the refusal %#v, want the code %s and advice", err, refusal, want)
+		}
+	}
 
 	id, err = c.Cluster(ctx, request)
 	must(t, err)
