@@ -176,3 +176,44 @@ func TestValidateNamesTheSetting(t *testing.T) {
 		contains(t, fmt.Sprint(config.Validate()), want)
 	}
 }
+
+func TestAWorkerThatWasOutOfTouchLetsOthersRenewFirst(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	w, release, err := newWorker(t.Context(), r.store, r.config(Config{}))
+	r.must(err)
+	defer release()
+	job := r.submit("points", "")
+	_, err = r.store.Queues.Claim(t.Context(), job, "other", -time.Second)
+	r.must(err)
+	w.contact.last = time.Now().Add(-w.pace.lease)
+	r.must(w.rescue(t.Context()))
+	r.is(job, "running 1")
+	w.contact.settled = time.Now()
+	r.must(w.rescue(t.Context()))
+	r.is(job, "queued 1")
+}
+
+func TestAnotherWorkerLabelsParts(t *testing.T) {
+	t.Parallel()
+	r, redis, eager := newRig(t), testenv.Redis(t), testPace
+	eager.split = 0
+	// The job's own worker stops at the gate as it ends its first part, and so leaves the rest.
+	r.exec(`CREATE TABLE many AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 6000) id;
+		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler_private.job WHERE worker = NEW.worker;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER gate BEFORE UPDATE OF done ON fiedler_private.part FOR EACH ROW EXECUTE FUNCTION gate()`)
+	r.start(Config{RedisURL: redis, pace: eager})
+	r.ends(get[int64](r, `SELECT fiedler.cluster('m', 'points', '{"k": 2}')`), "succeeded 1")
+	r.start(Config{RedisURL: redis, pace: eager})
+	r.closeGate()
+	job := get[int64](r, `SELECT fiedler.classify('m', 'many')`)
+	r.await(`SELECT bool_or(done) FROM fiedler_private.part`)
+	r.openGate()
+	r.ends(job, "succeeded 1")
+	if groups := get[string](r, `SELECT count(*) || ' ' || count(DISTINCT (cluster, id % 2)) FROM fiedler_results.m_many`); groups != "6000 2" {
+		t.Errorf("got rows and groups %s, want 6000 2", groups)
+	}
+}

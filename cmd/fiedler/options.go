@@ -55,7 +55,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.Key, "key", nil, "`COLUMNS` that identify a row (default: the primary key, or an id)")
 	flags.StringSliceVar(&o.Columns, "columns", nil, "use only these `COLUMNS`")
 	flags.StringSliceVar(&o.Exclude, "exclude", nil, "leave these `COLUMNS` out")
-	flags.StringToStringVar(&o.Types, "types", nil, "`COLUMN=TYPE`,...: number, category, date, color, array, embedding, text, set or image")
+	flags.StringToStringVar(&o.Types, "types", nil, "`COLUMN=TYPE`,...: "+strings.Join(spec.ColumnTypes(), ", "))
 	flags.StringToStringVar(&c.weights, "weights", nil, "`COLUMN=WEIGHT`,...: how much a column counts; 1 is ordinary")
 	flags.Lookup("types").DefValue, flags.Lookup("weights").DefValue = "", "" // Help would show "[]".
 	addChoice(cmd, &o.Scale, "scale", "how to make units comparable", "auto", "none", "standard")

@@ -11,12 +11,15 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-// columnTypes are what the option types may call a column. Each has an encoder.
+// Each of these has an encoder.
 var columnTypes = []string{"number", "category", "date", "color", "array", "embedding", "text", "set", "image"}
 
 var typeSynonyms = map[string]string{
 	"numeric": "number", "categorical": "category", "boolean": "category", "timestamp": "date", "colour": "color", "vector": "array",
 }
+
+// ColumnTypes lists what the option types may call a column.
+func ColumnTypes() []string { return slices.Clone(columnTypes) }
 
 // TypeNamed returns the column type that a word in the option types stands for.
 func TypeNamed(word string) (name string, ok bool) {
