@@ -44,6 +44,16 @@ linters:
             - { pkg: github.com/jackc, desc: jobs knows nothing of SQL }
             - { pkg: github.com/hibiken, desc: jobs knows nothing of queues }
             - { pkg: github.com/redis, desc: jobs knows nothing of queues }
+        spec:
+          list-mode: lax
+          files: ["${base-path}/jobs/spec/**", "${base-path}/storage/client/**", "!$test"]
+          allow:
+            - github.com/fiedlerdb/fiedler/jobs/spec
+            - github.com/fiedlerdb/fiedler/spectral
+            - github.com/fiedlerdb/fiedler/internal/filter
+            - github.com/fiedlerdb/fiedler/internal/suggest
+          deny:
+            - { pkg: github.com/fiedlerdb/fiedler, desc: a producer links only what it needs to submit a job }
         storage:
           list-mode: lax
           files: ["${base-path}/storage/**", "${base-path}/migrations/**", "!$test"]
