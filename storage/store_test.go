@@ -90,7 +90,7 @@ func TestARolesTimeoutsStopNoJobOrImport(t *testing.T) {
 	}
 	const longer = 1600 * time.Millisecond
 	role = openHarness(t, role.url)
-	relation, err := role.Sources.ImportRows(ctx, Import{Columns: []ImportColumn{{Name: "x", Type: TypeNumber}}, Write: func(w *RowWriter) error {
+	relation, err := role.Sources.ImportRows(ctx, Import{Columns: []ImportColumn{{Name: "x", Type: TypeNumber}}, Write: func(*RowWriter) error {
 		time.Sleep(longer)
 		return nil
 	}})

@@ -21,7 +21,7 @@ const (
 )
 
 // Refusal is an error that another attempt would meet again, so none is made.
-type Refusal struct {
+type Refusal struct { //nolint:errname // It is the word that the manual and the messages use.
 	Code   Code   `json:"code"`
 	Cause  string `json:"cause"`
 	Advice string `json:"advice,omitempty"` // The next step, if there is one to give.
