@@ -201,7 +201,7 @@ func TestAnotherWorkerLabelsParts(t *testing.T) {
 	// The job's own worker stops at the gate as it ends its first part, and so leaves the rest.
 	r.exec(`CREATE TABLE many AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 6000) id;
 		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler_private.job WHERE worker = NEW.worker;
+			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler_private.job WHERE worker = NEW.worker AND state = 'running';
 			RETURN NEW;
 		END $$;
 		CREATE TRIGGER gate BEFORE UPDATE OF done ON fiedler_private.part FOR EACH ROW EXECUTE FUNCTION gate()`)
