@@ -77,8 +77,24 @@ def table(solver, url, source, target, columns, is_array, k):
     print(json.dumps({"seconds": time.perf_counter() - start}))
 
 
+def texts(url, source, target, k):
+    import psycopg
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import normalize
+
+    start = time.perf_counter()
+    with psycopg.connect(url) as connection, connection.cursor() as cursor:
+        ids, bodies = zip(*cursor.execute(f"SELECT id, body FROM {source}").fetchall())
+        vectors = TfidfVectorizer(sublinear_tf=True, min_df=2, dtype=np.float32).fit_transform(bodies)
+        points = normalize(TruncatedSVD(100, random_state=0).fit_transform(vectors), copy=False)
+        write(cursor, target, ids, 1 + KMeans(int(k), n_init=1, random_state=0).fit_predict(points))
+    print(json.dumps({"seconds": time.perf_counter() - start}))
+
+
 def versions():
     print(", ".join(f"{name} {version(name)}" for name in ["scikit-learn", "scipy", "pyamg", "psycopg", "igraph"]))
 
 
-{"fit": fit, "table": table, "versions": versions}[sys.argv[1]](*sys.argv[2:])
+{"fit": fit, "table": table, "texts": texts, "versions": versions}[sys.argv[1]](*sys.argv[2:])

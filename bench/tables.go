@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -38,6 +41,10 @@ func newTablesCommand(s *settings) *cobra.Command {
 				results.add(w.name, set, timings)
 				return err
 			})
+			if err == nil && s.only.MatchString("texts-1m") {
+				notice("Running texts-1m")
+				err = site.timeTexts(ctx, results, s.python)
+			}
 			return errors.Join(err, results.print(ctx, cmd.OutOrStdout(), s.python))
 		}),
 	}
@@ -57,18 +64,59 @@ func (in *installation) timeCluster(ctx context.Context, w workload, set dataset
 		return []timing{ours}, nil
 	}
 	_, columns := set.Data.Dims()
-	u, err := in.watch(ctx, python, "-c", peerScript, "table", w.solvers[0], in.server.URL(),
-		name, name+"_labels", strconv.Itoa(columns), strconv.FormatBool(columns > maxPlainColumns), k)
+	theirs, err := in.timeScript(ctx, "psycopg and scikit-learn, "+w.solvers[0], name+"_labels",
+		python, "table", w.solvers[0], in.server.URL(), name, name+"_labels", strconv.Itoa(columns), strconv.FormatBool(columns > maxPlainColumns), k)
 	if err != nil {
 		return []timing{ours}, err
 	}
+	return []timing{ours, theirs}, nil
+}
+
+// timeScript runs peer.py and reads the labels from the table that it writes.
+func (in *installation) timeScript(ctx context.Context, runner, target, python string, args ...string) (timing, error) {
+	u, err := in.watch(ctx, append([]string{python, "-c", peerScript}, args...)...)
+	if err != nil {
+		return timing{}, err
+	}
 	var script fitted
 	if err := json.Unmarshal(u.Output, &script); err != nil {
-		return []timing{ours}, err
+		return timing{}, err
 	}
-	theirs := timing{runner: "psycopg and scikit-learn, " + w.solvers[0], peer: true, seconds: script.Seconds, peakMiB: u.PeakMiB}
-	theirs.labels, err = in.labels(ctx, name+"_labels")
-	return []timing{ours, theirs}, err
+	labels, err := in.labels(ctx, target)
+	return timing{runner: runner, peer: true, seconds: script.Seconds, peakMiB: u.PeakMiB, labels: labels}, err
+}
+
+// timeTexts clusters a million texts of about twelve words into twenty topics.
+func (in *installation) timeTexts(ctx context.Context, results comparison, python string) error {
+	const rows, k = 1_000_000, 20
+	if _, err := in.conn.Exec(ctx, "CREATE TABLE texts (id bigint PRIMARY KEY, body text)"); err != nil {
+		return err
+	}
+	r, topics := rand.New(rand.NewPCG(1, 2)), make([]int, rows)
+	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{"texts"}, []string{"id", "body"}, pgx.CopyFromSlice(rows, func(i int) ([]any, error) {
+		topics[i] = 1 + r.IntN(k)
+		return []any{i + 1, datasets.Text(r, topics[i], 6+r.IntN(13))}, nil
+	}))
+	if err != nil {
+		return err
+	}
+	if _, err := in.conn.Exec(ctx, "VACUUM ANALYZE texts"); err != nil {
+		return err
+	}
+	timings := make([]timing, 1, 2)
+	if timings[0], err = in.timeJob(ctx, "fiedler cluster", "texts", "cluster", "--table", "texts", "-k", strconv.Itoa(k)); err != nil {
+		return err
+	}
+	if python != "" {
+		theirs, err := in.timeScript(ctx, "psycopg and scikit-learn: TF-IDF, LSA, k-means", "texts_labels",
+			python, "texts", in.server.URL(), "texts", "texts_labels", strconv.Itoa(k))
+		if err != nil {
+			return err
+		}
+		timings = append(timings, theirs)
+	}
+	results.add("texts-1m", datasets.Set{Data: mat.NewDense(rows, 1, nil), References: [][]int{topics}}, timings)
+	return nil
 }
 
 // timeClassify times fiedler classify, afresh and after 1% of the rows have

@@ -54,6 +54,7 @@ type clustering struct {
 	match   *lineage.Matching
 	seconds Seconds
 	notices []string
+	texts   []*profile.Texts // That profiles are told from.
 }
 
 // Cluster fits a model to the source and writes a label for every row. A refit
@@ -126,6 +127,9 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 	m.Sample = p.sample(keys, m)
 	profiles, err := profile.Describe(ctx, m.Features, m.Stats, &m.Sample, m.ClusterIDs())
 	if err != nil {
+		return nil, err
+	}
+	if err := c.tell(ctx, profiles, t.Sizes); err != nil {
 		return nil, err
 	}
 	for i, p := range profiles {

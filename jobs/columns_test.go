@@ -49,7 +49,7 @@ func TestSkipsWhatIsNoFeatureUnlessNamed(t *testing.T) {
 	if used, _ = cluster(t, s, `{"k": 2, "types": {"zip": "category"}, "weights": {"line": 0.1, "y": 0}}`).used(); used != "x,line,zip" {
 		t.Errorf("used %s, want x,line,zip", used)
 	}
-	for name, want := range map[string]feature.Type{"amount": feature.Number, "notes": feature.Text, "country": feature.Category} {
+	for name, want := range map[string]feature.Type{"amount": feature.Number, "notes": feature.Words, "country": feature.Category} {
 		if got := cluster(t, s, `{"k": 1, "columns": "`+name+`"}`).Model.Features.Columns[0].Type; got != want {
 			t.Errorf("%s, when named, is read as %s, want %s", name, got, want)
 		}

@@ -52,6 +52,9 @@ func (c *clustering) fitFeatures(ctx context.Context) (*totals, *preview, error)
 			t.Far = far
 		}
 	}
+	if c.texts, err = c.gatherTexts(ctx, p, result); err != nil {
+		return nil, nil, err
+	}
 	view, err := c.preview(ctx, p, result, t.Far)
 	return t, view, err
 }
@@ -74,7 +77,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reading{sources: selection.Sources, options: c.Options.Options}
+	r := reading{sources: selection.Sources, options: c.Options.Options, words: selection.MayReadWords()}
 	sample, err := r.read(ctx, c.Source, k.names(), func(done float64) { c.Progress(stageRead, done*readDone) })
 	if stop(); err != nil {
 		return nil, err
@@ -121,7 +124,7 @@ func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earl
 // model takes the plan of the one that its clusters were drawn in.
 func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectral.Strays) (*spectral.Result, error) {
 	plans := map[spectral.Preparation]*encode.Plan{spectral.AsGiven: p.fitted.Plan}
-	sample := spectral.Sample{Rows: p.fitted.Plan.Read(p.Batch), Copies: p.Copies, Strays: strays}
+	sample := spectral.Sample{Rows: p.fitted.Plan.Read(p.Batch), Copies: p.Copies, Strays: strays, Axes: p.fitted.Axes}
 	if p.partial {
 		sample.Total = p.Total
 	}
@@ -130,7 +133,7 @@ func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectra
 	}
 	options := c.fitOptions()
 	options.Scale, options.Distance, options.Resample = spectral.ScaleNone, p.fitted.Plan.Distance, true
-	if p.continues {
+	if p.continues && sample.Axes == nil {
 		options.Previous = c.Current.Model.Spectral
 		if plan := c.Current.Model.Features; plan != p.fitted.Plan {
 			plans[spectral.AsPrevious], sample.Previous = plan, plan.Read(p.Batch)

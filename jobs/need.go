@@ -7,6 +7,8 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
+	"github.com/fiedlerdb/fiedler/jobs/internal/topics"
+	"github.com/fiedlerdb/fiedler/jobs/internal/words"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -44,18 +46,26 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 		return Need{baseBytes + schema.Bytes + rows*(perNode+min(rows, maxMatrix)*linkBytes), "give the largest similarities as a list of edges"}
 	default:
 	}
-	sources := schema.Columns
+	sources, text := schema.Columns, false
 	if selection, err := columns.Select(schema, schema.PrimaryKey, options); err == nil {
-		sources = selection.Sources
+		sources, text = selection.Sources, selection.MayReadWords()
 	}
 	size := expectedBytes(schema, sources)
 	rowBytes := size / rows
 	if slices.ContainsFunc(sources, func(c table.Column) bool { return c.Kind == table.Bytes }) {
 		rowBytes = min(rowBytes, 4*picture.Width+2048)
 	}
-	sampled := min(rows, int64(spectral.SampleSize(int(max(1, rowBytes/8)), options.Options)))
+	width := int(rowBytes / 8)
+	if text {
+		rowBytes = min(rowBytes, words.MaxBytes*int64(len(sources)))
+		width = wordsWidth(rowBytes)
+	}
+	sampled := min(rows, int64(spectral.SampleSize(max(1, width), options.Options)))
 	// The sample is held twice for a moment, and once more in the neighbour index and the model.
 	need := Need{Bytes: baseBytes + sampled*(3*rowBytes+perNode+int64(options.Neighbors)*linkBytes)}
+	if text {
+		need.Bytes += topics.Need(sampled*rowBytes, int(k))
+	}
 	if size <= keepBytes {
 		need.Bytes += size
 	} else {

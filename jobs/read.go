@@ -25,6 +25,7 @@ const (
 type reading struct {
 	sources []table.Column
 	options spectral.Options
+	words   bool // Texts may be read as words, and so only in part.
 
 	total    int64
 	kept     []*table.Batch // The whole source in key order, if it fits.
@@ -46,6 +47,11 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 	err := source.Scan(ctx, scan, func(b *table.Batch) error {
 		if b.Rows == 0 {
 			return nil
+		}
+		for j, c := range r.sources {
+			if r.words && c.Kind == table.Text {
+				encode.ClipTexts(&b.Columns[j])
+			}
 		}
 		hashes := b.Hashes(r.options.Seed)
 		err := encode.DecodeImages(ctx, r.sources, b, func(i int) encode.Look {
@@ -87,7 +93,11 @@ var errNoRows = spec.Refuse("the source has no rows").Advise("load it, and run t
 
 func (r *reading) add(b *table.Batch, hashes []uint64) {
 	if r.picker == nil {
-		r.limit = spectral.SampleSize(rawWidth(b), r.options)
+		width := rawWidth(b)
+		if r.words {
+			width = max(width, wordsWidth(b.Size()/int64(b.Rows)))
+		}
+		r.limit = spectral.SampleSize(width, r.options)
 		r.picker = spectral.NewPicker(r.limit)
 	}
 	r.total += int64(b.Rows)
@@ -161,3 +171,7 @@ func rawWidth(b *table.Batch) (width int) {
 	}
 	return width
 }
+
+// wordsWidth is what a row of text counts as when the sample is sized. That
+// keeps the sample to 64 MB, which is several times what a fit of topics reads.
+func wordsWidth(rowBytes int64) int { return int(rowBytes / 2) }

@@ -40,6 +40,8 @@ type Sample struct {
 	Table *Table
 	// Previous is the same rows as Options.Previous reads them; nil means Rows.
 	Previous Rows
+	// Axes is for rows whose clusters the caller has found; it may be nil.
+	Axes *Axes
 }
 
 // Table says what a fit cannot see in rows that its caller has prepared.
@@ -132,6 +134,8 @@ func (s Sample) validate(o Options) error {
 		return inputErrorf("distance haversine needs 2 columns, latitude then longitude, but there are %d", columns)
 	case columns < 2 && (o.Distance == Cosine || o.Distance == Correlation):
 		return inputErrorf("distance %s compares rows across columns, but there is only one: use another distance", o.Distance)
+	case s.Axes != nil && (o.Distance != Cosine || s.Axes.K < 1 || s.Axes.K > columns):
+		return inputErrorf("a sample's axes need distance cosine, and a column each")
 	case s.Copies != nil && (len(s.Copies) != n || !(floats.Min(s.Copies) >= 1)):
 		return inputErrorf("a sample needs a count of 1 or more for each of its %d rows", n)
 	}
@@ -141,7 +145,7 @@ func (s Sample) validate(o Options) error {
 // run fits the representatives and labels the sample.
 func (f *fit) run(ctx context.Context) (*Result, error) {
 	c, err := f.cluster(ctx)
-	if err == nil && f.Previous != nil {
+	if err == nil && f.Previous != nil && f.sample.Axes == nil {
 		c, err = f.continued(ctx, c)
 	}
 	if err != nil {
@@ -196,6 +200,8 @@ type clustering struct {
 // cluster finds clusters afresh.
 func (f *fit) cluster(ctx context.Context) (c *clustering, err error) {
 	switch m := f.method(); {
+	case f.sample.Axes != nil:
+		return f.byAxes(ctx)
 	case f.K == 0 && (m == KMeans || m == Gaussian && f.Radius == 0):
 		return f.withAutosK(ctx)
 	case m == KMeans, m == Auto && f.sample.Table != nil && f.K > len(f.given.row): // The graph's columns tell too few rows apart.
@@ -268,7 +274,7 @@ func (f *fit) adopt(c *clustering, v *view, k int) {
 func (f *fit) describe(ctx context.Context, c *clustering) (r *Result, err error) {
 	m, represented := c.model, floats.Sum(c.view.copies)
 	if c.solution == nil {
-		r = &Result{Summary: Summary{K: m.K(), Eigenvalues: []float64{}, Quality: Quality{Kind: Segments}}}
+		r = &Result{Summary: Summary{K: m.K(), Eigenvalues: []float64{}, Quality: Quality{Kind: m.kind}}}
 		r.Parameters = Parameters{K: m.K(), Representatives: len(c.view.row)}
 	} else if r, err = f.describeGraph(ctx, c); err != nil {
 		return nil, err

@@ -59,6 +59,8 @@ func (f *fit) stability(ctx context.Context, c *clustering) (stability []float64
 	switch {
 	case k == 1 || !c.model.centers && c.solution.Grade.Margin >= cut.Sharp:
 		return slices.Repeat([]float64{1}, k), nil
+	case f.sample.Axes != nil:
+		trials, err = f.tryAxes(ctx, c)
 	case c.model.centers:
 		trials, err = f.trySegments(ctx, c)
 	default:

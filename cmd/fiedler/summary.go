@@ -32,8 +32,12 @@ func printClusters(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	for _, c := range clusters {
 		total, largest = total+c.Size, max(largest, c.Size)
 	}
-	var rows [][]string
+	var rows, texts [][]string
+	title := "median (usual range) against all rows"
 	for _, c := range clusters {
+		if typical := c.Profile.Typical; len(typical) > 0 && typical[0].Text != "" {
+			texts, title = append(texts, []string{fmt.Sprint(c.ID), typical[0].Text}), "telling words"
+		}
 		stability := ""
 		if c.Stability != nil {
 			stability = fmt.Sprintf("%.2f", *c.Stability)
@@ -45,8 +49,12 @@ func printClusters(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	}
 	out.Table([]terminal.Column{
 		idColumn, nameColumn, rowsColumn, shareColumn, barColumn,
-		{Title: "stability", Right: true, Sparse: true}, {Title: "median (usual range) against all rows", Sparse: true},
+		{Title: "stability", Right: true, Sparse: true}, {Title: title, Sparse: true},
 	}, rows)
+	if texts != nil {
+		out.Blank()
+		out.Table([]terminal.Column{idColumn, {Title: "most typical text"}}, texts)
+	}
 }
 
 func printShares(out *terminal.Printer, shares []jobs.Share) {

@@ -17,8 +17,9 @@ const (
 	Array     Type = "array"     // Numbers in one unit, never scaled apart.
 	Embedding Type = "embedding" // An array whose direction is what counts.
 	Image     Type = "image"
-	Text      Type = "text" // Compared letter by letter.
-	Set       Type = "set"  // Words or numbers that a row has or lacks.
+	Words     Type = "words" // Free text, compared by its topics.
+	Text      Type = "text"  // Compared letter by letter.
+	Set       Type = "set"   // Words or numbers that a row has or lacks.
 )
 
 // TypeNamed returns the type that a word in the option types stands for.

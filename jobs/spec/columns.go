@@ -12,7 +12,7 @@ import (
 )
 
 // Each of these has an encoder.
-var columnTypes = []string{"number", "category", "date", "color", "array", "embedding", "text", "set", "image"}
+var columnTypes = []string{"number", "category", "date", "color", "array", "embedding", "words", "text", "set", "image"}
 
 var typeSynonyms = map[string]string{
 	"numeric": "number", "categorical": "category", "boolean": "category", "timestamp": "date", "colour": "color", "vector": "array",

@@ -45,6 +45,7 @@ type profile struct {
 	Size, Outliers   int64       `json:"-"`
 	Share            float64     `json:"-"`
 	Summary, Typical string      `json:"-"`
+	Texts            []string    `json:"-"` // The most typical.
 	Thumbnails       []thumbnail `json:"-"`
 	Swatches         [][]string  `json:"-"` // For each column of colours.
 }
@@ -58,9 +59,12 @@ type thumbnail struct {
 func newProfiles(o *jobs.ClusterOutcome) []*profile {
 	profiles := make([]*profile, len(o.Clusters))
 	for i, c := range o.Clusters {
-		var typical []string
+		var typical, texts []string
 		for _, row := range c.Profile.Typical {
 			typical = append(typical, shorten(row.Key))
+			if row.Text != "" {
+				texts = append(texts, row.Text)
+			}
 		}
 		profiles[i] = &profile{
 			group:    newGroup(c.ID, c.Name),
@@ -68,6 +72,7 @@ func newProfiles(o *jobs.ClusterOutcome) []*profile {
 			Outliers: c.Profile.Outliers,
 			Share:    float64(c.Size) / float64(o.Rows-o.Unusable),
 			Summary:  c.Profile.Summary,
+			Texts:    texts,
 			Typical:  strings.Join(typical, ", "),
 		}
 		profiles[i].addThumbnails(&o.Model.Sample, thumbnailBytes/len(o.Clusters))

@@ -29,7 +29,7 @@ func (s *Selection) choose(all []*encode.Draft, sample *encode.Sample) ([]*encod
 			lastResorts = append(lastResorts, c)
 		}
 	}
-	if len(chosen) == 0 {
+	if chosen = s.fallBackOnWords(all, chosen, sample); len(chosen) == 0 {
 		chosen = lastResorts
 	}
 	if len(chosen) == 0 {
@@ -39,7 +39,7 @@ func (s *Selection) choose(all []*encode.Draft, sample *encode.Sample) ([]*encod
 		besides := s.besides(chosen[lone].Source, chosen[lone].Type)
 		chosen = slices.DeleteFunc(chosen, func(c *encode.Draft) bool { return besides(c.Source) })
 	}
-	if len(chosen) == 1 {
+	if len(chosen) == 1 || onlyWords(chosen) {
 		distance = cmp.Or(distance, chosen[0].Traits().Distance)
 	}
 	chosen, err := s.suit(chosen, distance)
@@ -54,6 +54,8 @@ func (s *Selection) betterType(c *encode.Draft, sample *encode.Sample) feature.T
 	case distance == spectral.Hamming && isCodeWord(c, sample):
 		return feature.Text
 	case !s.named(c.Source) || feature.IsID(c.Source) || feature.EndsIn(name, feature.CodeWords):
+	case readsWords(distance) && isProse(c, sample):
+		return feature.Words
 	case looks != feature.Text || len(s.Sources) == 1 && distance == "":
 		return looks
 	}

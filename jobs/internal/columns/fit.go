@@ -15,6 +15,7 @@ import (
 
 // Fitted is a plan and how it relates to the source.
 type Fitted struct {
+	Axes   *spectral.Axes // The clusters, if they are the topics of a text.
 	Plan   *encode.Plan
 	Places []int // Of the plan's columns among the selection's.
 	// Even is the plan for segments, in which every column counts. It is nil if Plan serves for those too.
@@ -70,7 +71,10 @@ func (s *Selection) Fit(ctx context.Context, sample encode.Sample, earlier *Earl
 	}
 	s.findCodes(chosen, &sample)
 	s.findPeriods(chosen, &sample)
-	if earlier != nil && !earlier.Plan.Even && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
+	if fitted.Axes, err = s.learnTopics(ctx, chosen, &sample, distance, earlier); err != nil {
+		return nil, err
+	}
+	if fitted.Axes == nil && earlier != nil && !earlier.Plan.Even && earlier.Keep != nil && earlier.Keep(earlier.Plan.Read(sample.Batch.Project(fitted.Places)), &sample) {
 		fitted.Plan = earlier.Plan
 	} else if fitted.Plan, err = encode.NewPlan(chosen, distance, &sample, weigh.ByEvidence(ctx, s.request, &sample)); err != nil {
 		return nil, err

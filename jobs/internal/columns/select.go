@@ -143,7 +143,7 @@ func (s *Selection) nothingToUse() error {
 	for _, c := range s.Choices(&encode.Plan{}) {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", c.Name, c.Why))
 	}
-	return spec.Refuse("no column can be clustered: %s. Name the ones to use in the option columns; for words or names, add distance edit", feature.List(reasons))
+	return spec.Refuse("no column can be clustered: %s. Name the ones to use in the option columns; for names or codes, add distance edit", feature.List(reasons))
 }
 
 // only returns the place of the one item that matches, or -1 if none or several do.

@@ -7,6 +7,7 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/scale"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs/internal/topics"
 )
 
 // Column is one feature column.
@@ -39,6 +40,10 @@ type Column struct {
 	Deviation []float64 `json:"deviation"`
 	Edges     []float64 `json:"edges"` // Cut a number's range into bins.
 
+	Topics *topics.Model `json:"topics,omitempty"` // Of words, unless they are read with another column.
+	With   string        `json:"with,omitempty"`   // That column.
+
+	sampled       *Cells // Of words, in the sample of a fit.
 	kind          *registered
 	codes, folded map[string]int // Places among the levels, by spelling and by folded form.
 }

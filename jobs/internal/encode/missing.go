@@ -55,7 +55,9 @@ func (r *Rows) weighMissing() {
 		}
 	}
 	for i, n := range nulls {
-		if int(n) == weighed {
+		if r.Plan.OnlyWords() && !r.Cells[0].Has(i) {
+			r.reject(i, r.Plan.Columns[0].Source.Name+" is empty, or has no words")
+		} else if int(n) == weighed {
 			r.reject(i, "every feature is NULL")
 		}
 	}

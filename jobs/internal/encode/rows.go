@@ -27,6 +27,10 @@ func (p *Plan) Read(b *table.Batch) *Rows {
 	r := &Rows{Plan: p, width: p.Width(), Count: b.Rows, Cells: make([]Cells, len(p.Columns))}
 	for j := range p.Columns {
 		c := &p.Columns[j]
+		if c.Topics != nil && !b.Columns[j].Absent() {
+			r.Cells[j] = p.readWords(j, b)
+			continue
+		}
 		r.Cells[j] = c.read(&b.Columns[j], b.Rows, func(i int, problem string) {
 			if c.Weight > 0 {
 				r.reject(i, c.Source.Name+" "+problem)
@@ -109,8 +113,9 @@ func (r *Rows) Reason(i int) string {
 	return r.reasons[r.Place(i)]
 }
 
-// Discount lowers the confidence of rows by how much of them had to be guessed.
+// Discount lowers the confidence of rows by how much of them had to be guessed, or is strange.
 func (r *Rows) Discount(a spectral.Assignments) {
+	r.flagStrange(a)
 	if r.lacking == nil && r.Plan.Classes == nil {
 		return
 	}

@@ -103,6 +103,8 @@ func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) 
 		case scalar:
 			sums[0] += weight * (in.Numbers[i] - c.Mean[0])
 			s.Bins[c.Bin(in.Numbers[i])] += weight
+		case c.Topics != nil:
+			s.Bins[c.Bin(in.Numbers[i])] += weight
 		case measures == 0:
 		case in.Vectors != nil:
 			c.addVector(sums, in.Vectors, i, weight)

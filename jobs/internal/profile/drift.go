@@ -128,6 +128,11 @@ func misfits(plan *encode.Plan, fitted, now *Census, d Drift) (causes []string) 
 	}
 	for j := range plan.Columns {
 		c := &plan.Columns[j]
+		if c.Topics != nil && c.Weight > 0 {
+			if s := wordsShift(c, &fitted.Stats.Columns[j], &now.Stats.Columns[j]); s.Change > columnDrift+s.Chance {
+				return append(causes, s.Text)
+			}
+		}
 		if c.Form() != encode.Category || c.Weight == 0 || floats.Sum(now.Stats.Columns[j].Counts) == 0 {
 			continue
 		}

@@ -35,6 +35,7 @@ type Profile struct {
 // TypicalRow is a row near the middle of its cluster.
 type TypicalRow struct {
 	Key    string            `json:"key"`
+	Text   string            `json:"text,omitempty"`   // The start of its text, where that is what describes the clusters.
 	Values map[string]string `json:"values,omitempty"` // Of its leading feature columns, but for NULLs.
 }
 

@@ -46,6 +46,9 @@ func Shifts(p *encode.Plan, before, now *encode.Stats) []Shift {
 }
 
 func columnShift(c *encode.Column, before, now *encode.ColumnStats) (s Shift) {
+	if c.Topics != nil {
+		return wordsShift(c, before, now)
+	}
 	was, m := before.Overall(c)
 	is, n := now.Overall(c)
 	if m == 0 || n == 0 || len(is) == 0 {
