@@ -136,20 +136,25 @@ END $$;
 
 -- merge_run applies an incremental run to the result's rows.
 CREATE OR REPLACE FUNCTION fiedler_private.merge_run(r fiedler_private.result, run integer) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off AS $$
 DECLARE
     key text := fiedler_private.key_columns(cardinality(r.key));
-    gone tid[];
+    same_key text := fiedler_private.same_key(r.labels);
 BEGIN
-    -- ON CONFLICT leaves the planner no join to choose, and finds each row through the
-    -- index, whatever the key's type. So keys to delete are merged too, and then go by place.
+    -- Statistics know nothing of a new run, so the planner is left no join to choose: each changed
+    -- row costs one probe of the index. Where no index serves the key, the deletions cost one pass.
+    EXECUTE format(CASE WHEN same_key LIKE '%ARRAY%'
+        THEN 'DELETE FROM fiedler_private.labels_%1$s a USING fiedler_private.labels_%1$s b
+              WHERE a.run = $1 AND b.run = $2 AND b.cluster = -1 AND %2$s'
+        ELSE 'DELETE FROM fiedler_private.labels_%1$s WHERE ctid = ANY (ARRAY(
+                  SELECT (SELECT ctid FROM fiedler_private.labels_%1$s a WHERE run = $1 AND %2$s)
+                  FROM fiedler_private.labels_%1$s b WHERE run = $2 AND cluster = -1))' END,
+        r.labels, same_key) USING r.run, run;
     EXECUTE format('
-        WITH changed AS (DELETE FROM fiedler_private.labels_%1$s WHERE run = $2 RETURNING *), merged AS (
-            INSERT INTO fiedler_private.labels_%1$s SELECT $1, cluster, %2$s, confidence, outlier, reason, hash FROM changed
-            ON CONFLICT (run, %2$s) DO UPDATE SET (%2$s, cluster, confidence, outlier, reason, hash) =
-                (%3$s, excluded.cluster, excluded.confidence, excluded.outlier, excluded.reason, excluded.hash)
-            RETURNING ctid, cluster)
-        SELECT array_agg(ctid) FROM merged WHERE cluster = -1',
-        r.labels, key, replace(key, 'k', 'excluded.k')) INTO gone USING r.run, run;
-    EXECUTE format('DELETE FROM fiedler_private.labels_%s WHERE ctid = ANY ($1)', r.labels) USING gone;
+        WITH changed AS (DELETE FROM fiedler_private.labels_%1$s WHERE run = $2 RETURNING *)
+        INSERT INTO fiedler_private.labels_%1$s
+        SELECT $1, cluster, %2$s, confidence, outlier, reason, hash FROM changed WHERE cluster IS DISTINCT FROM -1
+        ON CONFLICT (run, %2$s) DO UPDATE SET (cluster, confidence, outlier, reason, hash) =
+            (excluded.cluster, excluded.confidence, excluded.outlier, excluded.reason, excluded.hash)',
+        r.labels, key) USING r.run, run;
 END $$;
