@@ -18,9 +18,11 @@ import (
 const (
 	previewNodes = 2000
 	previewPatch = 50 // Nodes that are taken around each starting point of a larger graph.
-	previewEdges = 50_000
 	nodesAtOnce  = 1 << 16
 )
+
+// SampleEdges is the most that a graph's [Sample] has: the heaviest among its nodes.
+const SampleEdges = 50_000
 
 // givenGraph is a source that holds similarities.
 type givenGraph struct {
@@ -161,13 +163,12 @@ func (g *givenGraph) preview(result *spectral.Result) *preview {
 	for i, node := range chosen {
 		places[node] = int32(i + 1)
 	}
-	floor := 0.0
+	floor, half := 0.0, g.Matrix && g.Nodes*g.Nodes > SampleEdges // A matrix has each pair twice.
 	for e := range g.More {
-		// A matrix has each pair twice.
-		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && from != to && e.Weight > floor && (!g.Matrix || from < to) {
-			if v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight}); len(v.edges) == 2*previewEdges {
+		if from, to := int(places[e.From]), int(places[e.To]); from > 0 && to > 0 && e.Weight > floor && (!half || from <= to) {
+			if v.edges = append(v.edges, spectral.Edge{From: from - 1, To: to - 1, Weight: e.Weight}); len(v.edges) == 2*SampleEdges {
 				v.edges = heaviest(v.edges)
-				floor = v.edges[previewEdges-1].Weight
+				floor = v.edges[SampleEdges-1].Weight
 			}
 		}
 	}
@@ -179,7 +180,7 @@ func heaviest(edges []spectral.Edge) []spectral.Edge {
 	slices.SortFunc(edges, func(a, b spectral.Edge) int {
 		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
 	})
-	return edges[:min(len(edges), previewEdges)]
+	return edges[:min(len(edges), SampleEdges)]
 }
 
 // patches reorders nodes so that it starts with neighbourhoods of the first few.

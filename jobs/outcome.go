@@ -80,6 +80,8 @@ type (
 	SampleColumn = encode.Shown
 	// ClusterInfo is one cluster of a version.
 	ClusterInfo = saved.Cluster
+	// Range is the median of some numbers, and their usual range.
+	Range = profile.Range
 	// Trait is one way in which a cluster differs from others.
 	Trait = profile.Trait
 	// Drift is whether a model still suits a classified source.

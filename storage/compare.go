@@ -79,7 +79,8 @@ func (s *Session) Moves(ctx context.Context) (moves []jobs.Move, err error) {
 		return nil, nil
 	}
 	batch := longBatch()
-	batch.Queue(`SELECT coalesce(from_cluster, 0), coalesce(to_cluster, 0), row_count FROM fiedler_private.count_moves($1, $2, $3) ORDER BY 1, 2`,
+	batch.Queue(`SELECT coalesce(from_cluster, 0), coalesce(to_cluster, 0), row_count, unusable
+		FROM fiedler_private.count_moves($1, $2, $3) ORDER BY 1, 2`,
 		s.run.labels, s.base.result.Run, s.run.id,
 	).Query(func(rows pgx.Rows) error {
 		moves, err = pgx.CollectRows(rows, pgx.RowToStructByPos[jobs.Move])

@@ -101,6 +101,14 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 	return record, err
 }
 
+// Sizes gives the size of each cluster, by id, in each of the last so many versions up to one.
+func (s Models) Sizes(ctx context.Context, name string, version, count int) (map[int]map[int32]int64, error) {
+	return queryValue[map[int]map[int32]int64](ctx, s.pool, `
+		SELECT coalesce(jsonb_object_agg(version, sizes), '{}') FROM (
+			SELECT version, jsonb_object_agg(cluster, size) AS sizes FROM fiedler.clusters
+			WHERE model = $1 AND version <= $2 GROUP BY version ORDER BY version DESC LIMIT $3) v`, name, version, count)
+}
+
 // VersionAt finds the version that was current at a time: a timestamp, a date, which stands
 // for the end of that day, or an interval that ends in "ago". Postgres reads them.
 func (s Models) VersionAt(ctx context.Context, name, when string) (version int, err error) {

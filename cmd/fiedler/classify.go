@@ -125,5 +125,5 @@ func (c *classifyCommand) runOnPixels(ctx context.Context, name string, columns 
 	if job == nil || err != nil {
 		return err
 	}
-	return p.finish(ctx, c.app, job, img)
+	return p.finish(ctx, c.app, job, img, reportFlag{})
 }

@@ -81,7 +81,7 @@ func (c *clusterCommand) run(ctx context.Context, args []string) error {
 	if err := c.source.writeOutput(ctx, c.store, job, options.Input.IsGraph()); err != nil {
 		return err
 	}
-	if err := c.report.write(ctx, c.app, job); err != nil {
+	if err := c.report.write(ctx, c.app, job, nil); err != nil {
 		return err
 	}
 	return c.printOutcome(ctx, job)

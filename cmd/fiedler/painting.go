@@ -60,9 +60,9 @@ func (p *painting) close() {
 }
 
 // finish labels the image, writes the files and prints the summary.
-func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, img image.RGBA64Image) error {
+func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, img image.RGBA64Image, report reportFlag) error {
 	if job.HeldBack != "" {
-		return a.printOutcome(ctx, job)
+		return cmp.Or(report.write(ctx, a, job, nil), a.printOutcome(ctx, job))
 	}
 	m, err := a.store.Models.Inspect(ctx, job.Model, job.Version)
 	if err != nil {
@@ -72,7 +72,7 @@ func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, i
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(p.picture.fill(labels.WritePicture), p.matrix.fill(labels.WriteMatrix)); err != nil {
+	if err := cmp.Or(p.picture.fill(labels.WritePicture), p.matrix.fill(labels.WriteMatrix), report.write(ctx, a, job, labels.Thumbnail())); err != nil {
 		return err
 	}
 	return a.printSegments(job, m.Clusters, labels)

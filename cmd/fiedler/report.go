@@ -35,7 +35,7 @@ outliers, and what changed since the previous version. It holds a sample of the 
 				return err
 			}
 			defer out.Discard()
-			if version, err = a.writeReport(cmd.Context(), out, args[0], version); err != nil || path == standardStream {
+			if version, err = a.writeReport(cmd.Context(), out, args[0], version, nil); err != nil || path == standardStream {
 				return err
 			}
 			return a.done(fields{"model": args[0], "version": version, "output": path},
@@ -49,7 +49,7 @@ outliers, and what changed since the previous version. It holds a sample of the 
 
 // writeReport writes and commits the report of a version, where 0 means the
 // current one, and returns its number.
-func (a *app) writeReport(ctx context.Context, out *output, name string, version int) (int, error) {
+func (a *app) writeReport(ctx context.Context, out *output, name string, version int, picture []byte) (int, error) {
 	store, err := a.connect(ctx)
 	if err != nil {
 		return 0, err
@@ -63,6 +63,10 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 	if err != nil {
 		return 0, err
 	}
+	sizes, err := store.Models.Sizes(ctx, name, shown.Version, report.Versions)
+	if err != nil {
+		return 0, err
+	}
 	record.Outcome.Model, record.Outcome.HeldBack = m, shown.HeldBack
 	source := shown.Source
 	if _, path, _ := strings.Cut(source, " "); filepath.IsAbs(path) { // The reader has no use for the writer's folders.
@@ -70,6 +74,7 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 	}
 	buffer := bufio.NewWriter(out)
 	err = report.Write(ctx, buffer, report.Version{
+		Picture: picture, Sizes: sizes,
 		Name: name, Number: shown.Version, Current: shown.IsCurrent, Source: source, Created: *shown.CreatedAt, Outcome: &record.Outcome,
 		Tree: treeLines(record.Tree, name),
 	})
@@ -106,11 +111,11 @@ func (r *reportFlag) open(a *app, job jobFlags, others ...string) (err error) {
 	return err
 }
 
-func (r *reportFlag) write(ctx context.Context, a *app, job *storage.JobRecord) error {
+func (r *reportFlag) write(ctx context.Context, a *app, job *storage.JobRecord, picture []byte) error {
 	if r.output == nil {
 		return nil
 	}
-	_, err := a.writeReport(ctx, r.output, job.Model, job.Version)
+	_, err := a.writeReport(ctx, r.output, job.Model, job.Version, picture)
 	return err
 }
 

@@ -72,10 +72,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 	if job == nil || err != nil {
 		return err
 	}
-	if err := c.report.write(ctx, c.app, job); err != nil {
-		return err
-	}
-	return c.painting.finish(ctx, c.app, job, img)
+	return c.painting.finish(ctx, c.app, job, img, c.report)
 }
 
 // open checks the flags and readies the files to write.

@@ -21,13 +21,13 @@ func TestReportInABrowser(t *testing.T) {
 	s.fiedler("models", "name-cluster", "odd", "1", markup)
 	s.fiedler("cluster", "odd.csv", "--exclude", "species,year,sex", "--max-k", "2", "--report", "odd.html")
 	charts := []string{"scatter", "cluster-1", "cluster-2", "eigenvalues", "candidates", "matrix", "network", "ours", "kmeans", "moves"}
-	b.open(s.path("odd.html"), 375)
+	b.open(s.path("odd.html"), 340)
 	b.wantCharts(charts...)
 	b.open(s.path("odd.html"), 1280)
 	b.wantCharts(charts...)
 
 	b.hoverFirstDot()
-	for _, place := range []string{".tip", ".chip", "#axis-x", "#columns", "#outliers table"} {
+	for _, place := range []string{".tip", "nav", "#axis-x", "#columns", "#outliers table"} {
 		b.await(fmt.Sprintf(`document.querySelector(%q)?.textContent.includes(%q) ?? false`, place, markup))
 	}
 	if n := evaluate[int](b, `document.querySelectorAll("b, img").length`); n > 0 {
@@ -50,7 +50,9 @@ func TestReportInABrowser(t *testing.T) {
 	b.await(`document.querySelector("#spin").ariaPressed === "false"`)
 	top := evaluate[float64](b, `document.querySelector("#scatter").getBoundingClientRect().top`)
 	b.changes("scatter", func() { b.do(chromedp.DragAndDropXY(600, top+100, 700, top+120, 2)) })
-	b.download(".save", "odd-scatter.png")
+	if height := b.download(".save", "odd-scatter.png"); height < 2*(540+60) {
+		t.Errorf("a picture %d pixels high has no room for a title and a legend", height)
+	}
 
 	t.Log("the other kinds of model")
 	s.write("matrix.csv", "1,1,0,0\n1,1,0.1,0\n0,0.1,1,1\n0,0,1,1\n")
@@ -60,7 +62,7 @@ func TestReportInABrowser(t *testing.T) {
 	s.writeFlowers()
 	for _, model := range []struct{ arguments, charts, shows string }{
 		{"matrix.csv --input matrix -k 2", "scatter eigenvalues matrix-eigenvalues matrix network", "#parameters"},
-		{"words.csv --distance edit -k 2", "scatter eigenvalues matrix network", "#parameters"},
+		{"words.csv --distance edit -k 2", "scatter eigenvalues matrix network", ".profile .detail"},
 		{"one.csv --method kmeans -k 1", "scatter matrix", "#parameters"},
 		{"colors.csv -k 2", "scatter eigenvalues matrix network ours kmeans", `.swatches [style*="#ee1100"]`},
 		{"flowers -k 3", "scatter eigenvalues matrix network ours kmeans", `.thumbnails img[alt^="poppy"]`},

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // tab is a page in headless Chromium. A message on its console, or a request
@@ -143,8 +145,8 @@ func (b tab) hoverFirstDot() {
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1]))
 }
 
-// download clicks a button and checks that it saves a PNG of that name.
-func (b tab) download(button, name string) {
+// download clicks a button and checks that it saves a PNG of that name, whose height it returns.
+func (b tab) download(button, name string) int {
 	b.t.Helper()
 	folder := b.t.TempDir()
 	_, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
@@ -152,10 +154,50 @@ func (b tab) download(button, name string) {
 	b.click(button)
 	for {
 		if data, err := os.ReadFile(filepath.Join(folder, name)); err == nil {
-			if _, err := png.Decode(bytes.NewReader(data)); err == nil {
-				return
+			if picture, err := png.Decode(bytes.NewReader(data)); err == nil {
+				return picture.Bounds().Dy()
 			}
 		}
 		b.do(chromedp.Sleep(50 * time.Millisecond))
 	}
+}
+
+// text is that of the first element that a selector finds.
+func (b tab) text(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, fmt.Sprintf(`document.querySelector(%q)?.textContent ?? "(no such element)"`, selector))
+}
+
+// wantText checks an element's text against a regular expression.
+func (b tab) wantText(selector, pattern string) {
+	b.t.Helper()
+	if text := b.text(selector); !regexp.MustCompile(pattern).MatchString(text) {
+		b.t.Errorf("%s reads %.300q, want %s", selector, text, pattern)
+	}
+}
+
+// wantTrue checks an expression, in which option(id) gives a chart's options.
+func (b tab) wantTrue(what, expression string) {
+	b.t.Helper()
+	if !evaluate[bool](b, `((option) => !!(`+expression+`))((id) => echarts.getInstanceByDom(document.getElementById(id)).getOption())`) {
+		b.t.Errorf("not so: %s", what)
+	}
+}
+
+// table opens a chart's table by keyboard, and returns its rows with their cells parted by bars.
+func (b tab) table(chart string) []string {
+	b.t.Helper()
+	details := fmt.Sprintf(`document.querySelector("#%s + details")`, chart)
+	if !evaluate[bool](b, details+`.open`) {
+		evaluate[chromedp.Void](b, details+`.querySelector("summary").focus()`)
+		b.do(chromedp.KeyEvent(kb.Enter))
+	}
+	b.await(details + `.querySelector("tr") !== null`)
+	return evaluate[[]string](b, `[...`+details+`.querySelectorAll("tr")].map((row) => [...row.cells].map((cell) => cell.textContent).join("|"))`)
+}
+
+// plot chooses a column for an axis of the main chart.
+func (b tab) plot(axis, column string) {
+	b.t.Helper()
+	b.do(chromedp.SetValue(chromedp.CSS("#axis-"+axis), evaluate[string](b, fmt.Sprintf(`String(axes.findIndex((a) => a.name === %q))`, column))))
 }

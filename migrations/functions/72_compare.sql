@@ -12,11 +12,12 @@ CALL fiedler_private.allow('work', 'EXECUTE ON FUNCTION fiedler_private.two_runs
 -- count_moves counts the rows for each pair of clusters in two runs. Statistics know nothing
 -- of a new run, and merging along the index is quickest, in constant memory.
 CREATE OR REPLACE FUNCTION fiedler_private.count_moves(labels integer, from_run integer, to_run integer)
-RETURNS TABLE (from_cluster integer, to_cluster integer, row_count bigint)
+RETURNS TABLE (from_cluster integer, to_cluster integer, row_count bigint, unusable bigint)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off
 SET enable_hashjoin = off SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 BEGIN
-    RETURN QUERY EXECUTE format('SELECT a.cluster, b.cluster, count(*) %s GROUP BY 1, 2 ORDER BY 1, 2', fiedler_private.two_runs(labels))
+    RETURN QUERY EXECUTE format('SELECT a.cluster, b.cluster, count(*), count(b.k1) - count(b.cluster) %s GROUP BY 1, 2 ORDER BY 1, 2',
+        fiedler_private.two_runs(labels))
     USING from_run, to_run;
 END $$;
 CALL fiedler_private.allow('work', 'fiedler_private.count_moves');
@@ -41,7 +42,8 @@ END $$;
 CREATE OR REPLACE FUNCTION fiedler.compare(model text, from_version integer, to_version integer DEFAULT NULL)
 RETURNS TABLE (from_cluster integer, to_cluster integer, row_count bigint)
 LANGUAGE sql STABLE SECURITY DEFINER ROWS 100 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT m.* FROM fiedler_private.runs_to_compare(model, from_version, to_version), fiedler_private.count_moves(labels, from_run, to_run) m
+    SELECT m.from_cluster, m.to_cluster, m.row_count
+    FROM fiedler_private.runs_to_compare(model, from_version, to_version), fiedler_private.count_moves(labels, from_run, to_run) m
 $$;
 CALL fiedler_private.allow('read submit work', 'fiedler.compare');
 

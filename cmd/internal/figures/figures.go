@@ -4,6 +4,7 @@ package figures
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -45,14 +46,14 @@ func Make(ctx context.Context, m *jobs.Model) (*Figures, error) {
 	all := &m.Sample
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		f.KMeans, err = compareKMeans(ctx, spectral.Sample{Rows: all, Copies: m.Sample.Copies}, clusters, m.Summary.Parameters)
+		f.KMeans, err = compareKMeans(ctx, spectral.Sample{Rows: all, Copies: m.Sample.Weighted()}, clusters, m.Summary.Parameters)
 		return err
 	})
 	group.Go(func() error {
 		rows := some(clusters, matrixRows)
 		distances, err := m.Spectral.Distances(ctx, pickedRows{all, rows})
 		if err == nil {
-			f.Matrix = orderedMatrix(rows, clusters, similarities(distances, len(m.Clusters)))
+			f.Matrix = orderedMatrix(rows, clusters, similarities(distances, len(m.Clusters)), distances)
 		}
 		return err
 	})
@@ -73,7 +74,12 @@ func Make(ctx context.Context, m *jobs.Model) (*Figures, error) {
 
 func ofGraph(ctx context.Context, s *jobs.Sample, clusters []int) (*Figures, error) {
 	rows := patches(clusters, s.Edges, matrixRows)
-	matrix := orderedMatrix(rows, clusters, adjacency(len(rows), among(rows, s.Edges)))
+	absent := 0.0
+	if len(s.Edges) == jobs.SampleEdges {
+		absent = math.NaN()
+	}
+	given := adjacency(len(rows), among(rows, s.Edges), absent)
+	matrix := orderedMatrix(rows, clusters, shades(given), given)
 	rows = patches(clusters, s.Edges, networkRows)
 	network, err := newNetwork(ctx, rows, among(rows, s.Edges), seq.Pick(startingPoints(s, nil), rows))
 	return &Figures{Matrix: matrix, Network: network}, err

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -81,9 +82,10 @@ func TestSimilarityKeepsItsContrastWhenAllDistancesAreClose(t *testing.T) {
 	}
 }
 
-func TestKMeansTakesTheIdsOfTheClustersItOverlaps(t *testing.T) {
-	got := pair([]int{1, 1, 1, 2, 2, 3}, []int{9, 9, 5, 4, 4, 4})
-	if want := []int{9, 9, 9, 4, 4, 5}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+func TestKMeansIsComparedOverEveryCopyOfARow(t *testing.T) {
+	got := pair([]int{1, 1, 1, 2, 2}, []int{9, 9, 5, 9, 5}, []float64{1, 1, 5, 3, 1})
+	agreement := spectral.AdjustedRand([]int{1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2}, []int{9, 9, 5, 5, 5, 5, 5, 9, 9, 9, 5})
+	if want := []int{5, 5, 5, 9, 9}; !slices.Equal(got.Clusters, want) || math.Abs(got.Agreement-agreement) > 1e-12 {
+		t.Errorf("got %v, want %v and %v", got, want, agreement)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/internal/assignment"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -31,23 +33,39 @@ func compareKMeans(ctx context.Context, sample spectral.Sample, clusters []int, 
 	} else if err != nil {
 		return nil, err
 	}
-	return &KMeans{Clusters: pair(result.Labels, clusters), Agreement: spectral.AdjustedRand(result.Labels, clusters)}, nil
+	return pair(result.Labels, clusters, sample.Copies), nil
 }
 
-// pair renames labels, which count from 1, to the clusters that they overlap
-// most, one to one, so that where the two agree they also have the same colour.
-func pair(labels, clusters []int) []int {
+// pair renames labels, which count from 1, to the clusters that they overlap most, one to
+// one, so that where the two agree they also have the same colour. Each row counts by its weight.
+func pair(labels, clusters []int, weights []float64) *KMeans {
 	ids := slices.Sorted(maps.Keys(groups(clusters)))
 	overlap := make([][]float64, slices.Max(labels))
 	for i := range overlap {
 		overlap[i] = make([]float64, len(ids))
 	}
 	for i, label := range labels {
-		overlap[label-1][slices.Index(ids, clusters[i])]++
+		overlap[label-1][slices.Index(ids, clusters[i])] += weights[i]
 	}
 	paired, renamed := assignment.Best(overlap), make([]int, len(labels))
 	for i, label := range labels {
 		renamed[i] = ids[paired[label-1]]
 	}
-	return renamed
+	return &KMeans{Clusters: renamed, Agreement: adjustedRand(overlap)}
+}
+
+// adjustedRand is [spectral.AdjustedRand] of a table of counts.
+func adjustedRand(overlap [][]float64) float64 {
+	pairs := func(counts ...float64) float64 { return (floats.Dot(counts, counts) - floats.Sum(counts)) / 2 }
+	var both, first float64
+	columns := make([]float64, len(overlap[0]))
+	for _, row := range overlap {
+		both, first = both+pairs(row...), first+pairs(floats.Sum(row))
+		floats.Add(columns, row)
+	}
+	expected, most := first*pairs(columns...)/pairs(floats.Sum(columns)), (first+pairs(columns...))/2
+	if most == expected {
+		return 1
+	}
+	return (both - expected) / (most - expected)
 }

@@ -17,6 +17,8 @@ import (
 type Matrix struct {
 	Rows  []int  `json:"rows"`  // Places in the sample.
 	Cells []byte `json:"cells"` // Row after row, from 0 for unlike to 255 for alike.
+	// Values are what the cells stand for: distances, or the given similarities. NaN is one too small to have been kept.
+	Values []float64 `json:"-"`
 }
 
 // similarities turns distances into a Gaussian that is 1 at a typical nearest
@@ -48,25 +50,33 @@ func similarities(distances *mat.SymDense, k int) *mat.SymDense {
 	return s
 }
 
-// adjacency is the matrix of a graph. A few very heavy edges do not wash out the rest.
-func adjacency(nodes int, edges []spectral.Edge) *mat.SymDense {
-	s := mat.NewSymDense(nodes, nil)
-	if len(edges) == 0 {
-		return s
-	}
-	weights := make([]float64, len(edges))
-	for i, e := range edges {
-		weights[i] = e.Weight
-	}
-	slices.Sort(weights)
+// adjacency is the matrix of a graph as it was given, with absent where it has no edge.
+// Repeats add up, and a pair that was given one way only is mirrored.
+func adjacency(nodes int, edges []spectral.Edge, absent float64) *mat.Dense {
+	given, m := mat.NewDense(nodes, nodes, nil), mat.NewDense(nodes, nodes, nil)
 	for _, e := range edges {
-		s.SetSym(e.From, e.To, min(1, e.Weight/weights[len(weights)*19/20]))
+		given.Set(e.From, e.To, given.At(e.From, e.To)+e.Weight)
 	}
-	return s
+	m.Apply(func(i, j int, weight float64) float64 { return cmp.Or(weight, given.At(j, i), absent) }, given)
+	return m
+}
+
+// shades scales given similarities to at most 1. A few very heavy ones do not wash out the rest.
+func shades(given *mat.Dense) *mat.Dense {
+	weights := slices.DeleteFunc(slices.Clone(given.RawMatrix().Data), func(w float64) bool { return !(w > 0) })
+	slices.Sort(weights)
+	var s mat.Dense
+	s.Apply(func(_, _ int, weight float64) float64 {
+		if !(weight > 0) {
+			return 0
+		}
+		return min(1, weight/weights[len(weights)*19/20])
+	}, given)
+	return &s
 }
 
 // orderedMatrix sorts rows, whose similarities are s, by their cluster.
-func orderedMatrix(rows []int, clusters []int, s *mat.SymDense) *Matrix {
+func orderedMatrix(rows []int, clusters []int, s, values mat.Matrix) *Matrix {
 	members := groups(seq.Pick(clusters, rows))
 	var order []int
 	for _, id := range slices.Sorted(maps.Keys(members)) {
@@ -76,6 +86,7 @@ func orderedMatrix(rows []int, clusters []int, s *mat.SymDense) *Matrix {
 	for _, i := range order {
 		for _, j := range order {
 			m.Cells = append(m.Cells, byte(math.Round(255*s.At(i, j))))
+			m.Values = append(m.Values, values.At(i, j))
 		}
 	}
 	return m
@@ -83,7 +94,7 @@ func orderedMatrix(rows []int, clusters []int, s *mat.SymDense) *Matrix {
 
 // seriate puts like rows side by side. It starts from the least central one and
 // always adds the row most like the last few, so that a chain becomes a band.
-func seriate(members []int, s *mat.SymDense) []int {
+func seriate(members []int, s mat.Matrix) []int {
 	const memory = 0.8
 	pull := make([]float64, len(members))
 	for a, i := range members {

@@ -41,7 +41,7 @@ func strongest(nodes int, edges []spectral.Edge) [][2]int {
 	slices.SortStableFunc(edges, func(a, b spectral.Edge) int { return cmp.Compare(b.Weight, a.Weight) })
 	links, degree := [][2]int{}, make([]int, nodes)
 	for _, e := range edges {
-		if min(degree[e.From], degree[e.To]) < linksPerNode {
+		if e.From != e.To && min(degree[e.From], degree[e.To]) < linksPerNode {
 			links = append(links, [2]int{e.From, e.To})
 			degree[e.From]++
 			degree[e.To]++
@@ -97,6 +97,8 @@ func spread(points []r2.Vec, radius float64) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for i, p := range points {
 		noise := r2.Vec{X: random.NormFloat64(), Y: random.NormFloat64()}
-		points[i] = r2.Add(r2.Scale(0.7*radius/cmp.Or(size, 1), r2.Sub(p, mean)), r2.Scale(0.2, noise))
+		p = r2.Scale(0.7*radius/cmp.Or(size, 1), r2.Sub(p, mean))
+		p = r2.Scale(min(1, 2*radius/r2.Norm(p)), p) // A remote row would not get back in time.
+		points[i] = r2.Add(p, r2.Scale(0.2, noise))
 	}
 }

@@ -48,7 +48,7 @@ func patches(clusters []int, edges []spectral.Edge, limit int) []int {
 	return picked
 }
 
-// among returns the edges between two different nodes of a list, by their places in it.
+// among returns the edges among the nodes of a list, by their places in it.
 func among(nodes []int, edges []spectral.Edge) []spectral.Edge {
 	place := make(map[int]int, len(nodes))
 	for i, node := range nodes {
@@ -58,7 +58,7 @@ func among(nodes []int, edges []spectral.Edge) []spectral.Edge {
 	for _, e := range edges {
 		from, hasFrom := place[e.From]
 		to, hasTo := place[e.To]
-		if hasFrom && hasTo && from != to && e.Weight > 0 {
+		if hasFrom && hasTo && e.Weight > 0 {
 			kept = append(kept, spectral.Edge{From: from, To: to, Weight: e.Weight})
 		}
 	}

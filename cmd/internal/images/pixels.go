@@ -2,6 +2,7 @@ package images
 
 import (
 	"bufio"
+	"bytes"
 	"image"
 	"image/color"
 	"image/png"
@@ -77,6 +78,21 @@ func (l Labels) WritePicture(w io.Writer) error {
 		img.SetRGBA(i%l.Width, i/l.Width, colors[id])
 	}
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, img)
+}
+
+// Thumbnail is the picture at no more than 640 pixels a side.
+func (l Labels) Thumbnail() []byte {
+	height := len(l.Clusters) / l.Width
+	step := (max(l.Width, height) + 639) / 640
+	small := Labels{Width: (l.Width + step - 1) / step}
+	for y := 0; y < height; y += step {
+		for x := 0; x < l.Width; x += step {
+			small.Clusters = append(small.Clusters, l.Clusters[y*l.Width+x])
+		}
+	}
+	var file bytes.Buffer
+	_ = small.WritePicture(&file) // A buffer takes all.
+	return file.Bytes()
 }
 
 // WriteMatrix writes CSV with a line for each row of pixels and no header.

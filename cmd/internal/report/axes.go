@@ -22,14 +22,26 @@ const (
 	textLength    = 60 // Of a key or a value, in characters.
 )
 
+const (
+	firstYear, lastYear = 1000, 2999 // Whole numbers that all lie between these may be years.
+	farTail             = 20         // Times the top of the usual range.
+	rareShare           = 0.1        // Of a cluster's rows, under which a category is odd there.
+)
+
 // axis is something that the rows can be plotted by.
 type axis struct {
 	Name   string   `json:"name"`
 	Group  string   `json:"group"`
 	Source bool     `json:"source,omitempty"` // It is a column of the source.
 	Time   bool     `json:"time,omitempty"`   // Values are seconds since 1970.
+	Clock  bool     `json:"clock,omitempty"`  // And only their time of day counts.
+	Step   float64  `json:"step,omitempty"`   // Of whole numbers, 1; of whole days, their seconds.
+	Knee   float64  `json:"knee,omitempty"`   // If set, it is drawn as the model reads it: asinh(value / Knee).
+	Years  bool     `json:"years,omitempty"`  // They are written with no separator.
 	Levels []string `json:"levels,omitempty"` // If set, values are places in this list.
 	Values numbers  `json:"values"`
+
+	ranges map[int32]jobs.Range // Of a source's numbers, in each cluster.
 }
 
 // numbers are written to JSON briefly, and as null where they are not finite.
@@ -62,14 +74,15 @@ func convert[T any](items []T, value func(T) float64, digits int) numbers {
 	return n
 }
 
-// text spells a row's value for a table.
-func (a *axis) text(row int) string {
-	value := a.Values.values[row]
+// text spells a value for a table.
+func (a *axis) text(value float64) string {
 	switch {
 	case math.IsNaN(value):
 		return ""
 	case a.Levels != nil:
 		return a.Levels[int(value)]
+	case a.Clock:
+		return time.Unix(int64(value), 0).UTC().Format(time.TimeOnly)
 	case a.Time:
 		return strings.TrimSuffix(time.Unix(int64(value), 0).UTC().Format(time.DateTime), " 00:00:00")
 	case math.Abs(value) >= 1e4 && math.Abs(value) < 1e15:
@@ -88,7 +101,7 @@ func sourceAxes(m *jobs.Model) []*axis {
 	}
 	all := make([]*axis, len(m.Sample.Columns))
 	for i, column := range m.Sample.Columns {
-		all[i] = columnAxis(column)
+		all[i] = columnAxis(m, column)
 	}
 	ranked := slices.Clone(all)
 	slices.SortStableFunc(ranked, func(a, b *axis) int { return telling[b.Name] - telling[a.Name] })
@@ -103,10 +116,11 @@ func sourceAxes(m *jobs.Model) []*axis {
 	return slices.DeleteFunc(all, func(a *axis) bool { return !kept[a] })
 }
 
-func columnAxis(column jobs.SampleColumn) *axis {
-	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Dated()}
+func columnAxis(m *jobs.Model, column jobs.SampleColumn) *axis {
+	a := &axis{Name: column.Name, Group: "Columns", Source: true, Time: column.Dated(), Clock: column.Clock}
 	if column.Texts == nil {
 		a.Values = numbers{column.Numbers, 11} // Enough for a timestamp's seconds.
+		a.describe(m)
 		return a
 	}
 	levels := slices.Compact(slices.Sorted(slices.Values(column.Texts)))
@@ -119,6 +133,56 @@ func columnAxis(column jobs.SampleColumn) *axis {
 	}, 11)
 	a.Levels = shortened(levels)
 	return a
+}
+
+// describe finds how an axis of numbers is to be drawn and written, and each cluster's range on it.
+func (a *axis) describe(m *jobs.Model) {
+	all := func(is func(x float64) bool) bool {
+		return !slices.ContainsFunc(a.Values.values, func(x float64) bool { return !math.IsNaN(x) && !is(x) })
+	}
+	step := 1.0
+	if a.Time {
+		step = (24 * time.Hour).Seconds()
+	}
+	if all(func(x float64) bool { return math.Mod(x, step) == 0 }) {
+		a.Step, a.Years = step, all(func(x float64) bool { return x >= firstYear && x <= lastYear })
+	}
+	for i := range m.Features.Columns {
+		if c := &m.Features.Columns[i]; c.Source.Name == a.Name && !a.Time {
+			a.Knee = c.Scale.Knee
+		}
+	}
+	values := m.Sample.Spread(a.Values.values)
+	// A model may leave a few far rows uncompressed, but a chart would then have all the rest in one spot.
+	if usual := values.Range(); a.Knee == 0 && !a.Time && usual.Low >= 0 && usual.Median > 0 && values.Quantile(1) > farTail*usual.High {
+		a.Knee = usual.Median / 4
+	}
+	a.ranges = map[int32]jobs.Range{}
+	for id, spread := range values.By(m.Sample.Cluster) {
+		a.ranges[id] = spread.Range()
+	}
+}
+
+// oddness is how far a row lies outside its cluster's usual range, in widths of that range.
+// A category counts by how rare it is in the cluster.
+func (a *axis) oddness(row int, clusters []int32) float64 {
+	value := a.Values.values[row]
+	if math.IsNaN(value) {
+		return 0
+	}
+	if a.Levels == nil {
+		usual := a.ranges[clusters[row]]
+		return max(0, usual.Low-value, value-usual.High) / max(usual.High-usual.Low, a.Step, math.SmallestNonzeroFloat32)
+	}
+	var same, all float64
+	for other, id := range clusters {
+		if id == clusters[row] {
+			if all++; a.Values.values[other] == value {
+				same++
+			}
+		}
+	}
+	return max(0, 1-same/all/rareShare)
 }
 
 func componentAxes(components []pca.Component) (axes []*axis) {

@@ -27,19 +27,24 @@ type charts struct {
 	Candidates        []spectral.Candidate `json:"candidates"` // By k.
 	RunnerUp          int                  `json:"runnerUp"`   // Zero when k was given.
 
-	Matrix  *figures.Matrix  `json:"matrix"`
-	Network *figures.Network `json:"network"`
-	KMeans  *figures.KMeans  `json:"kmeans"`
-	Moves   *moves           `json:"moves"`
+	Matrix  *figures.Matrix         `json:"matrix"`
+	Cells   numbers                 `json:"cells"` // The matrix's values.
+	Given   bool                    `json:"given"` // They are similarities, not distances.
+	Network *figures.Network        `json:"network"`
+	KMeans  *figures.KMeans         `json:"kmeans"`
+	Moves   *moves                  `json:"moves"`
+	Sizes   map[int]map[int32]int64 `json:"sizes"` // By version and cluster.
 }
 
 // points has an item for each row of the sample in each list.
 type points struct {
-	Keys       []string `json:"keys"`
-	Cluster    []int32  `json:"cluster"`
-	Confidence numbers  `json:"confidence"`
-	Outlier    []bool   `json:"outlier"`
-	Copies     numbers  `json:"copies"` // Equal rows are one point.
+	Keys       []string      `json:"keys"`
+	Cluster    []int32       `json:"cluster"`
+	Confidence numbers       `json:"confidence"`
+	Outlier    []bool        `json:"outlier"`
+	Copies     numbers       `json:"copies"`  // Equal rows are one point.
+	Weights    numbers       `json:"weights"` // How many rows of the source each stands for.
+	Odd        map[int][]int `json:"odd"`     // For the listed outliers, the axes that make them so, oddest first.
 }
 
 // moves are the rows that flow from the previous version's clusters to this one's.
@@ -55,7 +60,8 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		Model:    v.Name,
 		Key:      strings.Join(o.Key, ", "),
 		Clusters: clusters,
-		Points:   points{Keys: shortened(s.Keys), Cluster: s.Cluster, Confidence: confidences(s), Outlier: s.Outlier, Copies: numbers{s.Copies, 6}},
+		Points: points{Keys: shortened(s.Keys), Cluster: s.Cluster, Confidence: confidences(s), Outlier: s.Outlier, Copies: numbers{s.Copies, 6},
+			Weights: numbers{s.Weighted(), 3}, Odd: map[int][]int{}},
 
 		Eigenvalues:       o.Eigenvalues,
 		MatrixEigenvalues: o.MatrixEigenvalues,
@@ -63,8 +69,11 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		RunnerUp:          terminal.RunnerUp(o.Summary),
 
 		Matrix:  f.Matrix,
+		Cells:   numbers{f.Matrix.Values, 4},
+		Given:   o.Model.Features == nil,
 		Network: f.Network,
 		KMeans:  f.KMeans,
+		Sizes:   v.Sizes,
 	}
 	if c.Key == table.RowNumber || c.Key == "" {
 		c.Key = "row"
@@ -77,8 +86,13 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 }
 
 func newMoves(all []jobs.Move, clusters []*profile) *moves {
-	const mostFlows = 2000
-	flows := slices.SortedStableFunc(slices.Values(all), func(a, b jobs.Move) int { return cmp.Compare(b.Rows, a.Rows) })
+	const mostFlows, unusable = 2000, -1
+	var flows []jobs.Move
+	for _, m := range all {
+		flows = append(flows, jobs.Move{From: m.From, To: m.To, Rows: m.Rows - m.Unusable}, jobs.Move{From: m.From, To: unusable, Rows: m.Unusable})
+	}
+	flows = slices.DeleteFunc(flows, func(m jobs.Move) bool { return m.Rows == 0 || m.From == 0 && m.To <= 0 })
+	slices.SortStableFunc(flows, func(a, b jobs.Move) int { return cmp.Compare(b.Rows, a.Rows) })
 	flows = flows[:min(len(flows), mostFlows)]
 	side := func(end func(jobs.Move) int32, absent string) []group {
 		groups := map[int32]group{}
@@ -90,10 +104,13 @@ func newMoves(all []jobs.Move, clusters []*profile) *moves {
 				groups[c.ID] = c.group
 			}
 		}
-		if _, present := groups[0]; present {
-			groups[0] = newGroup(0, absent)
+		for id, label := range map[int32]string{0: absent, unusable: "Unusable now"} {
+			if g, present := groups[id]; present {
+				g.Label = label
+				groups[id] = g
+			}
 		}
-		// As unsigned, id 0 less one is the largest: rows without a cluster come last.
+		// As unsigned, an id below 1 is the largest: rows without a cluster come last.
 		return slices.SortedFunc(maps.Values(groups), func(a, b group) int { return cmp.Compare(uint32(a.ID-1), uint32(b.ID-1)) })
 	}
 	return &moves{

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"cmp"
+	"encoding/base64"
 	"fmt"
+	"html/template"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,13 +14,17 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
+	"github.com/fiedlerdb/fiedler/jobs"
 )
 
-// The size of the table of outliers.
+// The size of the tables.
 const (
-	outlierRows    = 50
-	outlierColumns = 8
+	outlierRows     = 50
+	outlierColumns  = 8
+	oddColumns      = 3  // That are named for each.
+	comparedColumns = 12 // In the table of medians.
 )
 
 // page is what page.html reads: its fields, and the methods below for words and tables.
@@ -32,6 +39,7 @@ type page struct {
 type outlier struct {
 	Key     string
 	Cluster group
+	Odd     string // The values that make it an outlier.
 	Values  []string
 }
 
@@ -43,22 +51,87 @@ func newPage(v Version, f *figures.Figures) *page {
 		c.chooseTraits(v.Outcome.Clusters[i].Profile.Traits, p.Charts.Axes)
 		groups[c.ID] = c.group
 	}
-	for _, a := range p.Charts.Axes {
-		if a.Source && len(p.OutlierColumns) < outlierColumns {
-			p.OutlierColumns = append(p.OutlierColumns, a)
+	points, oddest := p.Charts.Points, map[*axis]float64{}
+	var rows []int
+	for row, isOutlier := range points.Outlier {
+		if isOutlier && len(rows) < outlierRows {
+			rows, points.Odd[row] = append(rows, row), oddAxes(p.Charts.Axes, row, points.Cluster)
+			for rank, i := range points.Odd[row] {
+				oddest[p.Charts.Axes[i]] += 1 / float64(1+rank)
+			}
 		}
 	}
-	points := p.Charts.Points
-	for row, isOutlier := range points.Outlier {
-		if isOutlier && len(p.Outliers) < outlierRows {
-			o := outlier{Key: points.Keys[row], Cluster: groups[points.Cluster[row]]}
-			for _, a := range p.OutlierColumns {
-				o.Values = append(o.Values, a.text(row))
-			}
-			p.Outliers = append(p.Outliers, o)
+	p.OutlierColumns = slices.DeleteFunc(slices.Clone(p.Charts.Axes), func(a *axis) bool { return !a.Source })
+	slices.SortStableFunc(p.OutlierColumns, func(a, b *axis) int { return cmp.Compare(oddest[b], oddest[a]) })
+	p.OutlierColumns = p.OutlierColumns[:min(len(p.OutlierColumns), outlierColumns)]
+	for _, row := range rows {
+		o, odd := outlier{Key: points.Keys[row], Cluster: groups[points.Cluster[row]]}, []string{}
+		for _, a := range seq.Pick(p.Charts.Axes, points.Odd[row]) {
+			odd = append(odd, shorten(a.Name)+" "+a.text(a.Values.values[row]))
 		}
+		for _, a := range p.OutlierColumns {
+			o.Values = append(o.Values, a.text(a.Values.values[row]))
+		}
+		o.Odd = strings.Join(odd, "; ")
+		p.Outliers = append(p.Outliers, o)
 	}
 	return p
+}
+
+// oddAxes lists the few columns in which a row differs most from its cluster.
+func oddAxes(axes []*axis, row int, clusters []int32) (odd []int) {
+	oddness := make([]float64, len(axes))
+	for i, a := range axes {
+		if a.Source {
+			oddness[i] = a.oddness(row, clusters)
+		}
+		if oddness[i] > 0 {
+			odd = append(odd, i)
+		}
+	}
+	slices.SortStableFunc(odd, func(i, j int) int { return cmp.Compare(oddness[j], oddness[i]) })
+	return odd[:min(len(odd), oddColumns)]
+}
+
+// Verdict says what kind of clusters these are, and how firm.
+func (p *page) Verdict() terminal.Facts { return terminal.Verdict(p.Outcome.Summary) }
+
+// Compared are the numbers whose medians are set side by side: first those that set clusters apart.
+func (p *page) Compared() (compared []*axis) {
+	var places []int
+	for _, c := range p.Profiles {
+		places = append(places, c.Traits...)
+	}
+	for _, a := range append(seq.Pick(p.Charts.Axes, places), p.Charts.Axes...) {
+		if a.ranges != nil && !a.Clock && len(compared) < comparedColumns && !slices.Contains(compared, a) {
+			compared = append(compared, a)
+		}
+	}
+	return compared
+}
+
+// Range spells a cluster's median and the ends of its usual range. It is nil if the cluster has no value.
+func (a *axis) Range(id int32) []string {
+	if r, ok := a.ranges[id]; ok {
+		return []string{a.text(r.Median), a.text(r.Low), a.text(r.High)}
+	}
+	return nil
+}
+
+// Events tells what happened to clusters, and only counts those to which nothing did.
+func (p *page) Events() (texts []string) {
+	continued := 0
+	for _, e := range p.Outcome.History.Events {
+		if e.Kind == jobs.Continued {
+			continued++
+		} else {
+			texts = append(texts, sentence(e.Text))
+		}
+	}
+	if continued > 0 {
+		texts = append(texts, terminal.Count(continued, "cluster")+" continued")
+	}
+	return texts
 }
 
 // Facts are the headline figures: each a name and a value.
@@ -80,6 +153,11 @@ func (p *page) Facts() (facts terminal.Facts) {
 // HasTraits reports whether any cluster has small charts.
 func (p *page) HasTraits() bool {
 	return slices.ContainsFunc(p.Profiles, func(c *profile) bool { return len(c.Traits) > 0 })
+}
+
+// PictureURL holds the segmented image, if there is one.
+func (p *page) PictureURL() template.URL {
+	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(p.Picture))
 }
 
 // Notices are what a reader should know before trusting the rest.
@@ -120,13 +198,14 @@ func (p *page) Choice() string {
 
 // Movement sums up the change since the previous version.
 func (p *page) Movement() string {
-	var stayed, moved, arrived, left int64
+	var stayed, moved, arrived, left, unusable int64
 	for _, m := range p.Outcome.History.Moves {
 		switch {
+		case m.From == 0 && m.To == 0: // They have no cluster in either version.
 		case m.From == 0:
 			arrived += m.Rows
 		case m.To == 0:
-			left += m.Rows
+			left, unusable = left+m.Rows-m.Unusable, unusable+m.Unusable
 		case m.From == m.To:
 			stayed += m.Rows
 		default:
@@ -136,6 +215,9 @@ func (p *page) Movement() string {
 	text := fmt.Sprintf("%s stayed in the same cluster and %s moved", terminal.Count(stayed, "row"), humanize.Comma(moved))
 	if p.Outcome.History.Estimated {
 		return text + ". These are estimates: no key follows a row between the versions, so a sample was classified with the previous one."
+	}
+	if unusable > 0 {
+		text += fmt.Sprintf("; %s became unusable", humanize.Comma(unusable))
 	}
 	return fmt.Sprintf("%s; %s arrived and %s left.", text, humanize.Comma(arrived), humanize.Comma(left))
 }

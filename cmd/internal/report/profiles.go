@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -11,6 +10,7 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
+	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -33,7 +33,10 @@ type group struct {
 }
 
 func newGroup(id int32, name string) group {
-	label := cmp.Or(shorten(name), fmt.Sprintf("Cluster %d", id))
+	label := fmt.Sprintf("Cluster %d", id)
+	if name != "" {
+		label = fmt.Sprintf("%d · %s", id, shorten(name))
+	}
 	return group{ID: id, Label: label, Color: palette.Hex(int(id)), Symbol: palette.Shape(int(id))}
 }
 
@@ -42,12 +45,14 @@ type profile struct {
 	group
 	Traits []int `json:"traits"` // The axes to chart.
 
-	Size, Outliers   int64       `json:"-"`
-	Share            float64     `json:"-"`
-	Summary, Typical string      `json:"-"`
-	Texts            []string    `json:"-"` // The most typical.
-	Thumbnails       []thumbnail `json:"-"`
-	Swatches         [][]string  `json:"-"` // For each column of colours.
+	Size, Outliers   int64          `json:"-"`
+	Share            float64        `json:"-"`
+	Summary, Typical string         `json:"-"`
+	Details          terminal.Facts `json:"-"`
+	Texts            []string       `json:"-"` // The most typical.
+	Stability        string         `json:"-"` // Empty if it was not measured.
+	Thumbnails       []thumbnail    `json:"-"`
+	Swatches         [][]string     `json:"-"` // For each column of colours.
 }
 
 type thumbnail struct {
@@ -75,10 +80,31 @@ func newProfiles(o *jobs.ClusterOutcome) []*profile {
 			Texts:    texts,
 			Typical:  strings.Join(typical, ", "),
 		}
+		profiles[i].addDetails(c, &o.Model.Sample)
+		if c.Stability != nil {
+			profiles[i].Stability = fmt.Sprintf("%.2f", *c.Stability)
+		}
 		profiles[i].addThumbnails(&o.Model.Sample, thumbnailBytes/len(o.Clusters))
 		profiles[i].addSwatches(&o.Model.Sample, pageSwatches/len(o.Clusters))
 	}
 	return profiles
+}
+
+// addDetails says what parts a cluster from its nearest sibling, gives its rule, and quotes its typical texts.
+func (p *profile) addDetails(c jobs.ClusterInfo, s *jobs.Sample) {
+	p.Details.Add(fmt.Sprintf("Against cluster %d", c.Profile.Nearest), c.Profile.Contrast)
+	if rule := c.Profile.Rule; rule != nil {
+		p.Details.Add(fmt.Sprintf("Rule (finds %s; right for %s)", terminal.Percent(rule.Recall), terminal.Percent(rule.Precision)), rule.SQL)
+	}
+	for _, column := range s.Columns {
+		var texts []string
+		for _, row := range c.Profile.Typical {
+			if text := row.Values[column.Name]; column.Type == feature.Text && text != "" {
+				texts = append(texts, "“"+shorten(text)+"”")
+			}
+		}
+		p.Details.Add(shorten(column.Name), strings.Join(texts, ", "))
+	}
 }
 
 func (p *profile) addThumbnails(s *jobs.Sample, room int) {

@@ -23,6 +23,9 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs"
 )
 
+// Versions is how many a report follows the clusters' sizes over.
+const Versions = 60
+
 // Version is what a report is about.
 type Version struct {
 	Name    string // Of the model.
@@ -30,8 +33,10 @@ type Version struct {
 	Current bool
 	Source  string
 	Created time.Time
-	Tree    []string             // Lines that show the models it was drilled down from, and into.
-	Outcome *jobs.ClusterOutcome // With its Model.
+	Tree    []string                // Lines that show the models it was drilled down from, and into.
+	Sizes   map[int]map[int32]int64 // Of each cluster in this version and some before it.
+	Picture []byte                  // A PNG file of the segmented image, or nil.
+	Outcome *jobs.ClusterOutcome    // With its Model.
 }
 
 //go:embed page echarts/echarts.min.js
@@ -39,7 +44,7 @@ var assets embed.FS
 
 // scripts are joined in this order and share one scope.
 var scripts = []string{
-	"echarts/echarts.min.js", "page/base.js", "page/scatter.js", "page/space.js", "page/explore.js",
+	"echarts/echarts.min.js", "page/base.js", "page/values.js", "page/export.js", "page/scatter.js", "page/space.js", "page/explore.js",
 	"page/profiles.js", "page/spectrum.js", "page/graph.js", "page/moves.js",
 }
 

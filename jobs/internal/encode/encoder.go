@@ -100,7 +100,11 @@ func (plain) format(c *Column, x float64, m int) string {
 	}
 	decimals := max(0, 1-int(math.Floor(math.Log10(spread))))
 	unit := math.Pow10(decimals)
-	return humanize.Commaf(math.Round(x*unit)/unit + 0) // Adding 0 drops the sign of -0.
+	x = math.Round(x*unit)/unit + 0                           // Adding 0 drops the sign of -0.
+	if c.Mean[m] > 1800 && c.Mean[m] < 2100 && spread < 100 { // Years take no separator.
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return humanize.Commaf(x)
 }
 
 // consistent is the result of restore for a column that passes or fails its type's check.

@@ -50,6 +50,8 @@ type Move struct {
 	From int32 `json:"from"`
 	To   int32 `json:"to"`
 	Rows int64 `json:"rows"`
+	// Unusable counts those of Rows that are still in the source, but have no cluster.
+	Unusable int64 `json:"unusable,omitempty"`
 }
 
 // History tells how the clusters of now came from those of the version before.

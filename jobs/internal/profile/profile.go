@@ -130,7 +130,7 @@ func (s *Sample) oddness(members map[int32][]int, centres map[int32][]float64) [
 		odd[i] = 1 - float64(confidence)
 	}
 	for _, e := range s.Edges {
-		if s.Cluster[e.From] == s.Cluster[e.To] {
+		if e.From != e.To && s.Cluster[e.From] == s.Cluster[e.To] {
 			odd[e.From] -= e.Weight
 			odd[e.To] -= e.Weight
 		}

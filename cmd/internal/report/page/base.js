@@ -1,4 +1,4 @@
-// What every chart shares: the data, the isolated cluster, the look, and saving.
+// What every chart shares: the data, the isolated cluster, and the look.
 // Users' text enters the page through textContent or a canvas, never as markup.
 
 const $ = (selector) => document.querySelector(selector);
@@ -19,15 +19,18 @@ const colorOf = (id) => (inFocus(id) ? clusters.get(id).color : LINE);
 const redraws = new Map();
 
 // chart draws options(width, height) in an element, if the page has it, now and
-// whenever its size or the isolated cluster changes. It returns the redraw.
-function chart(element, options) {
+// whenever its size or the isolated cluster changes, with table() under it. It returns the redraw.
+function chart(element, options, table) {
   if (!element) return () => {};
   const instance = echarts.init(element, null, { devicePixelRatio: Math.max(2, devicePixelRatio) });
-  const redraw = () =>
+  const fillTable = addTable(element, table);
+  const redraw = () => {
+    fillTable();
     instance.setOption(
       { animation: false, textStyle: { fontFamily: FONT, color: SOFT }, ...options(instance.getWidth(), instance.getHeight()) },
       { notMerge: true },
     );
+  };
   redraws.set(element, redraw);
   redraw();
   new ResizeObserver(() => {
@@ -41,44 +44,19 @@ function chart(element, options) {
 function isolate(id) {
   isolated = id === isolated ? null : id;
   for (const chip of $$(".chip")) chip.setAttribute("aria-pressed", +chip.dataset.cluster === isolated);
+  $("#all").setAttribute("aria-pressed", isolated === null);
+  for (const row of $$("tr[data-cluster]")) row.hidden = !inFocus(+row.dataset.cluster);
   for (const card of $$(".profile")) card.classList.toggle("faded", !inFocus(+card.dataset.cluster));
   for (const [element, redraw] of redraws) if (!element.closest(".profile")) redraw();
 }
 
-function save(element) {
-  const link = document.createElement("a");
-  link.download = `${data.model}-${element.id}.png`;
-  link.href = echarts.getInstanceByDom(element).getDataURL({ pixelRatio: 2, backgroundColor: "#fff" });
-  link.click();
-}
-
 for (const chip of $$(".chip")) chip.onclick = () => isolate(+chip.dataset.cluster);
-for (const button of $$(".save")) button.onclick = () => save(button.closest(".card").querySelector(".chart"));
-
-function number(x, digits = 4) {
-  const size = Math.abs(x);
-  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return x.toExponential(Math.min(digits, 3) - 1);
-  return x.toLocaleString("en", size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits });
-}
-
-// valueText spells a value of an axis in the source's own terms.
-function valueText(axis, value, digits = 7) {
-  if (value === null) return "missing";
-  if (axis.levels) return axis.levels[value];
-  if (axis.time) return new Date(value * 1000).toJSON()?.replace(/T00:00:00.000Z|\.\d+Z/, "").replace("T", " ") ?? number(value);
-  return number(value, digits);
-}
-
-function extent(values) {
-  const known = values.filter((v) => v !== null);
-  return known.length ? [Math.min(...known), Math.max(...known)] : [0, 0];
-}
-
-const shorten = (text, length) => (text.length > length ? text.slice(0, length - 1) + "…" : text);
+$("#all").onclick = () => isolate(null);
+addEventListener("keydown", (event) => event.key === "Escape" && isolate(null));
 
 function axisStyle(name, more) {
   return {
-    name: shorten(name, 48),
+    name: shorten(name, innerWidth < 640 ? 32 : 48),
     nameLocation: "middle",
     nameGap: 30,
     nameTextStyle: { color: INK, fontWeight: 500 },
@@ -105,16 +83,4 @@ function tooltip(describe) {
       return box;
     },
   };
-}
-
-function describeRow(row) {
-  const columns = axes.filter((axis) => axis.source).slice(0, 12);
-  return [
-    ...$$(`.thumbnails [data-row="${row}"]`).map((image) => image.cloneNode()),
-    [data.key, points.keys[row]],
-    ["cluster", clusters.get(points.cluster[row]).label + (points.outlier[row] ? " (outlier)" : "")],
-    ...(points.copies[row] > 1 ? [["equal rows", number(points.copies[row])]] : []),
-    ["confidence", points.confidence[row].toFixed(2)],
-    ...columns.map((axis) => [axis.name, valueText(axis, axis.values[row])]),
-  ];
 }

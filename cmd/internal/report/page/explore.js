@@ -1,7 +1,13 @@
 // The main chart and its controls: axes, two or three dimensions, turning.
 
 const stage = $("#scatter");
-const drawStage = chart(stage, (width, height) => (view.space ? space(width, height) : plane(width, height, {})));
+const drawStage = chart(stage, (width, height) => {
+  const chosen = view.space ? [view.x, view.y, view.z] : [view.x, view.y];
+  const undrawn = allRows.filter((row) => chosen.some((index) => axes[index].values[row] === null)).length;
+  const note = undrawn ? `${number(undrawn)} of these ${number(allRows.length)} rows are not drawn: they have no value on one of the axes.` : "";
+  if ($("#undrawn").textContent !== note) $("#undrawn").textContent = note;
+  return view.space ? space(width, height) : plane(width, height, {});
+}, () => rowsTable(allRows));
 
 for (const name of ["x", "y", "z"]) {
   const select = $(`#axis-${name}`);

@@ -25,6 +25,12 @@ function matrixPicture(rows, cells) {
 
 if (data.matrix) {
   const { rows } = data.matrix, cells = atob(data.matrix.cells), element = $("#matrix");
+  const measure = data.given ? "similarity" : "distance";
+  const valueAt = (i, j, value = data.cells[i * rows.length + j]) => (value === null ? "none, or too small to keep" : number(value));
+  const table = () => [
+    [data.key, data.key, measure],
+    ...rows.flatMap((a, i) => (inFocus(points.cluster[a]) ? rows.slice(i).map((b, j) => [points.keys[a], points.keys[b], valueAt(i, i + j)]) : [])),
+  ];
   chart(element, (width, height) => {
     const { side, left, top } = matrixFrame(width, height), cell = side / rows.length;
     const box = (x, y, w, h, fill) => ({ type: "rect", silent: true, shape: { x, y, width: w, height: h }, style: { fill } });
@@ -37,18 +43,20 @@ if (data.matrix) {
       graphic.push(box(left + start, 0, length, BAND - 4, colorOf(id)), box(left - BAND, top + start, BAND - 4, length, colorOf(id)));
     }
     return { graphic };
-  });
+  }, table);
   element.addEventListener("pointermove", (event) => {
     const { side, left, top } = matrixFrame(element.clientWidth, element.clientHeight);
     const [i, j] = [event.offsetY - top, event.offsetX - left].map((at) => Math.floor((at / side) * rows.length));
     $("#matrix-cell").textContent = i in rows && j in rows
-      ? `${points.keys[rows[i]]} and ${points.keys[rows[j]]}: ${(cells.charCodeAt(i * rows.length + j) / 255).toFixed(2)}`
+      ? `${points.keys[rows[i]]} and ${points.keys[rows[j]]}: ${measure} ${valueAt(i, j)}`
       : "";
   });
 }
 
-chart($("#network"), (width) => {
+chart($("#network"), (width, height) => {
   const { rows, x, y, links } = data.network, clusterAt = (node) => points.cluster[rows[node]];
+  // Links are snapped to whole units of the layout, so it must be in pixels.
+  const zoom = Math.min(...[[x, width], [y, height]].map(([places, room]) => (room - 24) / (extent(places).reduce((lo, hi) => hi - lo) || 1)));
   const link = ([source, target]) => {
     const within = clusterAt(source) === clusterAt(target), focus = inFocus(clusterAt(source)) || inFocus(clusterAt(target));
     return { source, target, lineStyle: { color: within || !focus ? colorOf(clusterAt(source)) : INK } };
@@ -64,9 +72,13 @@ chart($("#network"), (width) => {
       lineStyle: { width: 0.8, opacity: 0.35 },
       emphasis: { label: { show: false } },
       data: rows.map((_, node) => ({
-        x: x[node], y: -y[node], symbol: clusters.get(clusterAt(node)).symbol, itemStyle: { color: colorOf(clusterAt(node)) },
+        x: zoom * x[node], y: -zoom * y[node], symbol: clusters.get(clusterAt(node)).symbol, itemStyle: { color: colorOf(clusterAt(node)) },
       })),
       links: links.map((ends) => ({ ...link(ends), tooltip: { show: false }, emphasis: { disabled: true } })),
     }],
   };
+}, () => {
+  const { rows, links } = data.network, pairs = links.map((ends) => ends.map((node) => rows[node]));
+  const shown = pairs.filter((pair) => pair.some((row) => inFocus(points.cluster[row])));
+  return [[data.key, "cluster", "linked to", "cluster"], ...shown.map((pair) => pair.flatMap((row) => [points.keys[row], clusterText(row)]))];
 });

@@ -2,45 +2,67 @@
 
 const STRIP = 80; // The height of one column's chart.
 
-// bins sorts an axis's values into labelled bars. Numbers beyond the first and
-// last percentile fall into the end bars.
+// bins sorts an axis's values into labelled bars. Numbers are on the model's scale,
+// from the first percentile to the last, or as far as the cluster's own go. The end bars take any beyond.
 function bins(axis, members) {
   if (axis.levels) {
     const groups = Map.groupBy(members.filter((row) => axis.values[row] !== null), (row) => axis.values[row]);
     const common = [...groups.keys()].sort((a, b) => groups.get(b).length - groups.get(a).length);
     const levels = [...new Set([...common, ...axis.levels.keys()])].slice(0, 5).sort((a, b) => a - b);
-    return { labels: levels.map((level) => shorten(axis.levels[level], 40 / levels.length + 2)), of: (value) => levels.indexOf(value) };
+    return { names: levels.map((level) => axis.levels[level]), labels: levels.map((level) => shorten(axis.levels[level], 40 / levels.length + 2)), of: (value) => levels.indexOf(value) };
   }
-  const sorted = axis.values.filter((v) => v !== null).sort((a, b) => a - b);
-  const tail = Math.floor(sorted.length / 100), lo = sorted[tail] ?? 0, hi = sorted.at(-1 - tail) ?? 0;
-  const count = Math.max(2, Math.min(28, new Set(sorted).size, Math.ceil(1.5 * Math.sqrt(sorted.length))));
+  const [all, own] = [allRows, members].map((rows) => rows.map((row) => axis.values[row]).filter((v) => v !== null).sort((a, b) => a - b));
+  const bounds = [[all, 100], [own, 20]].flatMap(([sorted, parts]) => {
+    const tail = Math.floor(sorted.length / parts);
+    return [sorted[tail] ?? null, sorted.at(-1 - tail) ?? null];
+  });
+  const [least, most] = extent(bounds), lo = scaled(axis, least), span = scaled(axis, most) - lo || 1;
+  const count = Math.max(2, Math.min(28, new Set(all).size, Math.ceil(1.5 * Math.sqrt(all.length))));
+  const open = [all[0] < least, all.at(-1) > most], text = (value) => valueText(axis, axis.years ? Math.ceil(value) : value, 3);
+  const edge = (i) => text(unscaled(axis, lo + (span * i) / count));
   return {
-    ends: [lo, hi].map((value) => valueText(axis, value, 3)),
+    ends: [(open[0] ? "≤ " : "") + text(least), (open[1] ? "≥ " : "") + text(most)],
+    middle: axis.knee ? edge(count / 2) : "",
+    names: Array.from({ length: count }, (_, i) => (i === 0 && open[0] ? `under ${edge(1)}` : `from ${edge(i)}`)),
     labels: Array(count).fill(""),
-    of: (value) => Math.max(0, Math.min(count - 1, Math.floor(((value - lo) / (hi - lo || 1)) * count))),
+    of: (value) => Math.max(0, Math.min(count - 1, Math.floor(((scaled(axis, value) - lo) / span) * count))),
   };
 }
 
+// histogram adds to an axis's bins the rows of the source in each: all, and the cluster's own.
+function histogram(axis, cluster) {
+  const members = allRows.filter((row) => points.cluster[row] === cluster.id), bars = bins(axis, members);
+  const [all, own] = [allRows, members].map((rows) => {
+    const counts = bars.labels.map(() => 0);
+    for (const row of rows) if (axis.values[row] !== null && bars.of(axis.values[row]) >= 0) counts[bars.of(axis.values[row])] += points.weights[row];
+    return counts;
+  });
+  return { ...bars, all, own };
+}
+
+function profileTable(cluster) {
+  const rows = cluster.traits.flatMap((index) => {
+    const { names, own, all } = histogram(axes[index], cluster);
+    return names.map((name, i) => [axes[index].name, name, number(Math.round(own[i])), number(Math.round(all[i]))]);
+  });
+  return [["column", "values", "here", "in all"], ...rows];
+}
+
 function profile(cluster) {
-  const members = allRows.filter((row) => points.cluster[row] === cluster.id);
   const options = { grid: [], xAxis: [], yAxis: [], series: [], graphic: [] };
   const write = (text, where, style) =>
     options.graphic.push({ type: "text", silent: true, ...where, style: { text, fontFamily: FONT, fontSize: 11, fill: SOFT, ...style } });
   cluster.traits.forEach((index, i) => {
-    const axis = axes[index], { labels, ends, of } = bins(axis, members), top = i * STRIP;
+    const axis = axes[index], { labels, ends, middle, all, own } = histogram(axis, cluster), top = i * STRIP;
     write(shorten(axis.name, 40), { left: 0, top: top + 2 }, { fontSize: 12, fontWeight: 500, fill: INK });
     if (ends) {
       write(ends[0], { left: 0, top: top + 54 });
+      write(middle, { left: "center", top: top + 54 });
       write(ends[1], { right: 0, top: top + 54 });
     }
     options.grid.push({ left: 0, right: 0, top: top + 20, height: 30, outerBoundsMode: "none" });
     options.xAxis.push(axisStyle("", { gridIndex: i, type: "category", data: labels, axisLabel: { interval: 0, margin: 4 } }));
     options.yAxis.push({ gridIndex: i, show: false, max: "dataMax" });
-    const [all, own] = [allRows, members].map((rows) => {
-      const counts = labels.map(() => 0);
-      for (const row of rows) if (axis.values[row] !== null && of(axis.values[row]) >= 0) counts[of(axis.values[row])] += points.copies[row];
-      return counts;
-    });
     const zoom = Math.max(1, Math.max(...all) / 3 / Math.max(1, ...own)); // A small cluster would not show.
     for (const [counts, color] of [[all, LINE], [own.map((count) => count * zoom), cluster.color]]) {
       options.series.push({
@@ -51,11 +73,11 @@ function profile(cluster) {
   return options;
 }
 
-// A model may have hundreds of clusters: those far down are drawn as they come near.
+// A model may have hundreds of clusters: those far down are drawn as they come near, or are printed.
 const EAGER = 12;
 const cards = $$(".profile .chart");
 const clusterOf = (element) => clusters.get(+element.closest(".profile").dataset.cluster);
-const drawCard = (element) => chart(element, () => profile(clusterOf(element)));
+const drawCard = (element) => redraws.has(element) || chart(element, () => profile(clusterOf(element)), () => profileTable(clusterOf(element)));
 const nearby = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     nearby.unobserve(target);
@@ -65,3 +87,4 @@ const nearby = new IntersectionObserver((entries) => {
 
 for (const element of cards) element.style.height = `${clusterOf(element).traits.length * STRIP - 12}px`;
 cards.forEach((element, i) => (i < EAGER ? drawCard(element) : nearby.observe(element)));
+addEventListener("beforeprint", () => cards.forEach(drawCard));

@@ -35,7 +35,7 @@ function cubeLabels(chosen) {
     type: "scatter",
     silent: true,
     symbolSize: 0,
-    z: 4,
+    z: 20,
     itemStyle: { opacity: 1 },
     data: spots.map((value, i) => ({ value, label: { rotate: i === 2 ? 90 : 0, offset: [0, i === 2 ? -12 : 4] } })),
     label: {

@@ -21,8 +21,12 @@ function bars(ranks, values, rankName, valueName) {
   };
 }
 
-const spectrum = (values) => bars(values.map((_, i) => i + 1), values, "rank", "eigenvalue");
+function barChart(element, values, ranks, rankName, valueName) {
+  const table = () => [[rankName, valueName], ...values.map((value, i) => [ranks[i], number(value, 6)])];
+  chart(element, () => bars(ranks, values, rankName, valueName), table);
+}
 
-chart($("#eigenvalues"), () => spectrum(data.eigenvalues));
-chart($("#matrix-eigenvalues"), () => spectrum(data.matrixEigenvalues));
-chart($("#candidates"), () => bars(data.candidates.map((c) => c.k), data.candidates.map((c) => c.score), "number of clusters", "score"));
+for (const [id, values] of [["#eigenvalues", data.eigenvalues], ["#matrix-eigenvalues", data.matrixEigenvalues]]) {
+  barChart($(id), values, values?.map((_, i) => i + 1), "rank", "eigenvalue");
+}
+barChart($("#candidates"), data.candidates?.map((c) => c.score), data.candidates?.map((c) => c.k), "number of clusters", "score");
