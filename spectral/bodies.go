@@ -19,6 +19,8 @@ import (
 const (
 	// probeRows is how many rows are looked at to judge the natural clusters.
 	probeRows = 4000
+	// manyColumns is the width beyond which any body looks solid, so that its shape cannot be judged.
+	manyColumns = 32
 	// bulk is the share of the rows from which one cluster is no answer: the rest are only its fringe.
 	bulk = 0.75
 	// looseClusters is the shortfall from which clusters owe more to how columns were weighed than to the rows.
@@ -179,6 +181,9 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) 
 // graphFollows reports whether the graph's cut within the natural clusters
 // follows more than k-means could: a curve, or groups that overlap.
 func (b *bodies) graphFollows(ctx context.Context, sol *solution) (bool, error) {
+	if sol.auto.Sure || b.measured.Len() > 0 && b.measured.RawMatrix().Cols > manyColumns {
+		return true, nil
+	}
 	sizes := cut.Sizes(seq.Pick(sol.Labels, b.nodes), b.points.Weights, sol.K)
 	for body, members := range b.members {
 		pieces := make([]float64, sol.K)

@@ -90,6 +90,10 @@ func (category) encode(r *Rows, i, j int, dst []float64) {
 	case code == Unknown && r.Plan.Distance == spectral.Hamming:
 		// Only equality counts, so any number of its own will do.
 		dst[0] = -1 - float64(xxh3.HashString(c.label(in.Source, i))>>41)
+	case !(code >= 0) && r.Plan.Even: // As far from one value as from another, and like the other rows that lack it.
+		if clear(dst); len(dst) == 1 {
+			dst[0] = c.Factor / 2
+		}
 	case !(code >= 0):
 		fill(dst, math.NaN())
 	case len(dst) == 1:

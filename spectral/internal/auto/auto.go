@@ -24,6 +24,7 @@ type Result struct {
 	cut.Solution
 	Recipe  affinity.Recipe // Of the graph that was cut.
 	Redrawn bool            // A mixture drew the boundaries.
+	Sure    bool            // It leaves few rows in doubt, as one that slices a continuum does not.
 
 	graphs *Graphs
 }
@@ -46,7 +47,8 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 	r := &Result{Recipe: winner.recipe, graphs: g}
 	r.Solution = cut.Solution{Division: d, Problem: winner.Problem, Grade: g.grade(d), Ranking: ranking, Components: winner.components}
 	o.Stage("boundaries", 0.75)
-	r.Redrawn, err = g.redraw(ctx, &r.Division)
+	fit, err := g.redraw(ctx, &r.Division)
+	r.Redrawn, r.Sure = fit != nil, fit != nil && fit.Certainty >= sureMixture
 	return r, err
 }
 

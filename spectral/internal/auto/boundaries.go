@@ -12,16 +12,16 @@ import (
 )
 
 // redraw redraws the boundaries of clusters that touch, if they are Gaussian,
-// and reports whether it did.
-func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (bool, error) {
+// and returns the mixture that did so, or nil.
+func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (*mixture.Fit, error) {
 	judge := g.wide
 	before := judge.Groups(d.Labels, d.K).NormalizedCut()
 	if before < touchingCut || !redrawing.On() {
-		return false, nil
+		return nil, nil
 	}
 	m, err := g.mixtures()
 	if m == nil {
-		return false, err
+		return nil, err
 	}
 	fit, err := m.fit(ctx, seq.Pick(d.Labels, m.nodes), d.K, boundaryMisfit)
 	doubtful := judge.Grade(*d).Margin < doubtfulMargin
@@ -29,17 +29,17 @@ func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (bool, error) {
 		fit, err = m.restart(ctx, fit, d.K, judge.Seed)
 	}
 	if fit == nil || err != nil {
-		return false, err
+		return nil, err
 	}
 	redrawn := cut.Division{K: d.K, Labels: m.spread(g.Space, fit.Labels)}
 	if !doubtful && judge.Groups(redrawn.Labels, d.K).NormalizedCut() > dearerCut*before {
-		return false, nil // The graph found a real gap, which the mixture would cross.
+		return nil, nil // The graph found a real gap, which the mixture would cross.
 	}
 	if judge.HasFragment(redrawn) && !judge.HasFragment(*d) {
-		return false, nil // A Gaussian has gone off to some outliers.
+		return nil, nil // A Gaussian has gone off to some outliers.
 	}
 	d.Labels = redrawn.Labels
-	return true, nil
+	return fit, nil
 }
 
 // spread labels every node: one that was left out follows its nearest neighbour that was not.

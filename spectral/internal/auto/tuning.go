@@ -67,3 +67,7 @@ const (
 	chanceMargin = 0.7 // The margin up to which the best of many cuts may owe it to chance.
 	modeHeight   = 1.6 // How many times as dense as its boundary a cluster is that has a peak of its own.
 )
+
+// sureMixture is the mean probability of a row's own component from which a mixture
+// has found groups, though they overlap. Slices of a skewed continuum have 0.7 to 0.91.
+const sureMixture = 0.92

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
@@ -27,6 +28,7 @@ const (
 type Fit struct {
 	Labels     []int32 // Each row's most likely component.
 	Likelihood float64 // The mean logarithm of the density at the rows.
+	Certainty  float64 // The mean probability of a row's most likely component.
 	penalty    float64
 }
 
@@ -61,7 +63,7 @@ func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []i
 	n, _ := points.Dims()
 	m := &mixture{
 		points: points, copies: copies, total: floats.Sum(copies), components: make([]gaussian, k),
-		labels: slices.Clone(labels), near: make([][rivals]int32, n),
+		labels: slices.Clone(labels), sure: make([]float64, n), near: make([][rivals]int32, n),
 	}
 	for i, c := range labels {
 		copy(m.components[c].mean[:], points.RawRowView(i)) // Any member serves as the origin.
@@ -91,7 +93,7 @@ func Refine(ctx context.Context, points *mat.Dense, copies []float64, labels []i
 	if likelihood < goal || len(slices.Compact(slices.Sorted(slices.Values(m.labels)))) < k {
 		return nil, nil
 	}
-	return &Fit{Labels: m.labels, Likelihood: likelihood, penalty: penalty(m.parameters, m.total)}, nil
+	return &Fit{Labels: m.labels, Likelihood: likelihood, Certainty: stat.Mean(m.sure, copies), penalty: penalty(m.parameters, m.total)}, nil
 }
 
 type mixture struct {
@@ -101,6 +103,7 @@ type mixture struct {
 	components []gaussian
 	parameters int
 	labels     []int32
+	sure       []float64       // The probability of each label.
 	near       [][rivals]int32 // The components that were likeliest for each row at the start.
 }
 
@@ -223,6 +226,7 @@ func (m *mixture) share(sums []moments, i int) float64 {
 			m.count(sums, i, c, shares[r]/total)
 		}
 	}
+	m.sure[i] = 1 / total
 	return top + math.Log(total)
 }
 
