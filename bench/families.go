@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -47,7 +48,21 @@ func (s *settings) families() (families []family, err error) {
 		}
 		families = append(families, f)
 	}
+	families = append(families, family{name: "columns", measure: "ARI", score: ari, sets: s.awkwardTables()})
 	return slices.DeleteFunc(families, func(f family) bool { return f.sets == nil }), nil
+}
+
+// awkwardTables draws each kind of table twice.
+func (s *settings) awkwardTables() (sets []labelledSet) {
+	for _, t := range datasets.Tables {
+		for seed := range uint64(2) {
+			if name := fmt.Sprintf("columns/%s_%d", strings.ReplaceAll(t.Name, " ", "_"), seed+1); s.only.MatchString(name) {
+				names, records, groups := t.Generate(t.Rows, seed)
+				sets = append(sets, labelledSet{name: name, source: newMemoryTable(names, records, nil), references: [][]int{groups}})
+			}
+		}
+	}
+	return sets
 }
 
 // readSet reads a table whose references are its last columns, or edges with

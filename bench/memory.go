@@ -53,6 +53,7 @@ var columnTypes = []table.Column{
 	{Kind: table.Integer, Type: "bigint"},
 	{Kind: table.Number, Type: "double precision"},
 	{Kind: table.Boolean, Type: "boolean"},
+	{Kind: table.Time, Type: "timestamp with time zone"},
 	{Kind: table.Vector, Type: "double precision[]"},
 	{Kind: table.Text, Type: "text"},
 }
@@ -70,6 +71,10 @@ func readColumn(records [][]string, column int, kind table.Kind) (v table.Values
 			vector, ok = literal.Array(nil, cell, nil)
 			ok = ok && strings.HasPrefix(cell, "[")
 			v.Vectors.Append(vector...)
+		case table.Time:
+			var moment literal.Moment
+			moment, ok = literal.Time(cell)
+			v.Numbers = append(v.Numbers, float64(moment.Unix()))
 		case table.Boolean:
 			var set bool
 			set, ok = literal.Bool(cell)

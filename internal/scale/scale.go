@@ -4,6 +4,8 @@ package scale
 import (
 	"math"
 	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/ablation"
 )
 
 // Column maps the values of one column to comparable units:
@@ -25,6 +27,15 @@ func (c Column) Apply(x float64) float64 {
 const (
 	wideSpreads = 10 // Columns whose spreads differ by more are taken to be in different units.
 	manyColumns = 10
+)
+
+// The rules that the quality benchmark can switch off.
+var (
+	oneUnit     = ablation.New("scale: columns in one unit are left alone")
+	compressing = ablation.New("scale: heavy tails are compressed")
+	tightGroup  = ablation.New("scale: a tight group at 0 makes no tail")
+	clipping    = ablation.New("scale: stray values set no spread")
+	sparse      = ablation.New("scale: a column of mostly one value is scaled by the others")
 )
 
 // Mixed is the automatic rule, for columns that are known not to share a unit.
@@ -49,7 +60,7 @@ func Choose(columns [][]float64, copies []float64, how string) (scales []Column,
 	if how == "none" || how == "standard" {
 		return scales, how == "standard"
 	}
-	if how != Mixed && inOneUnit(shapes) {
+	if how != Mixed && oneUnit.On() && inOneUnit(shapes) {
 		return scales, false
 	}
 	for j, s := range shapes {

@@ -83,7 +83,7 @@ func (s shape) from(i int) shape {
 // further beyond the outer percentiles than these are apart.
 func (s shape) clipped() shape {
 	n := len(s.values)
-	if n < 5 {
+	if n < 5 || !clipping.On() {
 		return s
 	}
 	lo, hi := max(s.quantile(0.01), s.values[1]), min(s.quantile(0.99), s.values[n-2])
@@ -113,7 +113,7 @@ func (s shape) step() float64 {
 			usual += weight
 		}
 	}
-	if share := usual / total; share > 0.5 && share < 1 {
+	if share := usual / total; share > 0.5 && share < 1 && sparse.On() {
 		return deviation / (2 * math.Sqrt(share*(1-share)))
 	}
 	return deviation
@@ -154,7 +154,7 @@ func (s shape) knee() float64 {
 		}
 	}
 	n := len(sizes.values)
-	if n < 30 {
+	if n < 30 || !compressing.On() {
 		return 0
 	}
 	if positive < n {
@@ -172,7 +172,7 @@ func (s shape) knee() float64 {
 	}
 	// A group that is tight around 0 lowers the median, but gives the other values no tail.
 	loose, _ := slices.BinarySearch(sizes.values, top/tightShare)
-	if top < min(reach, 10)*sizes.from(loose).quantile(0.5) {
+	if tightGroup.On() && top < min(reach, 10)*sizes.from(loose).quantile(0.5) {
 		return 0
 	}
 	return max(knee, 3*resolution) // Small counts must not drift apart.

@@ -3,9 +3,12 @@ package columns
 import (
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/ablation"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
+
+var wrapping = ablation.New("columns: hours and places wrap around")
 
 // findPeriods gives a period to the numbers that wrap around: an hour of the day,
 // and a longitude that has a latitude. A time of day has one from its type.
@@ -16,7 +19,7 @@ func (s *Selection) findPeriods(chosen []*encode.Draft, sample *encode.Sample) {
 	for _, c := range chosen {
 		name := c.Source.Name
 		switch place, isLongitude := feature.Without(name, feature.LongitudeWords); {
-		case s.request.Types[name] != "":
+		case s.request.Types[name] != "" || !wrapping.On():
 			continue
 		case feature.NamesHour(name) && within(c, 0, 24) && !within(c, 2, 24) && !within(c, 0, 21):
 			c.Period = 24

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/ablation"
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
@@ -13,9 +14,11 @@ import (
 // -999 and 999.9, and their neighbours 98, 997, 88 and 777.
 var missingCode = regexp.MustCompile(`^-?(9+|9+[78]|77+|88+|999+\.9+)$|^-9+\.9+$`)
 
+var findingCodes = ablation.New("columns: far codes are missing")
+
 // findCodes reads as missing the codes that lie far outside their columns.
 func (s *Selection) findCodes(chosen []*encode.Draft, sample *encode.Sample) {
-	numbers := slices.DeleteFunc(slices.Clone(chosen), func(c *encode.Draft) bool { return !s.open(c) || c.Type != feature.Number })
+	numbers := slices.DeleteFunc(slices.Clone(chosen), func(c *encode.Draft) bool { return !s.open(c) || !findingCodes.On() || c.Type != feature.Number })
 	var codes []float64
 	for _, c := range numbers {
 		c.Codes = farCodes(c)

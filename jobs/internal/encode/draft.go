@@ -121,6 +121,9 @@ func (d *Draft) measureNumber(s *Sample) {
 		for i := 1; i < len(d.Steps); i++ {
 			d.Edges = append(d.Edges, d.Steps[i-1]/2+d.Steps[i]/2)
 		}
+		if len(d.Steps) > 2 {
+			d.Rounding = UsualGap(d.Steps)
+		}
 		return
 	}
 	d.Steps, d.Edges = nil, Quantiles(drawn, 10)

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/ablation"
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -19,6 +20,8 @@ const (
 	maxKin   = 8
 	kinReach = 3
 )
+
+var blending = ablation.New("columns: missing amounts are drawn between donors")
 
 // weighMissing fills in lacking, and rejects the rows that have nothing to go by.
 func (r *Rows) weighMissing() {

@@ -76,7 +76,7 @@ func NewPlan(drafts []*Draft, distance spectral.Distance, sample *Sample, weigh 
 	if sample.share(func(i int) bool { return rows.Reason(i) == "" }) == 0 {
 		return nil, spec.Refuse("no row can be used (in one of them, %s)", rows.Reason(0)).Advise("mend the values, or exclude the column")
 	}
-	plan.Donors, plan.Blends, plan.kin = rows.donors(), true, sync.OnceValue(plan.findKin)
+	plan.Donors, plan.Blends, plan.kin = rows.donors(), blending.On(), sync.OnceValue(plan.findKin)
 	plan.Basis = rows.SampleStats(sample)
 	return plan, nil
 }

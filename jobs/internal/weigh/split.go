@@ -12,7 +12,7 @@ import (
 // is an exception: many such columns together make a fine enough grid.
 func (w *weigher) split() (continuous, discrete []*encode.Draft) {
 	stepped := func(c *encode.Draft) bool {
-		return w.free(c) && w.request.Types[c.Source.Name] == "" &&
+		return fewValues.On() && w.free(c) && w.request.Types[c.Source.Name] == "" &&
 			len(c.Steps) >= 2 && w.sample.Weight >= float64(max(50, 10*len(c.Steps))) && !w.parted(c)
 	}
 	graded := 0
@@ -22,7 +22,7 @@ func (w *weigher) split() (continuous, discrete []*encode.Draft) {
 		}
 	}
 	for _, c := range w.all {
-		if c.Form() == encode.Category || stepped(c) && (len(c.Steps) == 2 || graded <= 3) {
+		if c.Form() == encode.Category || stepped(c) && (len(c.Steps) == 2 || graded <= 3 || !fineGrid.On()) {
 			discrete = append(discrete, c)
 		} else {
 			continuous = append(continuous, c)
@@ -41,7 +41,7 @@ func (w *weigher) split() (continuous, discrete []*encode.Draft) {
 // between them, as 0, 1, 2 and 7, 8, 9 do. That is a group, not a slice.
 func (w *weigher) parted(c *encode.Draft) bool {
 	const run, rare = 2, 0.1
-	if len(c.Steps) < 2*run {
+	if len(c.Steps) < 2*run || !twoRuns.On() {
 		return false
 	}
 	counts := make([]float64, len(c.Steps))
@@ -73,10 +73,10 @@ func (w *weigher) splitDoubtful(continuous, discrete []*encode.Draft) (others, d
 	for _, c := range continuous {
 		retold := func(d *encode.Draft) bool { return association(binned(c, w.sample), binned(d, w.sample)) >= retells }
 		switch {
-		case !w.free(c):
+		case !w.free(c) || !doubting.On():
 			others = append(others, c)
 		case c.Form() == encode.Members,
-			c.Traits().Dated && (slices.ContainsFunc(discrete, retold) || !hasValley(encode.Sorted(w.sample.Drawn(c.Cells.Numbers)))):
+			c.Traits().Dated && (retelling.On() && slices.ContainsFunc(discrete, retold) || !hasValley(encode.Sorted(w.sample.Drawn(c.Cells.Numbers)))):
 			doubtful = append(doubtful, c)
 		case w.oftenZero(c):
 			amounts = append(amounts, c)

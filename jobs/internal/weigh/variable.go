@@ -22,7 +22,7 @@ func (w *weigher) gather(discrete []*encode.Draft) (variables []variable) {
 	var groups []*indicators
 	for _, c := range discrete {
 		v := variable{[]*encode.Draft{c}, binned(c, w.sample)}
-		if !w.free(c) || c.Source.Kind != table.Boolean && !slices.Equal(c.Steps, []float64{0, 1}) {
+		if !w.free(c) || !gathering.On() || c.Source.Kind != table.Boolean && !slices.Equal(c.Steps, []float64{0, 1}) {
 			variables = append(variables, v)
 			continue
 		}

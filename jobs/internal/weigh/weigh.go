@@ -16,11 +16,10 @@ import (
 )
 
 const (
-	strongAssociation = 0.5  // From here on, a column says much the same as another.
-	enoughRows        = 100  // With fewer, finding no structure proves nothing.
-	nudgedLevels      = 16   // A category of little weight tells only its commonest values apart.
-	maxPartners       = 64   // How many other columns each is compared with.
-	residualShare     = 0.15 // Of a full step, for differences inside a class.
+	strongAssociation = 0.5 // From here on, a column says much the same as another.
+	enoughRows        = 100 // With fewer, finding no structure proves nothing.
+	nudgedLevels      = 16  // A category of little weight tells only its commonest values apart.
+	maxPartners       = 64  // How many other columns each is compared with.
 )
 
 // What a summary says of a column's weight.
@@ -63,7 +62,7 @@ func ByEvidence(ctx context.Context, request spec.ClusterOptions, sample *encode
 				c.Weight, c.Factor = weight, c.Factor*weight
 			}
 		}
-		if request.Scaling() == spectral.ScaleAuto {
+		if request.Scaling() == spectral.ScaleAuto && blurring.On() {
 			blur(continuous, sample)
 		}
 		return classes, err
@@ -115,21 +114,24 @@ func (w *weigher) weigh(ctx context.Context, continuous, doubtful []*encode.Draf
 		return nil, err
 	}
 	// Where nothing else could define groups, the discrete columns must.
-	alone := classes == nil && !w.space.grouped && !w.space.dependent && len(w.request.Weights) == 0 &&
+	alone := onlyStructure.On() && classes == nil && !w.space.grouped && !w.space.dependent && len(w.request.Weights) == 0 &&
 		!slices.ContainsFunc(withSpace, func(a float64) bool { return a > 0 })
 	for i, c := range discrete {
 		switch {
 		case classes != nil && withPeers[i] > 0:
-			w.joinClasses(c, classes)
+			w.step(c, 0, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
+			for _, column := range c.columns {
+				column.Weight = 1
+			}
 		case w.space.empty() && classes == nil, alone && len(w.sample.Draws) >= enoughRows:
 			w.step(c, w.full, "")
 		case alone:
 			w.step(c, w.space.reach, "too few rows to judge it")
-		case classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
+		case strongly.On() && classes == nil && !w.space.grouped && (withSpace[i] >= strongAssociation || withSpace[i] > 0 && !w.space.dependent):
 			w.step(c, w.full, "")
-		case withSpace[i] > 0 && len(c.columns[0].Steps) > 2:
+		case following.On() && withSpace[i] > 0 && len(c.columns[0].Steps) > 2:
 			w.grade(c.columns[0], withSpace[i])
-		case withSpace[i] > 0:
+		case following.On() && withSpace[i] > 0:
 			w.step(c, withSpace[i]*withSpace[i]*w.space.reach, follows)
 		default:
 			w.step(c, 0, unrelated)
@@ -145,7 +147,7 @@ func (w *weigher) classes(ctx context.Context, related []variable) (*encode.Clas
 	for i, v := range related {
 		codes[i] = v.coded
 	}
-	if len(related) < 2 || w.space.grouped && !corroborated(codes) {
+	if len(related) < 2 || !latentClasses.On() || w.space.grouped && corroborating.On() && !corroborated(codes) {
 		return nil, nil
 	}
 	classes, assigned, err := findClasses(ctx, codes, min(encode.MaxClasses, cmp.Or(w.request.K, w.request.MaxK, encode.MaxClasses)))
@@ -161,17 +163,6 @@ func (w *weigher) classes(ctx context.Context, related []variable) (*encode.Clas
 	}
 	classes.Likelihood, classes.Step = parts, w.full
 	return classes, nil
-}
-
-func (w *weigher) joinClasses(v variable, classes *encode.Classes) {
-	residual := 0.0
-	if w.space.empty() && w.request.K > len(classes.Prior) {
-		residual = residualShare * w.full / math.Sqrt(float64(len(classes.Columns)))
-	}
-	w.step(v, residual, fmt.Sprintf("one of %d related columns that define %d groups", len(classes.Columns), len(classes.Prior)))
-	for _, c := range v.columns {
-		c.Weight = 1
-	}
 }
 
 // grade gives a quantity that weight. One of few values becomes as good as continuous.
