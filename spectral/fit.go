@@ -92,7 +92,7 @@ func (f *fit) run(ctx context.Context) (*Result, error) {
 	if err == nil && f.Resample {
 		f.progress.begin("stability", 0.9)
 		if result.Stability, err = f.stability(ctx, c); result.Stability != nil {
-			result.Quality.Stability = new(slices.Min(result.Stability))
+			result.Quality.Stability = new(slices.Sorted(slices.Values(result.Stability))[len(result.Stability)/10])
 		}
 	}
 	if err != nil {

@@ -82,7 +82,7 @@ const (
 // Quality says how far the clusters can be trusted.
 type Quality struct {
 	Kind Kind `json:"kind"`
-	// Stability is the least of Summary.Stability, or nil if that was not measured.
+	// Stability is the lowest decile of Summary.Stability, or nil if that was not measured.
 	Stability     *float64 `json:"stability,omitempty"`
 	NormalizedCut float64  `json:"normalized_cut"` // Sum over clusters of the share of their links that leave.
 	Eigengap      float64  `json:"eigengap"`       // λ(k+1) - λ(k).

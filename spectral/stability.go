@@ -16,7 +16,7 @@ import (
 
 const (
 	// A graph costs more to fit than segments, so it gets fewer resamples.
-	graphResamples   = 5
+	graphResamples   = 4
 	segmentResamples = 12
 	// resampleRows, or resamplePerCluster for each cluster if that is more, bounds
 	// the rows that are resampled. Larger samples would only agree better.
