@@ -164,3 +164,10 @@ func TestLongTextsAreReadFromTheirStart(t *testing.T) {
 		t.Errorf("the agreements are %.2f and %.2f", agreement(v.labels, truth), agreement(labels, truth))
 	}
 }
+
+func BenchmarkWords(b *testing.B) {
+	s, _ := generate("body", 200_000, 20, 1, func(r *rand.Rand, g int) row { return row{datasets.Text(r, g, 12)} })
+	for b.Loop() {
+		cluster(b, s, `{"k": 100}`)
+	}
+}

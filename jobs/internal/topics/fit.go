@@ -77,18 +77,23 @@ func Fit(ctx context.Context, texts [][]byte, copies []float64, o Options) (*Res
 	r := &Result{}
 	var g graph
 	var found *partition
+	head := *c
+	head.texts = c.texts[:min(len(c.texts), max(searchTexts, searchPerTopic*o.MaxK))]
 	if most := min(o.MaxK, len(c.texts)/leastTexts); most > o.MinK {
 		if g, err = newGraph(ctx, c.texts, c.terms); err != nil {
 			return nil, err
 		}
-		found, r.Merit = c.chooseK(ctx, g, o.MinK, most)
+		found, r.Merit = head.chooseK(ctx, g, o.MinK, most)
 	} else {
-		found = c.search(ctx, o.MinK, 0)
+		found = head.search(ctx, o.MinK, 0)
 	}
-	for start := 1; start < c.starts(found.k); start++ {
-		if other := c.search(ctx, found.k, start); other.fit() > found.fit() {
+	for start := 1; start < head.starts(found.k); start++ {
+		if other := head.search(ctx, found.k, start); other.fit() > found.fit() {
 			found = other
 		}
+	}
+	if len(c.texts) > len(head.texts) {
+		found.extend(ctx, c.texts, levelPasses)
 	}
 	if m := o.Earlier; m != nil && o.MinK <= m.K && m.K <= o.MaxK {
 		if kept, moved := c.resume(ctx, m, texts, found, g); kept != nil {
@@ -242,8 +247,7 @@ func (c *corpus) resample(ctx context.Context, k int) ([][]int32, error) {
 		texts := seq.Pick(c.texts, order)
 		part := corpus{texts: texts[:int(resampleShare*float64(n))], terms: c.terms, seed: c.seed}
 		p := part.search(ctx, k, number)
-		p.texts, p.labels = texts, append(p.labels, slices.Repeat([]int32{-1}, n-len(p.labels))...)
-		p.settle(ctx, 1)
+		p.extend(ctx, texts, 1)
 		trials[number] = slices.Repeat([]int32{-1}, c.rows[n-1]+1)
 		for i, label := range p.labels {
 			trials[number][c.rows[order[i]]] = label

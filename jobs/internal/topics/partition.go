@@ -110,6 +110,12 @@ func (p *partition) settle(ctx context.Context, passes int) {
 	}
 }
 
+// extend lets texts settle that start with the partition's own.
+func (p *partition) extend(ctx context.Context, texts [][]entry, passes int) {
+	p.texts, p.labels = texts, append(p.labels, slices.Repeat([]int32{-1}, len(texts)-len(p.labels))...)
+	p.settle(ctx, passes)
+}
+
 // best gives the place of the highest score, and its lead over the next.
 func best(scores []float32) (at int32, margin float32) {
 	var first, second float32

@@ -31,6 +31,9 @@ const (
 	levelPasses  = 3   // Over the texts, after each round of mergers.
 	lastPasses   = 12
 	settled      = 0.005 // Passes stop once no larger share of the texts moves.
+	// It uses so many texts, or so many for each topic if that is more. The others join at the end.
+	searchTexts    = 8000
+	searchPerTopic = 60
 	// The search runs up to starts times, while its entries × first topics come to under startsWork.
 	starts     = 3
 	startsWork = 200_000_000

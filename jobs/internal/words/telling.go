@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	phraseWords = 5
 	// A word is telling, and may end a phrase, if it is so many times as common in its group as elsewhere.
 	leastLift = 2
+	// A word of up to shortWord letters that commonShare of the other texts have is likely one such as "my" or "the", and needs shortLift.
+	shortWord, commonShare, shortLift = 4, 0.04, 8
 )
 
 // Phrase is a word, or a few in a row, that tells a group of texts from the others.
@@ -159,11 +162,18 @@ func (t *teller) scores(g int) map[int32]float64 {
 		}
 		if rest < 1e-9 {
 			scores[word] = p * math.Log(2/p) * math.Pow(float64(min(len(t.words[word]), 6)), 3)
-		} else if q := (t.overall[word]-count*t.weights[g])/rest + 0.5/(n+tellingTexts); p > leastLift*q {
+		} else if q := (t.overall[word]-count*t.weights[g])/rest + 0.5/(n+tellingTexts); p > t.lift(word, q)*q {
 			scores[word] = p * math.Log(p/q) * (1 - q) * (1 - q)
 		}
 	}
 	return scores
+}
+
+func (t *teller) lift(word int32, elsewhere float64) float64 {
+	if elsewhere > commonShare && !t.unspaced[word] && utf8.RuneCountInString(t.words[word]) <= shortWord {
+		return shortLift
+	}
+	return leastLift
 }
 
 // grow extends a word to the phrase that it mostly stands in.
@@ -201,10 +211,7 @@ func (t *teller) grow(g int, word int32, scores map[int32]float64) []token {
 			phrase = append(phrase, best.token)
 		}
 	}
-	// Short words that tell nothing, such as "my" or "the", may only join others.
-	idle := func(w token) bool {
-		return w.word != word && (scores[w.word] == 0 || !t.unspaced[w.word] && len(t.words[w.word]) <= 3 && t.overall[w.word] > 0.05)
-	}
+	idle := func(w token) bool { return scores[w.word] == 0 } // It may only join others.
 	for idle(phrase[0]) {
 		phrase = phrase[1:]
 	}
