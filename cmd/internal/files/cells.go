@@ -29,21 +29,24 @@ func classOf(cell string) class {
 	if _, ok := parseNumber(cell); ok {
 		return classNumber
 	}
-	if m, ok := parseMoment(cell); ok {
-		return m.class()
-	}
-	return classOfOther(cell)
+	class, _ := classOfOther(cell)
+	return class
 }
 
-// classOfOther is for a cell that is not a number, a date or a time.
-func classOfOther(cell string) class {
-	if isArray(cell) {
-		return classArray
+// classOfOther is for a cell that is not a number.
+func classOfOther(cell string) (class, moment) {
+	m, isMoment := parseMoment(cell)
+	switch _, isBoolean := literal.Bool(cell); {
+	case isMoment && m.date:
+		return classDate, m
+	case isMoment:
+		return classClock, m
+	case isArray(cell):
+		return classArray, m
+	case isBoolean:
+		return classBoolean, m
 	}
-	if _, ok := literal.Bool(cell); ok {
-		return classBoolean
-	}
-	return classText
+	return classText, m
 }
 
 // clean takes off what surrounds a value: spaces, invisible marks, and the

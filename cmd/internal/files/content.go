@@ -27,25 +27,22 @@ const (
 )
 
 // content is a file's bytes, which can be read many times.
-type content struct {
-	file *os.File
-	size int64
-}
+type content struct{ *io.SectionReader }
 
-func (c content) reader() *io.SectionReader { return io.NewSectionReader(c.file, 0, c.size) }
+func (c content) reader() *io.SectionReader { return io.NewSectionReader(c, 0, c.Size()) }
 
 func (c content) starts(magic string) bool {
 	head := make([]byte, len(magic))
-	_, err := c.file.ReadAt(head, 0)
+	_, err := c.ReadAt(head, 0)
 	return err == nil && string(head) == magic
 }
 
-func (c content) maxExpanded() int64 { return max(expansionFloor, maxExpansion*c.size) }
+func (c content) maxExpanded() int64 { return max(expansionFloor, maxExpansion*c.Size()) }
 
 // claimsTooMuch reports whether a gzip file ends with a size that is over its limit.
 func (c content) claimsTooMuch() bool {
 	var size [4]byte
-	_, err := c.file.ReadAt(size[:], c.size-int64(len(size)))
+	_, err := c.ReadAt(size[:], c.Size()-int64(len(size)))
 	return err == nil && c.starts(gzipMagic) && int64(binary.LittleEndian.Uint32(size[:])) > c.maxExpanded()
 }
 
@@ -63,7 +60,7 @@ func (f *File) openContent(ctx context.Context, stream io.Reader) (content, erro
 		case info.IsDir():
 			return content{}, spec.Refuse("%s is a folder", f.label).Advise("name a file")
 		case info.Mode().IsRegular():
-			return content{file, info.Size()}, nil
+			return content{io.NewSectionReader(file, 0, info.Size())}, nil
 		}
 		stream = file
 	}
@@ -81,24 +78,20 @@ func (f *File) openContent(ctx context.Context, stream io.Reader) (content, erro
 	}()
 	select {
 	case err := <-copied:
-		return content{file, size}, err
+		return content{io.NewSectionReader(file, 0, size)}, err
 	case <-ctx.Done():
 		return content{}, ctx.Err()
 	}
 }
 
-// temporary makes a file that, where the system allows, leaves nothing behind
-// even if the process is killed.
+// temporary makes a file that leaves nothing behind, even if the process is killed.
 func (f *File) temporary() (*os.File, error) {
 	file, err := os.CreateTemp("", "fiedler-*")
 	if err != nil {
 		return nil, err
 	}
 	f.held = append(f.held, file)
-	if os.Remove(file.Name()) != nil {
-		f.scratch = append(f.scratch, file.Name())
-	}
-	return file, nil
+	return file, os.Remove(file.Name())
 }
 
 var (

@@ -24,13 +24,6 @@ type moment struct {
 	date, clock bool
 }
 
-func (m *moment) class() class {
-	if m.date {
-		return classDate
-	}
-	return classClock
-}
-
 var (
 	yearFirstLayouts = []string{literal.DateLayout, "2006/1/2", "2006.1.2", "2006年1月2日", "2006-Jan-2"}
 	namedLayouts     = []string{

@@ -41,7 +41,6 @@ type File struct {
 	label   string // The file as messages name it.
 	unit    string // What messages count: a line, a row or an item.
 	held    []*os.File
-	scratch []string // Temporary files that could not be removed while open.
 
 	records   records
 	native    bool // Its numbers are stored as numbers, so 1.234 cannot be a thousand.
@@ -99,13 +98,10 @@ func (f *File) open(ctx context.Context, stdin io.Reader) error {
 	return f.chooseTypes(tallies)
 }
 
-// Close releases the file and removes any temporary copy.
+// Close releases the file and any temporary copy.
 func (f *File) Close() {
 	for _, held := range f.held {
 		held.Close()
-	}
-	for _, path := range f.scratch {
-		os.Remove(path)
 	}
 }
 
@@ -129,12 +125,13 @@ func (f *File) refuse(line int, format string, args ...any) *spec.Refusal {
 // Import gives the file's rows, typed, for [storage.Sources.ImportRows].
 func (f *File) Import(ctx context.Context) storage.Import {
 	imported := storage.Import{Key: f.options.Key, Write: func(w *storage.RowWriter) error { return f.write(ctx, w) }}
+	var names []string
 	for _, c := range f.columns {
-		imported.Columns = append(imported.Columns, c.ImportColumn)
+		imported.Columns, names = append(imported.Columns, c.ImportColumn), append(names, c.Name)
 	}
 	if f.path == Stdin {
 		imported.Name = "stdin"
-		imported.Origin = fmt.Sprintf("stdin %016x", xxh3.HashString(strings.Join(f.names(), "\x00")))
+		imported.Origin = fmt.Sprintf("stdin %016x", xxh3.HashString(strings.Join(names, "\x00")))
 		return imported
 	}
 	path, _ := filepath.Abs(f.path) // It fails only if the working folder is gone.
@@ -146,14 +143,6 @@ func (f *File) Import(ctx context.Context) storage.Import {
 		imported.Origin += " sheet " + f.options.sheet
 	}
 	return imported
-}
-
-func (f *File) names() []string {
-	names := make([]string, len(f.columns))
-	for i, c := range f.columns {
-		names[i] = c.Name
-	}
-	return names
 }
 
 // splitExtension gives "sales" and ".csv" for /data/sales.CSV.gz.

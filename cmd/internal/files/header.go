@@ -127,23 +127,14 @@ func isOwnName(name string) bool { return !madeUpName.MatchString(name) }
 // findHeaderFor is findHeader when a model's columns settle it: the header has
 // most of their names, and there is none if the model's own file had none.
 func (p *outline) findHeaderFor(expected []table.Column) (header, first int, settled bool) {
-	names, named := map[string]bool{}, false
-	for _, c := range expected {
-		names[letters(c.Name)], named = true, named || isOwnName(c.Name)
-	}
 	for i, r := range p.sample[:min(len(p.sample), maxPreamble)] {
-		found := map[string]bool{}
-		for _, cell := range r.cells {
-			// A name that is a number could be any row's value.
-			if len(names) > 0 && (i == 0 || !plainNumber(cell).ok) && names[letters(cell)] {
-				found[letters(cell)] = true
-			}
-		}
-		if 2*len(found) > len(names) && p.spans(r.cells) {
+		// A name that is a number could be any row's value.
+		names := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return i > 0 && plainNumber(cell).ok })
+		if expected != nil && 2*countKnown(names, expected) > len(expected) && p.spans(r.cells) {
 			return i, i + 1, true
 		}
 	}
-	return -1, 0, len(names) > 0 && !named && p.typed == 0
+	return -1, 0, len(expected) > 0 && !slices.ContainsFunc(table.Names(expected), isOwnName) && p.typed == 0
 }
 
 // findHeader gives the header's place in the sample, or -1, and the first row's.

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +10,8 @@ import (
 
 	"golang.org/x/text/currency"
 	"golang.org/x/text/width"
+
+	"github.com/fiedlerdb/fiedler/internal/literal"
 )
 
 // The two ways to read a number, by its decimal mark.
@@ -108,7 +109,11 @@ func parseNumber(cell string) (n number, ok bool) {
 		if sign := strings.Trim(cell, "- "); strings.Count(cell, "-") == 1 && isCurrencySign(sign) {
 			return number{valid: [2]bool{true, true}, unit: sign, money: true}, true // An accountant's zero.
 		}
-		return parseInfinity(cell)
+		if len(cell) > len("-Infinity") || !strings.ContainsAny(cell, "fF∞") { // Failing to parse is slow.
+			return n, false
+		}
+		x, ok := literal.Number(strings.Replace(cell, "∞", "inf", 1))
+		return number{value: [2]float64{x, x}, valid: [2]bool{ok, ok}}, ok
 	}
 	if start > 0 && (cell[start-1] == '.' || cell[start-1] == ',') {
 		start--
@@ -144,18 +149,6 @@ func parseNumber(cell string) (n number, ok bool) {
 }
 
 func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
-
-func parseInfinity(cell string) (number, bool) {
-	name := strings.TrimLeft(cell, "+-")
-	if len(cell)-len(name) > 1 || !strings.EqualFold(name, "inf") && !strings.EqualFold(name, "infinity") && name != "∞" {
-		return number{}, false
-	}
-	x := math.Inf(1)
-	if cell[0] == '-' {
-		x = -x
-	}
-	return number{value: [2]float64{x, x}, valid: [2]bool{true, true}}, true
-}
 
 // readAffixes reads the sign and the unit from what surrounds the digits.
 func (n *number) readAffixes(before, after string) (negative, ok bool) {

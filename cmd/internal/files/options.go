@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -63,22 +64,20 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Func("header", "`line` of a file that has the column names, or lines such as 1-3, or none", o.setHeader)
 	flags.Func("skip-lines", "`lines` of a file to leave out, such as 2,45-50,90-", o.addSkipped)
 	flags.Func("decimal", "decimal `mark` of a file's numbers: point or comma", func(text string) error {
-		return o.decimal.set(text, []string{"point", "."}, []string{"comma", ","})
+		return o.decimal.set(cmp.Or(map[string]string{".": "point", ",": "comma"}[text], text), "point", "comma")
 	})
 	flags.Func("date-order", "`order` of a file's dates such as 01/02/2024: dmy or mdy", func(text string) error {
-		return o.dateOrder.set(text, []string{"dmy"}, []string{"mdy"})
+		return o.dateOrder.set(text, "dmy", "mdy")
 	})
 	flags.Func("missing", "`text` or number that stands for a missing value in a file; may be repeated", o.missing.add)
 }
 
-func (c *choice) set(text string, ways ...[]string) error {
-	for way, spellings := range ways {
-		if slices.Contains(spellings, strings.ToLower(text)) {
-			*c = choice{way, true}
-			return nil
-		}
+func (c *choice) set(text, first, second string) error {
+	if c.way = slices.Index([]string{first, second}, strings.ToLower(text)); c.way < 0 {
+		return fmt.Errorf("give %s or %s", first, second)
 	}
-	return fmt.Errorf("give %s or %s", ways[0][0], ways[1][0])
+	c.known = true
+	return nil
 }
 
 var delimiterNames = map[string]rune{

@@ -33,14 +33,12 @@ func (w *witness) see(line int, cell string) {
 }
 
 // earliest adds up witnesses.
-func earliest(witnesses ...witness) (sum witness) {
-	for _, w := range witnesses {
-		if w.count > 0 && (sum.count == 0 || w.line < sum.line) {
-			sum.line, sum.cell = w.line, w.cell
-		}
-		sum.count += w.count
+func earliest(a, b witness) witness {
+	if a.count == 0 || b.count > 0 && b.line < a.line {
+		a.line, a.cell = b.line, b.cell
 	}
-	return sum
+	a.count += b.count
+	return a
 }
 
 // evidence is what cells say about which of two ways they are to be read.
@@ -224,12 +222,12 @@ func (t *tally) read(line int, cell string) class {
 		}
 		return classNumber
 	}
-	if m, ok := parseMoment(cell); ok {
+	class, m := classOfOther(cell)
+	if class == classDate || class == classClock {
 		t.dateOrder.see(line, cell, m.valid, !m.value[dayFirst].Equal(m.value[monthFirst]))
 		t.clock = t.clock || m.clock
-		return m.class()
 	}
-	return classOfOther(cell)
+	return class
 }
 
 // seeUnit reports false once there are so many units that they must be words.

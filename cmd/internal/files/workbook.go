@@ -24,7 +24,7 @@ func (f *File) openWorkbook(ctx context.Context, c content) (err error) {
 		}
 	}()
 	defer parallel.Recover(&err)
-	archive, err := zip.NewReader(c.reader(), c.size)
+	archive, err := zip.NewReader(c, c.Size())
 	if err != nil {
 		return f.notWorkbook(err)
 	}
