@@ -17,7 +17,7 @@ const groupBytes = 64 << 20
 
 // Writer takes rows as [storage.RowWriter] does: a call for each column in order, then EndRow.
 type Writer struct {
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	source  *Reader
 	columns []storage.ImportColumn
 	copied  int // The leaves that come from source.
@@ -58,7 +58,7 @@ func NewWriter(out io.Writer, source *Reader, rename func([]string) []string, co
 	for _, c := range columns {
 		root.fields = append(root.fields, field{Node: parquet.Optional(nodes[c.Type]), name: c.Name})
 	}
-	w.file = parquet.NewWriter(out, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy))
+	w.file = parquet.NewGenericWriter[any](out, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy))
 	return w
 }
 
