@@ -138,6 +138,10 @@ func TestGuardProtectsAModelInUseFromAForgottenK(t *testing.T) {
 	if got := refit(t, s, `{"k": 1}`, two).HeldBack + refit(t, s, "", four).HeldBack; got != "" {
 		t.Errorf("another k, or the same clusters, were held back because %s", got)
 	}
+	many := cluster(t, s, `{"k": 130, "method": "kmeans"}`) // More than a run with no k looks for.
+	if many.names = two.names; !strings.Contains(refit(t, s, "", many).HeldBack, "k = 130") {
+		t.Error("a forgotten k of 130 went live")
+	}
 }
 
 func TestSpellingOutADefaultChangesNothing(t *testing.T) {

@@ -45,7 +45,7 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 		clusters = append(clusters, int32(binary.BigEndian.Uint32(rows.Values()[0])))
 	}
 	_, err = rows.Close()
-	// Keys that do not decode have another type, which Begin widens the labels to or refuses.
+	// Keys that do not decode have another type, which Begin converts the labels to or refuses.
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (strings.HasPrefix(e.Code, classBadData) || e.Code == codeShortMessage) {
 		return absent, nil
 	}

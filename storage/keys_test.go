@@ -70,6 +70,25 @@ func TestAKeyCanBeWidened(t *testing.T) {
 	h.expectFailure("keep the key's names and types", h.submit(spec.KindCluster, "m", "points", threeClusters))
 }
 
+func TestARunThatIsHeldBackLeavesTheKeyUsable(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.createBlobs("points", 60)
+	h.fit("m", "points")
+	h.exec(`CREATE TABLE few AS SELECT id::bigint, x, y FROM points WHERE id <= 30`)
+	h.fit("m", "few")
+	h.fit("m", "points")
+	h.expect("1 f f; 2 f t; 3 t f", `SELECT version, is_current, held_back IS NOT NULL FROM fiedler.models ORDER BY 1`)
+	h.expect("60 f", `SELECT sum(row_count), bool_or(estimated) FROM fiedler.moves WHERE version = 3 AND from_cluster = to_cluster`)
+	h.expect("integer", `SELECT pg_typeof(id) FROM fiedler_results.m LIMIT 1`)
+
+	h.exec(`CREATE TABLE named AS SELECT id::text, x, y FROM points; CREATE TYPE some_ids AS ENUM ('1', '2', '3', '4', '5', '6');
+		CREATE TABLE listed AS SELECT id::text::some_ids, x, y FROM points WHERE id <= 6`)
+	h.fit("n", "named")
+	h.expectFailure("keep the key's names and types", h.submit(spec.KindCluster, "n", "listed", threeClusters))
+	h.expect("60", `SELECT count(*) FROM fiedler_results.n`)
+}
+
 func TestAModelOutlivesItsKeysEnum(t *testing.T) {
 	t.Parallel()
 	h := newHarness(t)

@@ -126,6 +126,7 @@ func TestRetentionKeepsMonthsAndGoodVersions(t *testing.T) {
 	h.exec(`UPDATE fiedler.retention SET versions = 2`)
 	kept("2 4 6 7")
 	h.expect("4 2", `SELECT fiedler.version_at('m', now() - interval '1 month'), fiedler.version_at('m', now() - interval '5 months')`)
+	h.expect("2", `SELECT fiedler.version_at('m', date_trunc('month', now(), 'UTC') - interval '12 months')`) // Version 1 has expired.
 	h.expectError("its earliest is from", `SELECT fiedler.version_at('m', now() - interval '2 years')`)
 
 	for range 3 {

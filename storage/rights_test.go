@@ -39,7 +39,7 @@ var usableWith = map[string]string{
 		.adopt .announce .check_name .check_target .free_name .own_job .parse_timeout .resubmit .submit
 		.in_use .check_version .drop_result .follow .lock_model .make_current .names_by_id .own_model .readable_model
 		.complete_run .create_result .describe_key .hold_job .merge_run .provide_view .succeed .try_drop
-		.create_labels .define_view .label_privileges .rekey .widens .runs_to_compare
+		.create_labels .define_view .label_privileges .rekey .same_kind .runs_to_compare
 		.announce_retention .expire_version .expired_version .surplus_version
 		.visible_model .visible_outcome .listed_version .visible_version
 		.check_parent .parent_of .parents_relation

@@ -133,25 +133,27 @@ BEGIN
     END;
 END $$;
 
--- widens reports whether labels keyed by one type can pass to another: a larger integer, or another kind of text.
-CREATE OR REPLACE FUNCTION fiedler_private.widens(old regtype, new regtype) RETURNS boolean
+-- same_kind reports whether labels keyed by one type can pass to another: both are integers, or kinds of text.
+CREATE OR REPLACE FUNCTION fiedler_private.same_kind(old regtype, new regtype) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     integers regtype[] := '{smallint, integer, bigint}';
     texts regtype[] := '{text, varchar}';
 BEGIN
-    RETURN old = new OR coalesce(array_position(integers, old) < array_position(integers, new), false)
+    RETURN old = new OR ARRAY[old, new] <@ integers
         OR (old = ANY (texts) OR EXISTS (SELECT FROM pg_type WHERE oid = old AND typtype = 'e'))
             AND (new = ANY (texts) OR EXISTS (SELECT FROM pg_type WHERE oid = new AND typtype = 'e'));
 END $$;
 
--- rekey moves a result to a new label table, whose key has types that the old one's widen to, and
--- returns its number. Rows stay behind if their key has gone with its type, or a new enum lacks it.
+-- rekey moves a result to a new label table, whose key has other types of the same kinds, and returns its
+-- number. Rows stay behind only if their key has gone with its enum or from it. Any other key that
+-- the new type cannot hold raises numeric_value_out_of_range.
 CREATE OR REPLACE FUNCTION fiedler_private.rekey(r fiedler_private.result, new_types regtype[]) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     fresh integer := nextval('fiedler_private.loose_run_run_seq');
     old_types regtype[] := fiedler_private.key_types(r.labels);
+    lost boolean;
 BEGIN
     PERFORM fiedler_private.create_labels(fresh, new_types);
     -- Enums go by their labels, since a cast could be a user's.
@@ -164,6 +166,13 @@ BEGIN
             string_agg(format(' AND concat(e%s) = concat(k%1$s)', i), '') FILTER (WHERE old <> new AND typtype = 'e'))
         FROM unnest(old_types, new_types) WITH ORDINALITY k (old, new, i) JOIN pg_type t ON t.oid = new
         HAVING old_types IS NOT NULL UNION ALL SELECT '' LIMIT 1);
+    IF EXISTS (SELECT FROM unnest(old_types, new_types) k (old, new) WHERE old <> new AND old = ANY ('{text, varchar}'::regtype[])) THEN
+        EXECUTE format('SELECT count(*) > (SELECT count(*) FROM fiedler_private.labels_%s) FROM fiedler_private.labels_%s
+                        WHERE run NOT IN (SELECT run FROM fiedler_private.loose_run)', fresh, r.labels) INTO lost;
+        IF lost THEN
+            RAISE numeric_value_out_of_range USING SCHEMA = 'fiedler';
+        END IF;
+    END IF;
     PERFORM fiedler_private.index_labels(fresh, cardinality(new_types));
     UPDATE fiedler_private.result SET labels = fresh WHERE id = r.id;
     INSERT INTO fiedler_private.loose_run (labels) VALUES (r.labels);

@@ -55,7 +55,7 @@ CREATE OR REPLACE FUNCTION fiedler_private.describe_key(key text[], types regtyp
 LANGUAGE sql STABLE
 RETURN (SELECT string_agg(concat_ws(' ', quote_ident(name), type), ', ' ORDER BY i) FROM unnest(key, types) WITH ORDINALITY k (name, type, i));
 
--- begin_run starts a run in the result's label table. That is a new one if there is no result yet, or its key has been widened.
+-- begin_run starts a run in the result's label table. That is a new one if there is no result yet, or its key has another type.
 CREATE OR REPLACE FUNCTION fiedler_private.begin_run(job bigint, claim integer, result text, key text[], type_names text[],
     OUT run integer, OUT labels integer)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -63,14 +63,15 @@ DECLARE
     key_types regtype[] := ARRAY(SELECT name::regtype FROM unnest(type_names) name);
     r fiedler_private.result;
     stored regtype[];
+    mismatch text;
 BEGIN
     PERFORM fiedler_private.hold_job(job, claim);
     SELECT * INTO r FROM fiedler_private.result WHERE name = begin_run.result;
     stored := CASE WHEN FOUND THEN fiedler_private.key_types(r.labels) END;
-    IF r.key <> key OR stored <> key_types AND NOT (SELECT bool_and(fiedler_private.widens(old, new)) FROM unnest(stored, key_types) k (old, new)) THEN
-        RAISE datatype_mismatch USING SCHEMA = 'fiedler', MESSAGE = format(
-            'fiedler_results.%I has the key (%s), but this job''s is (%s): keep the key''s names and types, or write to a new name',
-            result, fiedler_private.describe_key(r.key, stored), fiedler_private.describe_key(key, key_types));
+    mismatch := format('fiedler_results.%I has the key (%s), but this job''s is (%s): keep the key''s names and types, or write to a new name',
+        result, fiedler_private.describe_key(r.key, stored), fiedler_private.describe_key(key, key_types));
+    IF r.key <> key OR stored <> key_types AND NOT (SELECT bool_and(fiedler_private.same_kind(old, new)) FROM unnest(stored, key_types) k (old, new)) THEN
+        RAISE datatype_mismatch USING SCHEMA = 'fiedler', MESSAGE = mismatch;
     ELSIF cardinality(key) > 31 THEN
         RAISE too_many_columns USING SCHEMA = 'fiedler', MESSAGE = format('the key has %s columns, and 31 is the most: choose another key', cardinality(key));
     END IF;
@@ -79,7 +80,12 @@ BEGIN
     IF r.id IS NULL THEN
         PERFORM fiedler_private.create_labels(labels, key_types);
     ELSIF stored IS DISTINCT FROM key_types THEN
-        labels := fiedler_private.rekey(r, key_types);
+        -- This job may never go live, so the next must be able to change the type back.
+        BEGIN
+            labels := fiedler_private.rekey(r, key_types);
+        EXCEPTION WHEN numeric_value_out_of_range THEN
+            RAISE datatype_mismatch USING SCHEMA = 'fiedler', MESSAGE = mismatch;
+        END;
     END IF;
     INSERT INTO fiedler_private.loose_run VALUES (run, labels, job, claim);
 END $$;

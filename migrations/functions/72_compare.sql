@@ -63,6 +63,7 @@ END $$;
 CALL fiedler_private.allow('read submit work', 'fiedler.moved_rows');
 
 -- version_at finds, of the versions that are kept, the one that was last made current by a given time.
+-- If all from before then have expired, it is the earliest that is left.
 CREATE OR REPLACE FUNCTION fiedler.version_at(model text, at timestamptz) RETURNS integer
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -70,7 +71,9 @@ DECLARE
     found_version integer;
     earliest timestamptz;
 BEGIN
-    SELECT (array_agg(version ORDER BY since DESC) FILTER (WHERE since <= at))[1], min(since) INTO found_version, earliest
+    SELECT coalesce((array_agg(version ORDER BY since DESC) FILTER (WHERE since <= at))[1], (array_agg(version ORDER BY since) FILTER (
+               WHERE since IS NOT NULL AND EXISTS (SELECT FROM fiedler_private.expired_version e WHERE e.model_id = m.id AND e.created_at <= at)))[1]),
+        min(since) INTO found_version, earliest
     FROM fiedler_private.version, unnest(promoted_at || CASE WHEN held_back IS NULL THEN created_at END) since WHERE model_id = m.id;
     IF found_version IS NULL THEN
         RAISE no_data_found USING SCHEMA = 'fiedler', MESSAGE = format(

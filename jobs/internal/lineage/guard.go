@@ -46,7 +46,7 @@ func (m *Matching) HeldBack(now *saved.Model, g Guard) string {
 	}
 	k, asked := len(now.Clusters), g.Now.WithDefaults()
 	free := asked.K == 0 && asked.MaxK >= len(m.before.Clusters) // This run could have found as many clusters.
-	forgot := free && g.Before.K > 0 && asked.MinK == 1 && asked.MaxK == spectral.DefaultMaxK
+	forgot := asked.K == 0 && g.Before.K > 0 && asked.MinK == 1 && asked.MaxK == spectral.DefaultMaxK
 	switch {
 	case g.InUse && forgot && (k != len(m.before.Clusters) || m.flows.kept() < undisturbed*m.flows.total()):
 		reasons = append(reasons, fmt.Sprintf("this run gave no k and drew %s anew, but the current version was made with k = %d, "+
