@@ -55,11 +55,7 @@ func (f *given) fit(ctx context.Context) (*Result, error) {
 	if f.Laplacian != "" || community.OfNeighborhoods(g) {
 		f.progress.begin("eigenvectors", 0.9)
 		var err error
-		if necks, err = textbook.Divide(ctx, f.whole, nil, f.how); err == nil && necks.K < f.MinK {
-			f.how.K = f.MinK
-			necks, err = textbook.Divide(ctx, f.whole, nil, f.how)
-		}
-		if err != nil {
+		if necks, err = f.cutAtNecks(ctx); err != nil {
 			return nil, err
 		}
 		// Where most pairs are linked, a kernel's weights pass for communities in any one body.
@@ -77,6 +73,27 @@ func (f *given) fit(ctx context.Context) (*Result, error) {
 	}
 	f.progress.begin("eigenvectors", 1)
 	return f.describeCommunities(ctx, found)
+}
+
+// cutAtNecks keeps an earlier fit's k if that came close, and takes at least MinK.
+func (f *given) cutAtNecks(ctx context.Context) (cut.Solution, error) {
+	sol, err := textbook.Divide(ctx, f.whole, nil, f.how)
+	if err != nil || f.K > 0 {
+		return sol, err
+	}
+	how, ranking := f.how, sol.Ranking
+	if f.earlier != nil {
+		if k := int(slices.Max(f.earlier)); k > 0 && k < len(ranking) && ranking[k] > -cut.Close {
+			ranking.Prefer(k, cut.Close+ranking[k])
+		}
+	}
+	if how.K = max(ranking.Best(), f.MinK); how.K == sol.K {
+		return sol, nil
+	}
+	if sol, err = textbook.Divide(ctx, f.whole, nil, how); how.K == ranking.Best() {
+		sol.Ranking = ranking
+	}
+	return sol, err
 }
 
 // oneBody reports whether clusters of the solved graph are only parts of a body.
@@ -120,7 +137,8 @@ func (f *given) describeCommunities(ctx context.Context, found *community.Result
 	if err != nil {
 		return nil, err
 	}
-	if r.Parameters.Communities, r.Quality.Weak = true, found.Weak; found.Weak {
+	r.Parameters.Communities, r.Parameters.Continued = true, found.Continued
+	if r.Quality.Weak = found.Weak; found.Weak {
 		r.Notices = append(r.Notices, fmt.Sprintf("These %d clusters are weak: a random graph with the same degrees "+
 			"divides about as well. Try another k before you rely on them.", r.K))
 	}

@@ -115,6 +115,29 @@ func TestAGraphOfNeighborsIsCutOnlyAtItsNecks(t *testing.T) {
 	}
 }
 
+func TestARefitAtNecksKeepsAKThatCameClose(t *testing.T) {
+	o, kept := spectral.Options{Laplacian: spectral.Symmetric}, 0
+	for between := 0.02; between < 0.5; between *= 1.2 {
+		g, truth := blocks(2, 20, ones(between))
+		first := mustFitGraph(t, g, o)
+		rival := first.Candidates[1]
+		for i := range truth {
+			g.Earlier = append(g.Earlier, 1+i%rival.K)
+		}
+		want := first.K
+		if rival.Score > math.Exp(-0.4) {
+			want = rival.K
+			kept++
+		}
+		if r := mustFitGraph(t, g, o); r.K != want || r.Candidates[0].K != want {
+			t.Errorf("after k = %d, which scores %.2f, got %d", rival.K, rival.Score, r.K)
+		}
+	}
+	if kept == 0 {
+		t.Error("no k came close")
+	}
+}
+
 func TestAnyKOfAnyGraph(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for round := range 400 {
@@ -173,7 +196,7 @@ func TestARefitOfAGraphHoldsStill(t *testing.T) {
 		}
 		first := mustFitGraph(t, g, spectral.Options{K: k})
 		g.Earlier = first.Labels
-		if again := mustFitGraph(t, g, spectral.Options{K: k}); moved(g.Earlier, again.Labels) > 0 {
+		if again := mustFitGraph(t, g, spectral.Options{K: k}); moved(g.Earlier, again.Labels) > 0 || !again.Parameters.Continued {
 			t.Errorf("k = %d: nodes moved though no edge changed", k)
 		}
 		for night := range 8 {

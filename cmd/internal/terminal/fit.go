@@ -59,6 +59,8 @@ func Verdict(s spectral.Summary) (facts Facts) {
 	switch {
 	case s.Quality.Kind == spectral.Segments:
 		facts.Add("kind", "segments: boundaries were drawn to make compact groups, through rows with no gap between them")
+	case s.Parameters.Communities && s.K > 1 && !s.Quality.Weak:
+		facts.Add("kind", "communities: nodes link within them more than their degrees explain")
 	case s.Quality.Kind == spectral.Clusters && s.K > 1 && !s.Quality.Weak:
 		facts.Add("kind", "clusters: the rows thin out between them")
 	}

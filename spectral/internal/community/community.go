@@ -34,6 +34,7 @@ type Result struct {
 	cut.Division
 	Components int
 	Ranking    cut.Ranking // Nil if K was given.
+	Continued  bool        // The earlier communities were kept.
 	Weak       bool        // A random graph with these degrees has communities as good.
 
 	network *network
@@ -71,7 +72,7 @@ func Find(ctx context.Context, g *graph.Graph, degree []float64, o Options) (*Re
 		return nil, err
 	}
 	if r.groups = s.levels.middle(); o.Earlier != nil {
-		p = n.resume(o.Earlier, p, least, most)
+		p, r.Continued = n.resume(o.Earlier, p, least, most)
 	}
 	if o.K == 0 {
 		r.Ranking = s.rank(least, most, p.count)

@@ -6,7 +6,7 @@ import (
 
 // resume carries earlier communities over to today's graph. It returns the fresh
 // ones instead if they are clearly better, or if the earlier are too few.
-func (n *network) resume(earlier []int32, rival proposal, least, most int) proposal {
+func (n *network) resume(earlier []int32, rival proposal, least, most int) (_ proposal, continued bool) {
 	fresh := rival.partition
 	p, first := n.inherit(earlier, fresh)
 	m := n.newMover(p, min(1, n.sum(fresh)[0].resolution()))
@@ -26,9 +26,9 @@ func (n *network) resume(earlier []int32, rival proposal, least, most int) propo
 		lead = rival.evidence.gain - kept.evidence.gain
 	}
 	if p.count < least || lead > clearlyMore*max(kept.evidence.gain, rival.evidence.gain) {
-		return rival
+		return rival, false
 	}
-	return kept
+	return kept, true
 }
 
 // inherit labels nodes as they were. A new node takes the label that is commonest
