@@ -120,3 +120,20 @@ func TestJobThatOutgrowsItsWorkerIsRefused(t *testing.T) {
 	job := get[int64](r, `SELECT fiedler.cluster('m', 'chain', '{"input": "edges", "laplacian": "symmetric", "k": 100}')`)
 	contains(t, r.ends(job, "failed 1"), "needs about", "fewer clusters")
 }
+
+func TestAJobThatFitsAloneWaitsForSmallOnes(t *testing.T) {
+	b, g, small := newBudget(100, 4), &grant{need: need{bytes: 50, large: true}}, need{bytes: 20}
+	if !b.admit(g.need) || !b.admit(small) {
+		t.Fatal("the jobs were not admitted")
+	}
+	if got := b.grow(g, 70, 40); got != mustWait || b.admit(small) {
+		t.Errorf("beside a small job: got the verdict %d, want it to wait while no other starts", got)
+	}
+	b.release(small)
+	if got := b.grow(g, 50, 60); got != tooLarge {
+		t.Errorf("alone, and beyond the budget: got the verdict %d", got)
+	}
+	if got := b.grow(g, 50, 40); got != granted {
+		t.Errorf("alone: got the verdict %d, want it granted", got)
+	}
+}

@@ -73,7 +73,7 @@ func (b *budget) admit(n need) bool {
 		// The first does not wait for small jobs, which may never stop coming:
 		// they end before it has taken much.
 		b.large++
-	case !n.large && (fits || b.small == 0):
+	case !n.large && (fits || b.small == 0) && !b.draining():
 		b.small++
 	default:
 		return false

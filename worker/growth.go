@@ -68,17 +68,13 @@ const (
 func (b *budget) grow(g *grant, heap, bytes int64) verdict {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	others := b.large
-	if g.need.large {
-		others--
-	}
 	switch {
 	case heap+b.promised+bytes <= b.total:
 		// What the other jobs were given is taken to be theirs, and the rest this one's.
 		more := max(0, heap+b.promised+bytes-b.used)
 		b.promised, b.used, g.need.bytes = b.promised+bytes, b.used+more, g.need.bytes+more
 		return granted
-	case others == 0 && b.promised == 0:
+	case b.large+b.small == 1 && b.promised == 0:
 		return tooLarge
 	case b.waiting != nil && b.waiting != g && b.promised == 0:
 		return mustYield
@@ -86,6 +82,12 @@ func (b *budget) grow(g *grant, heap, bytes int64) verdict {
 		b.waiting = g
 	}
 	return mustWait
+}
+
+// draining reports whether a job waits for memory that only small jobs can free. No more
+// of them start meanwhile, since they might never stop coming.
+func (b *budget) draining() bool {
+	return b.waiting != nil && (b.large == 0 || b.large == 1 && b.waiting.need.large)
 }
 
 func (b *budget) taken(bytes int64) {
