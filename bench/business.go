@@ -88,11 +88,7 @@ func scoreBusiness(ctx context.Context, names []string, records [][]string) (cho
 }
 
 func (v *memoryVersion) labelsOf(keys []int) []int {
-	labels := make([]int, len(keys))
-	for i, key := range keys {
-		labels[i] = int(v.labels[key])
-	}
-	return labels
+	return seq.Map(keys, func(key int) int { return int(v.labels[key]) })
 }
 
 // sureRows returns the share of some rows that a first version is sure of, and the

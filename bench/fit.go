@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -40,10 +41,7 @@ func newFitCommand(s *settings) *cobra.Command {
 		Use:   "fit [LABELLED.csv...]",
 		Short: "Time the fit alone beside scikit-learn, on the standard workloads or on your files",
 		RunE: func(cmd *cobra.Command, files []string) error {
-			var workloads []workload
-			for _, path := range files {
-				workloads = append(workloads, fromFile(path))
-			}
+			workloads := seq.Map(files, fromFile)
 			if len(files) == 0 {
 				workloads = s.workloads()
 			}

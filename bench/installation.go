@@ -75,19 +75,24 @@ func (in *installation) load(ctx context.Context, name string, data spectral.Row
 			definitions += fmt.Sprintf(", x%d double precision", j+1)
 		}
 	}
-	if _, err := in.conn.Exec(ctx, "CREATE TABLE "+name+" (id bigint PRIMARY KEY"+definitions+")"); err != nil {
-		return err
-	}
-	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{name}, names, pgx.CopyFromSlice(rows, func(i int) ([]any, error) {
+	return in.create(ctx, name, definitions, names, rows, func(i int) []any {
 		cells := []any{i + 1}
 		if columns > maxPlainColumns {
-			return append(cells, data.Row(i, buf)), nil
+			return append(cells, data.Row(i, buf))
 		}
 		for _, v := range data.Row(i, buf) {
 			cells = append(cells, v)
 		}
-		return cells, nil
-	}))
+		return cells
+	})
+}
+
+// create fills a table whose columns, after its id, have the given definitions.
+func (in *installation) create(ctx context.Context, name, definitions string, columns []string, rows int, row func(i int) []any) error {
+	if _, err := in.conn.Exec(ctx, "CREATE TABLE "+name+" (id bigint PRIMARY KEY"+definitions+")"); err != nil {
+		return err
+	}
+	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{name}, columns, pgx.CopyFromSlice(rows, func(i int) ([]any, error) { return row(i), nil }))
 	if err != nil {
 		return err
 	}

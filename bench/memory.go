@@ -103,11 +103,8 @@ func (t *memoryTable) Schema() table.Schema                     { return t.schem
 func (t *memoryTable) CheckKey(context.Context, []string) error { return nil }
 
 func (t *memoryTable) project(names ...string) *table.Batch {
-	var places []int
-	for _, name := range names {
-		places = append(places, slices.Index(table.Names(t.schema.Columns), name))
-	}
-	return t.rows.Project(places)
+	all := table.Names(t.schema.Columns)
+	return t.rows.Project(seq.Map(names, func(name string) int { return slices.Index(all, name) }))
 }
 
 func (t *memoryTable) Scan(_ context.Context, scan jobs.Scan, yield func(*table.Batch) error) error {

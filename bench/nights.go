@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -84,10 +85,9 @@ func customers(orders [][]string, day time.Time) (keys []int, records [][]string
 		}
 	}
 	keys = slices.Sorted(maps.Keys(all))
-	for _, key := range keys {
-		records = append(records, []string{fmt.Sprint(all[key].recency), fmt.Sprint(all[key].orders), fmt.Sprintf("%.2f", all[key].spend)})
-	}
-	return keys, records
+	return keys, seq.Map(keys, func(key int) []string {
+		return []string{fmt.Sprint(all[key].recency), fmt.Sprint(all[key].orders), fmt.Sprintf("%.2f", all[key].spend)}
+	})
 }
 
 // movedShare is the share of a version's rows that have another id in the next.

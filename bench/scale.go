@@ -11,6 +11,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -103,10 +104,7 @@ func (in *installation) timeStream(ctx context.Context, data stream) (table.Row,
 	if err != nil {
 		return nil, err
 	}
-	truth := make([]int, data.rows)
-	for i := range truth {
-		truth[i] = data.blob(i)
-	}
+	truth := seq.Map(seq.UpTo[int](data.rows), data.blob)
 	short := func(x float64) string { return fmt.Sprintf("%.3g", x) }
 	return table.Row{
 		data.name, fmt.Sprintf("%d x %d", data.rows, data.columns),

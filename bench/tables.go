@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
@@ -89,18 +88,12 @@ func (in *installation) timeScript(ctx context.Context, runner, target, python s
 // timeTexts clusters a million texts of about twelve words into twenty topics.
 func (in *installation) timeTexts(ctx context.Context, results comparison, python string) error {
 	const rows, k = 1_000_000, 20
-	if _, err := in.conn.Exec(ctx, "CREATE TABLE texts (id bigint PRIMARY KEY, body text)"); err != nil {
-		return err
-	}
 	r, topics := rand.New(rand.NewPCG(1, 2)), make([]int, rows)
-	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{"texts"}, []string{"id", "body"}, pgx.CopyFromSlice(rows, func(i int) ([]any, error) {
+	err := in.create(ctx, "texts", ", body text", []string{"id", "body"}, rows, func(i int) []any {
 		topics[i] = 1 + r.IntN(k)
-		return []any{i + 1, datasets.Text(r, topics[i], 6+r.IntN(13))}, nil
-	}))
+		return []any{i + 1, datasets.Text(r, topics[i], 6+r.IntN(13))}
+	})
 	if err != nil {
-		return err
-	}
-	if _, err := in.conn.Exec(ctx, "VACUUM ANALYZE texts"); err != nil {
 		return err
 	}
 	timings := make([]timing, 1, 2)

@@ -86,9 +86,9 @@ func (c *clustering) fitGraph(ctx context.Context) (*totals, *preview, error) {
 
 // currentClusters looks all the nodes up in the current version.
 func (c *clustering) currentClusters(ctx context.Context, keys table.Blobs) ([]int, error) {
-	clusters, all := make([]int, 0, len(keys.Ends)), &table.Batch{Keys: keys}
+	clusters := make([]int, 0, len(keys.Ends))
 	for nodes := range slices.Chunk(seq.UpTo[int](len(keys.Ends)), nodesAtOnce) {
-		ids, err := c.Sink.CurrentLabels(ctx, all.Take(nodes).Keys)
+		ids, err := c.Sink.CurrentLabels(ctx, keys.Take(nodes))
 		if err != nil {
 			return nil, err
 		}
@@ -117,8 +117,8 @@ func (c *clustering) graphColumns() (columns []table.Column, err error) {
 	if columns != nil {
 		return columns, nil
 	}
-	return slices.DeleteFunc(slices.Clone(schema.Columns), func(column table.Column) bool {
-		return column.Name == table.RowNumber || slices.Contains(c.Options.Exclude, column.Name)
+	return seq.Filter(schema.Columns, func(column table.Column) bool {
+		return column.Name != table.RowNumber && !slices.Contains(c.Options.Exclude, column.Name)
 	}), nil
 }
 

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -18,10 +19,8 @@ func (c *clustering) identify(ctx context.Context, newPreview func() (*preview, 
 	if err != nil {
 		return err
 	}
-	rows := lineage.Rows{Sample: &profile.Sample{Weights: v.weights, Columns: v.columns}}
-	for _, label := range v.Labels {
-		rows.Cluster = append(rows.Cluster, int32(label))
-	}
+	labels := seq.Map(v.Labels, func(label int) int32 { return int32(label) })
+	rows := lineage.Rows{Sample: &profile.Sample{Weights: v.weights, Columns: v.columns, Cluster: labels}}
 	if rows.NeedsKeys(c.model.Features) {
 		if rows.Keys, err = c.Source.KeyTexts(ctx, v.key, v.batch.Keys); err != nil {
 			return err

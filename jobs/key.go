@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
@@ -106,14 +107,9 @@ func (k key) checkUnchanged(current *Version) error {
 		return nil
 	}
 	return spec.Refuse("the model's results are keyed by %s, and this source's key is %s", describeKey(current.Model.Key), describeKey(k.columns)).
-		Advise("views on the results would break, " +
-			"so give the same key, or use another model name")
+		Advise("views on the results would break, so give the same key, or use another model name")
 }
 
 func describeKey(columns []table.Column) string {
-	parts := make([]string, len(columns))
-	for i, c := range columns {
-		parts[i] = fmt.Sprintf("%q (%s)", c.Name, c.Type)
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(seq.Map(columns, func(c table.Column) string { return fmt.Sprintf("%q (%s)", c.Name, c.Type) }), ", ")
 }

@@ -98,10 +98,8 @@ func labelParts(ctx context.Context, sink Sink, label func(context.Context, Part
 // dimensions, and beyond those the cost grows with the width.
 func (l *labelling) secondsPerRow() float64 {
 	plan := l.model.Features
-	for _, c := range plan.Columns {
-		if c.Traits().Slow {
-			return 200e-6
-		}
+	if slices.ContainsFunc(plan.Columns, func(c encode.Column) bool { return c.Traits().Slow }) {
+		return 200e-6
 	}
 	return min(30e-6, 0.4e-6*float64(plan.Width()))
 }
@@ -166,11 +164,7 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *totals) (*Labe
 	}
 	unchanged := func(i int) bool { return b.Known != nil && b.Known[i].Found && b.Known[i].Hash == int64(hashes[i]) }
 	if sources := l.model.Features.Sources(); len(b.Columns) < len(sources) { // It lacks some of weight 0.
-		places := make([]int, len(sources))
-		for j, c := range sources {
-			places[j] = slices.Index(l.Scan.Columns, c.Name)
-		}
-		b = b.Project(places)
+		b = b.Project(seq.Map(sources, func(c table.Column) int { return slices.Index(l.Scan.Columns, c.Name) }))
 	}
 	err := encode.DecodeImages(ctx, l.model.Features.Sources(), b, func(i int) encode.Look {
 		if unchanged(i) && b.Known[i].Cluster != 0 {
@@ -261,12 +255,8 @@ func resultRows(m *saved.Model, keys table.Blobs, a spectral.Assignments, reason
 }
 
 func (l *Labels) take(rows []int) *Labels {
-	out := &Labels{
-		Cluster: seq.Pick(l.Cluster, rows), Confidence: seq.Pick(l.Confidence, rows), Outlier: seq.Pick(l.Outlier, rows),
-		Reason: seq.Pick(l.Reason, rows), Hash: seq.Pick(l.Hash, rows),
+	return &Labels{
+		Keys: l.Keys.Take(rows), Cluster: seq.Pick(l.Cluster, rows), Confidence: seq.Pick(l.Confidence, rows),
+		Outlier: seq.Pick(l.Outlier, rows), Reason: seq.Pick(l.Reason, rows), Hash: seq.Pick(l.Hash, rows),
 	}
-	for _, i := range rows {
-		out.Keys.Append(l.Keys.At(i))
-	}
-	return out
 }

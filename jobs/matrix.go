@@ -72,7 +72,7 @@ func (c *clustering) readMatrix(ctx context.Context, columns []table.Column) (*g
 // matrixKey takes a lone text column for the nodes' names, unless the source has a key.
 func (c *clustering) matrixKey(ctx context.Context, columns []table.Column) (key, error) {
 	schema := c.Source.Schema()
-	texts := slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.Kind != table.Text })
+	texts := seq.Filter(columns, func(c table.Column) bool { return c.Kind == table.Text })
 	if len(c.Options.Key) == 0 && c.Current == nil && len(schema.PrimaryKey) == 0 && len(texts) == 1 {
 		return checkedKey(ctx, c.Source, []string{texts[0].Name})
 	}
@@ -105,9 +105,7 @@ func (c *clustering) scanMatrix(ctx context.Context, columns []table.Column, k k
 	var refs []table.Ref
 	var size int64
 	err := c.Source.Scan(ctx, scan, func(b *table.Batch) error {
-		for i := range b.Rows {
-			refs = append(refs, table.Ref{Batch: b, Row: i})
-		}
+		refs = append(refs, b.Refs(seq.UpTo[int](b.Rows))...)
 		if len(refs) > maxMatrix {
 			return spec.Refuse("a matrix can have at most %d rows, and the source has more", maxMatrix).
 				Advise("if it is one, give its largest similarities as a list of edges")
@@ -228,10 +226,7 @@ func (m *matrix) cell(i, j int) (x float64, null bool) {
 // columnNodes returns the node of each column: the row of the same name if all
 // have one, and otherwise the row in the same place.
 func (m *matrix) columnNodes(names []string) []int {
-	nodes := make([]int, len(m.cells))
-	for j, cell := range m.cells {
-		nodes[j] = slices.Index(names, cell.Name)
-	}
+	nodes := seq.Map(m.cells, func(cell table.Column) int { return slices.Index(names, cell.Name) })
 	if len(nodes) == len(names) && !slices.Contains(nodes, -1) && !m.key.positional() {
 		return nodes
 	}

@@ -45,10 +45,7 @@ func (c *clustering) preview(ctx context.Context, p *prepared, result *spectral.
 	plan := c.model.Features
 	limit := min(previewRows, max(previewFewest, previewValues/max(1, plan.Width())))
 	chosen, weights := weighPreview(result, p.Copies, p.Total, choosePreview(result.Assignments, limit, make([]int, result.K)), limit)
-	refs := make([]table.Ref, len(chosen))
-	for i, row := range chosen {
-		refs[i] = table.Ref{Batch: p.Batch, Row: row}
-	}
+	refs := p.Batch.Refs(chosen)
 	v := newPreview(result, chosen)
 	v.key, v.copies, v.weights = c.key.names(), seq.Pick(p.Copies, chosen), weights
 
@@ -144,9 +141,7 @@ func newPreview(result *spectral.Result, chosen []int) *preview {
 	}
 	for at, row := range result.Embedded {
 		if row >= 0 && row < len(places) && places[row] > 0 && result.Embedding != nil {
-			for _, x := range mat.Row(nil, at, result.Embedding) {
-				v.embedding[places[row]-1] = append(v.embedding[places[row]-1], float32(x))
-			}
+			v.embedding[places[row]-1] = seq.Map(mat.Row(nil, at, result.Embedding), func(x float64) float32 { return float32(x) })
 		}
 	}
 	return v

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/allowance"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -75,10 +76,7 @@ func (r *reading) read(ctx context.Context, source Source, key []string, progres
 		return encode.Sample{}, errNoRows
 	}
 	slots, copies := r.picker.Picked()
-	refs := make([]table.Ref, len(slots))
-	for i, slot := range slots {
-		refs[i] = r.slots[slot]
-	}
+	refs := seq.Pick(r.slots, slots)
 	r.slots, r.picker = nil, nil
 	batch := table.Gather(refs)
 	if r.kept == nil && batch.Size() > keepBytes/8 {
@@ -112,10 +110,7 @@ func (r *reading) add(b *table.Batch, hashes []uint64) {
 	} else {
 		r.kept = nil
 		if len(rows) < b.Rows {
-			b = b.Take(rows)
-			for i := range rows {
-				rows[i] = i
-			}
+			b, rows = b.Take(rows), seq.UpTo[int](len(rows))
 		}
 	}
 	for i, slot := range slots {
@@ -141,11 +136,7 @@ func (r *reading) compact() {
 		if len(slots) == b.Rows {
 			continue
 		}
-		refs := make([]table.Ref, len(slots))
-		for i, slot := range slots {
-			refs[i] = r.slots[slot]
-		}
-		smaller := table.Gather(refs)
+		smaller := table.Gather(seq.Pick(r.slots, slots))
 		for i, slot := range slots {
 			r.slots[slot] = table.Ref{Batch: smaller, Row: i}
 		}

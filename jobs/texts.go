@@ -46,10 +46,7 @@ func (c *clustering) gatherTexts(ctx context.Context, p *prepared, result *spect
 	if all != nil || !embedded {
 		return all, nil
 	}
-	texts := &profile.Texts{Alone: len(plan.Columns) == 1, Labels: labels}
-	for _, row := range rows {
-		texts.Keys.Append(p.Batch.Keys.At(row))
-	}
+	texts := &profile.Texts{Alone: len(plan.Columns) == 1, Labels: labels, Keys: p.Batch.Keys.Take(rows)}
 	if err := c.readCaptions(ctx, texts); err != nil || texts.Texts == nil {
 		return nil, err
 	}

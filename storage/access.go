@@ -15,14 +15,12 @@ const (
 
 // Grant gives a role a right.
 func (s Rights) Grant(ctx context.Context, role string, right Right) error {
-	_, err := s.pool.Exec(ctx, `SELECT fiedler.grant($1, $2)`, role, right)
-	return explain(err)
+	return s.exec(ctx, `SELECT fiedler.grant($1, $2)`, role, right)
 }
 
 // Revoke takes a right from a role.
 func (s Rights) Revoke(ctx context.Context, role string, right Right) error {
-	_, err := s.pool.Exec(ctx, `SELECT fiedler.revoke($1, $2)`, role, right)
-	return explain(err)
+	return s.exec(ctx, `SELECT fiedler.revoke($1, $2)`, role, right)
 }
 
 // RightsRecord lists the rights of one role.

@@ -39,12 +39,10 @@ func (s Alerts) Take(ctx context.Context, lease time.Duration) (*Alert, error) {
 
 // Delivered forgets an alert.
 func (s Alerts) Delivered(ctx context.Context, a *Alert) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM fiedler_private.alert WHERE job_id = $1`, a.Job)
-	return explain(err)
+	return s.exec(ctx, `DELETE FROM fiedler_private.alert WHERE job_id = $1`, a.Job)
 }
 
 // Postpone makes an alert due again after a delay.
 func (s Alerts) Postpone(ctx context.Context, a *Alert, delay time.Duration) error {
-	_, err := s.pool.Exec(ctx, `UPDATE fiedler_private.alert SET due_at = now() + $2::interval WHERE job_id = $1`, a.Job, delay)
-	return explain(err)
+	return s.exec(ctx, `UPDATE fiedler_private.alert SET due_at = now() + $2::interval WHERE job_id = $1`, a.Job, delay)
 }

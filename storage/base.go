@@ -45,8 +45,7 @@ type storedResult struct {
 // the current version from retention while the job runs.
 func (s *Session) loadBase(ctx context.Context) error {
 	a, b := s.attempt, &s.base
-	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_attempt($1, $2)`, a.Job, a.claim).Scan(&b.current, &b.result)
-	return explain(err)
+	return explain(s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_attempt($1, $2)`, a.Job, a.claim).Scan(&b.current, &b.result))
 }
 
 func (s *Session) loadVersion(ctx context.Context) (*jobs.Version, error) {

@@ -26,7 +26,7 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 		return nil, err
 	}
 	n := len(arrays)
-	wanted := fmt.Sprintf(`ROWS FROM (%s) WITH ORDINALITY b (%s, place)`, keyList(n, "unnest($%d)", ", "), keyList(n, "k%d", ", "))
+	wanted := fmt.Sprintf(`ROWS FROM (%s) WITH ORDINALITY b (%s, place)`, keyList(n, "unnest($%d)"), keyList(n, "k%d"))
 	labels, match := labelTable(stored.Labels).Sanitize(), fmt.Sprintf(`run = %d AND %s`, stored.Run, stored.SameKey)
 	sql := fmt.Sprintf(`SELECT coalesce((SELECT cluster FROM %s a WHERE %s), 0) FROM %s ORDER BY place`, labels, match, wanted)
 	if strings.Contains(stored.SameKey, "ARRAY") { // No index serves that, so one join is quicker than a search for each key.
@@ -38,8 +38,8 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 		return nil, err
 	}
 	defer tx.Rollback(ctx)
-	const binaryFormat = 1
-	rows := tx.Conn().PgConn().ExecParams(ctx, sql, arrays, arrayTypes, []int16{binaryFormat}, []int16{binaryFormat})
+	format := []int16{pgx.BinaryFormatCode}
+	rows := tx.Conn().PgConn().ExecParams(ctx, sql, arrays, arrayTypes, format, format)
 	clusters := make([]int32, 0, len(keys.Ends))
 	for rows.NextRow() {
 		clusters = append(clusters, int32(binary.BigEndian.Uint32(rows.Values()[0])))
@@ -55,11 +55,7 @@ func (s *Session) CurrentLabels(ctx context.Context, keys table.Blobs) ([]int32,
 // keyArrays encodes each column of the keys as a binary array, and gives the arrays' types.
 func keyArrays(stored *storedResult, keys table.Blobs) (arrays [][]byte, types []uint32, err error) {
 	for _, t := range stored.KeyTypes {
-		var header []byte
-		for _, word := range []uint32{1, 0, t.Element, uint32(len(keys.Ends)), 1} { // Dimensions, flags, type, length and lower bound.
-			header = binary.BigEndian.AppendUint32(header, word)
-		}
-		arrays, types = append(arrays, header), append(types, t.Array)
+		arrays, types = append(arrays, source.ArrayHeader(t.Element, len(keys.Ends))), append(types, t.Array)
 	}
 	for i := range keys.Ends {
 		fields := source.KeyFields(keys.At(i))
@@ -67,7 +63,7 @@ func keyArrays(stored *storedResult, keys table.Blobs) (arrays [][]byte, types [
 			return nil, nil, errors.New("the keys do not have the columns of the current version's")
 		}
 		for j, field := range fields {
-			arrays[j] = append(binary.BigEndian.AppendUint32(arrays[j], uint32(len(field))), field...)
+			arrays[j] = source.AppendField(arrays[j], field)
 		}
 	}
 	return arrays, types, nil

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // Console receives what a user's own SQL produces.
@@ -108,11 +110,9 @@ func relay(ctx context.Context, pg *pgconn.PgConn, types *pgtype.Map, console Co
 		message, err := pg.ReceiveMessage(ctx)
 		switch message := message.(type) {
 		case *pgproto3.RowDescription:
-			columns := make([]SQLColumn, len(message.Fields))
-			for i, field := range message.Fields {
-				columns[i] = SQLColumn{Name: string(field.Name), oid: field.DataTypeOID, types: types}
-			}
-			err = console.Columns(columns)
+			err = console.Columns(seq.Map(message.Fields, func(field pgproto3.FieldDescription) SQLColumn {
+				return SQLColumn{Name: string(field.Name), oid: field.DataTypeOID, types: types}
+			}))
 		case *pgproto3.DataRow:
 			err = console.Row(message.Values)
 		case *pgproto3.CommandComplete:

@@ -17,8 +17,6 @@ import (
 const (
 	maxReason     = 400 // Characters, as in a label table.
 	batchesQueued = 4   // Between the job and COPY.
-
-	labelsHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 )
 
 // labelStream takes batches of labels at one end, and gives binary COPY data at the other.
@@ -34,12 +32,12 @@ type labelStream struct {
 
 // copyLabels starts a COPY, so that storing overlaps with computing.
 func copyLabels(ctx context.Context, tx pgx.Tx, r run) *labelStream {
-	w := &labelStream{run: r, batches: make(chan *jobs.Labels, batchesQueued), unread: []byte(labelsHeader)}
+	w := &labelStream{run: r, batches: make(chan *jobs.Labels, batchesQueued), unread: []byte(copySignature)}
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	w.copying.Go(func() {
 		_, err := tx.Conn().PgConn().CopyFrom(w.ctx, w, fmt.Sprintf(
 			`COPY %s (run, %s, cluster, confidence, outlier, reason, hash) FROM STDIN (FORMAT binary)`,
-			labelTable(r.labels).Sanitize(), keyList(r.keyColumns, "k%d", ", ")))
+			labelTable(r.labels).Sanitize(), keyList(r.keyColumns, "k%d")))
 		if err != nil {
 			w.stop(explainLabels(fmt.Errorf("write the labels: %w", err)))
 		}

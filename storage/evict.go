@@ -32,12 +32,11 @@ const marks = `(
 // role may. An attempt claimed since the statement began has a later claim, so is spared.
 func (s Queues) evictEndedAttempts(ctx context.Context) error {
 	// All are told before any is waited for: a worker that is alive would meanwhile put its others to new use.
-	_, err := s.pool.Exec(ctx, `
+	return s.exec(ctx, `
 		SELECT pg_catalog.pg_terminate_backend(pid, 1000) FROM pg_catalog.unnest((
 			SELECT array_agg(pid) FILTER (WHERE pg_catalog.pg_terminate_backend(pid)) FROM `+marks+` JOIN fiedler_private.job j USING (id)
 			WHERE class BETWEEN $1::integer AND $1 + (j.claim & 65535) - (j.state = 'running')::integer
 				AND pg_catalog.pg_has_role(usesysid, 'USAGE'))) pid`, attemptMarks)
-	return explain(err)
 }
 
 // evictLapsedParts ends the sessions that write a run's parts with no lease.

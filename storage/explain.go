@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/model"
@@ -59,10 +60,9 @@ func (s Models) Explain(ctx context.Context, name string, version int, source, k
 // record reads a model's columns in one row. concat spells them by their types' output functions: a cast could be a user's.
 func (s Models) record(ctx context.Context, relation string, m *jobs.Model, key string) (model.Record, error) {
 	columns, keys := m.Features.Sources(), aliased("s", table.Names(m.Key))
-	cells := make([]string, len(columns))
-	for i, c := range columns {
-		cells[i] = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN concat(%[1]s) END", c.Expression())
-	}
+	cells := seq.Map(columns, func(c table.Column) string {
+		return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN concat(%[1]s) END", c.Expression())
+	})
 	match := keys[0] // By itself, so that an index serves.
 	if len(keys) > 1 {
 		match = "concat((" + strings.Join(keys, ", ") + "))"

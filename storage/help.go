@@ -73,8 +73,8 @@ func (h *Help) Open(ctx context.Context) (need jobs.Need, err error) {
 // Begin returns what [jobs.LabelPart] works on.
 func (h *Help) Begin(ctx context.Context) (task []byte, _ jobs.Part, err error) {
 	p := h.part
-	if err := p.pool.QueryRow(ctx, `SELECT payload FROM fiedler_private.task WHERE run = $1`, p.run.id).Scan(&task); err != nil {
-		return nil, nil, explain(err)
+	if task, err = queryValue[[]byte](ctx, p.pool, `SELECT payload FROM fiedler_private.task WHERE run = $1`, p.run.id); err != nil {
+		return nil, nil, err
 	}
 	return task, p, p.begin(ctx)
 }

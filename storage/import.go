@@ -16,6 +16,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/internal/pool"
@@ -124,10 +125,7 @@ func (s Sources) ImportQuery(ctx context.Context, query string) (string, error) 
 				names[i] = field.Name
 			}
 		}
-		names = ColumnNames(names)
-		for i, name := range names {
-			names[i] = pgx.Identifier{name}.Sanitize()
-		}
+		names = seq.Map(ColumnNames(names), func(name string) string { return pgx.Identifier{name}.Sanitize() })
 		sql := fmt.Sprintf("CREATE TABLE %s (%s, %s) AS SELECT pg_catalog.row_number() OVER (), * FROM (\n%s\n) q",
 			relation, table.RowNumber, strings.Join(names, ", "), query)
 		_, err = conn.ExecParams(ctx, sql, nil, nil, nil, nil).Close()

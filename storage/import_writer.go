@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/fiedlerdb/fiedler/storage/internal/source"
 )
 
 // ImportType is the type of an imported column, as Postgres names it.
@@ -156,7 +158,7 @@ func (w *RowWriter) EndRow() error {
 		return fmt.Errorf("row %d has %d values for %d columns", w.rows, w.column, len(w.columns))
 	}
 	if len(w.pack) > 0 {
-		w.data = append(binary.BigEndian.AppendUint32(w.data, uint32(len(w.pack))), w.pack...)
+		w.data = source.AppendField(w.data, w.pack)
 	}
 	w.column, w.pack = 0, w.pack[:0]
 	if len(w.data) < copyBuffer {

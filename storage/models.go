@@ -79,9 +79,8 @@ func (s *SavedModel) decode(data []byte) error {
 
 // Promote makes a version current, and returns the jobs that it has queued to
 // bring the model's classified sources along.
-func (s Models) Promote(ctx context.Context, name string, version int) ([]int64, error) {
-	var followers []int64
-	err := s.pool.QueryRow(ctx, `SELECT fiedler.promote($1, $2)`, name, version).Scan(&followers)
+func (s Models) Promote(ctx context.Context, name string, version int) (followers []int64, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT fiedler.promote($1, $2)`, name, version).Scan(&followers)
 	return followers, s.explainModel(ctx, name, err)
 }
 

@@ -30,6 +30,12 @@ func longStatement(sql string, args ...any) *pgx.Batch {
 	return batch
 }
 
+// exec runs a statement that gives nothing.
+func (db *database) exec(ctx context.Context, sql string, args ...any) error {
+	_, err := db.pool.Exec(ctx, sql, args...)
+	return explain(err)
+}
+
 // queryValue reads one row of one column.
 func queryValue[T any](ctx context.Context, db connection, sql string, args ...any) (value T, err error) {
 	err = db.QueryRow(ctx, sql, args...).Scan(&value)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage/internal/pool"
@@ -83,11 +84,7 @@ func (r *ResultReader) Columns(ctx context.Context, relation string) ([]ImportCo
 }
 
 func columnNames(columns []ImportColumn) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
+	return seq.Map(columns, func(c ImportColumn) string { return c.Name })
 }
 
 // ByKey yields the rows in key order, with the key as their cells. A row is valid until yield returns.
@@ -130,11 +127,7 @@ func (r *ResultReader) each(ctx context.Context, cells []string, from string, yi
 }
 
 func aliased(alias string, columns []string) []string {
-	quoted := make([]string, len(columns))
-	for i, column := range columns {
-		quoted[i] = alias + "." + pgx.Identifier{column}.Sanitize()
-	}
-	return quoted
+	return seq.Map(columns, func(column string) string { return alias + "." + pgx.Identifier{column}.Sanitize() })
 }
 
 // Relation is how SQL names a result's view, quoted only where it must be.

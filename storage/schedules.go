@@ -42,20 +42,15 @@ type Schedule struct {
 	LastSuccessAt *time.Time `json:"last_success_at"`
 }
 
-// Add adds a schedule and returns the time of its first run. Adding the
-// same one again changes nothing; another of that name is refused.
-func (s Schedules) Add(ctx context.Context, add ScheduleSpec) (time.Time, error) {
-	var next *time.Time // Nil if it was there already, paused.
-	err := s.pool.QueryRow(ctx, `
+// Add adds a schedule. Adding the same one again changes nothing; another of that name is refused.
+func (s Schedules) Add(ctx context.Context, add ScheduleSpec) error {
+	_, err := s.pool.Exec(ctx, `
 		SELECT fiedler.schedule($1, $2, $3, nullif($4, ''), $5, $6::jsonb, nullif($7, ''), nullif($8, ''), nullif($9::interval, '0'))`,
-		add.Name, add.Cron, string(add.Kind), add.Model, add.Source, add.Options, add.TimeZone, add.Queue, add.Timeout).Scan(&next)
+		add.Name, add.Cron, string(add.Kind), add.Model, add.Source, add.Options, add.TimeZone, add.Queue, add.Timeout)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == codeBadArgument {
-		return time.Time{}, kindError{explain(err), ErrBadSchedule}
+		return kindError{explain(err), ErrBadSchedule}
 	}
-	if err != nil || next == nil {
-		return time.Time{}, explain(err)
-	}
-	return *next, nil
+	return explain(err)
 }
 
 // List lists, by name, the schedules that the connection's role may see.
@@ -86,9 +81,8 @@ func (s Schedules) Remove(ctx context.Context, name string) error {
 
 // Run runs a schedule now and returns the job, which is that of its
 // last run if that is still queued. It is refused while one is running.
-func (s Schedules) Run(ctx context.Context, name string) (int64, error) {
-	var job int64
-	err := s.pool.QueryRow(ctx, `SELECT fiedler.run_schedule($1)`, name).Scan(&job)
+func (s Schedules) Run(ctx context.Context, name string) (job int64, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT fiedler.run_schedule($1)`, name).Scan(&job)
 	return job, s.explainSchedule(ctx, name, err)
 }
 

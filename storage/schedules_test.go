@@ -70,7 +70,7 @@ func nightlySpec(expression, zone string) storage.ScheduleSpec {
 // add adds the schedule "nightly" as if at a time, which is in UTC like all the others.
 func (r *scheduleRig) add(expression, zone, at string) {
 	r.Helper()
-	_, err := r.store.Schedules.Add(r.Context(), nightlySpec(expression, zone))
+	err := r.store.Schedules.Add(r.Context(), nightlySpec(expression, zone))
 	r.must(err)
 	r.exec(`UPDATE fiedler_private.schedule SET next_run_at = fiedler.next_tick(cron, time_zone, $1)`, r.time(at))
 }
@@ -171,7 +171,7 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 		"60 * * * *": "minute", "*/0 * * * *": "minute", "1,,2 * * * *": "minute", "99999999999 * * * *": "minute", "0 5-2 * * *": "hour",
 		"0 0 0 * *": "day of month", "0 0 L * *": "day of month", "0 0 * foo *": "month", "0 0 * * 8": "day of week", "0 0 30 2 *": "never ticks",
 	} {
-		_, err := r.store.Schedules.Add(t.Context(), nightlySpec(expression, ""))
+		err := r.store.Schedules.Add(t.Context(), nightlySpec(expression, ""))
 		r.refused(err, want)
 		if !errors.Is(err, storage.ErrBadSchedule) {
 			t.Errorf("%q: got %v, want ErrBadSchedule", expression, err)
@@ -185,13 +185,13 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 	} {
 		spec := nightlySpec("@daily", "")
 		change(&spec)
-		_, err := r.store.Schedules.Add(t.Context(), spec)
+		err := r.store.Schedules.Add(t.Context(), spec)
 		r.refused(err, want)
 	}
 
 	r.add("@daily", "", "2027-01-01 12:00")
 	r.add("@daily", "", "2027-01-01 12:00")
-	_, err := r.store.Schedules.Add(t.Context(), nightlySpec("@hourly", ""))
+	err := r.store.Schedules.Add(t.Context(), nightlySpec("@hourly", ""))
 	r.refused(err, "other settings")
 	r.refused(r.store.Schedules.Pause(t.Context(), "nighty"), `did you mean "nightly"`)
 	var made int

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 )
@@ -24,12 +25,8 @@ func labelTable(labels int32) pgx.Identifier {
 }
 
 // keyList spells a format once for each of n key columns, with its number as the argument.
-func keyList(n int, format, separator string) string {
-	items := make([]string, n)
-	for i := range items {
-		items[i] = fmt.Sprintf(format, i+1)
-	}
-	return strings.Join(items, separator)
+func keyList(n int, format string) string {
+	return strings.Join(seq.Map(seq.UpTo[int](n), func(i int) string { return fmt.Sprintf(format, i+1) }), ", ")
 }
 
 // Begin implements [jobs.Sink].
@@ -39,11 +36,8 @@ func (s *Session) Begin(ctx context.Context, key []table.Column, incremental boo
 	if incremental {
 		s.source.SetKnown(labelTable(s.base.result.Labels), s.base.result.Run)
 	}
-	s.key = make([]string, len(key))
-	types := make([]string, len(key))
-	for i, c := range key {
-		s.key[i], types[i] = c.Name, c.Type
-	}
+	s.key = table.Names(key)
+	types := seq.Map(key, func(c table.Column) string { return c.Type })
 	r := &run{keyColumns: len(key)}
 	err := s.pool.QueryRow(ctx, `SELECT * FROM fiedler_private.begin_run($1, $2, $3, $4, $5)`,
 		s.attempt.Job, s.attempt.claim, s.attempt.result, s.key, types).Scan(&r.id, &r.labels)
@@ -107,12 +101,8 @@ func (s *Session) forgetGone(ctx context.Context) error {
 	}
 	defer p.Close()
 	const rowsAtOnce = 1 << 14
-	for lo := 0; lo < len(gone.Ends); lo += rowsAtOnce {
-		n := min(rowsAtOnce, len(gone.Ends)-lo)
-		batch := &jobs.Labels{Cluster: slices.Repeat([]int32{forgotten}, n)}
-		for i := range n {
-			batch.Keys.Append(gone.At(lo + i))
-		}
+	for rows := range slices.Chunk(seq.UpTo[int](len(gone.Ends)), rowsAtOnce) {
+		batch := &jobs.Labels{Keys: gone.Take(rows), Cluster: slices.Repeat([]int32{forgotten}, len(rows))}
 		if err := p.Write(ctx, batch); err != nil {
 			return err
 		}

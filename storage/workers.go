@@ -30,7 +30,7 @@ type Worker struct {
 
 // Report records that a worker is alive, and forgets those long dead.
 func (s Workers) Report(ctx context.Context, w Worker) error {
-	_, err := s.pool.Exec(ctx, `
+	return s.exec(ctx, `
 		WITH dead AS (
 			DELETE FROM fiedler_private.worker WHERE id IN (
 				SELECT id FROM fiedler_private.worker WHERE seen_at < now() - interval '1 hour' AND id <> $1 FOR UPDATE SKIP LOCKED))
@@ -38,13 +38,11 @@ func (s Workers) Report(ctx context.Context, w Worker) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state, seen_at = now()`,
 		w.ID, w.Host, w.PID, w.Version, w.Queues, w.Concurrency, w.Memory, string(w.State), w.StartedAt)
-	return explain(err)
 }
 
 // Remove records that a worker has stopped.
 func (s Workers) Remove(ctx context.Context, id string) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
-	return explain(err)
+	return s.exec(ctx, `DELETE FROM fiedler_private.worker WHERE id = $1`, id)
 }
 
 // List lists the workers that are alive.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/localpg"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -108,10 +109,6 @@ func printList[T any](a *app, list []T, none string, columns []terminal.Column, 
 		a.log.Line("%s", none)
 		return nil
 	}
-	rows := make([][]string, len(list))
-	for i, record := range list {
-		rows[i] = row(record)
-	}
-	a.out.Table(columns, rows)
+	a.out.Table(columns, seq.Map(list, row))
 	return nil
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/images"
+	"github.com/fiedlerdb/fiedler/internal/feature"
 	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -96,9 +98,7 @@ func (c *classifyCommand) expectColumns(ctx context.Context, name string) (*jobs
 	if plan := m.Features; plan != nil {
 		c.source.reading.Expect, c.source.reading.Distance = plan.Sources(), plan.Distance
 	}
-	for _, column := range m.Columns {
-		c.source.reading.Fitted = append(c.source.reading.Fitted, column.Name)
-	}
+	c.source.reading.Fitted = seq.Map(m.Columns, func(column feature.Choice) string { return column.Name })
 	return m, nil
 }
 

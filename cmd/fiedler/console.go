@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/files"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -43,11 +44,7 @@ func (c *console) Columns(columns []storage.SQLColumn) (err error) {
 	case c.app.json:
 		err = c.WriteByte('[')
 	case c.csv != nil:
-		names := make([]string, len(columns))
-		for i, column := range columns {
-			names[i] = column.Name
-		}
-		err = c.csv.Cells(names)
+		err = c.csv.Cells(seq.Map(columns, func(column storage.SQLColumn) string { return column.Name }))
 	case c.printed:
 		c.app.out.Blank()
 	}
@@ -59,10 +56,7 @@ func (c *console) Row(cells [][]byte) error {
 	if c.rows++; c.app.json {
 		return c.writeObject(cells)
 	}
-	row := make([]string, len(cells))
-	for i, cell := range cells {
-		row[i] = string(cell)
-	}
+	row := seq.Map(cells, func(cell []byte) string { return string(cell) })
 	if c.csv != nil {
 		return c.csv.Cells(row)
 	}
@@ -94,10 +88,9 @@ func (c *console) writeObject(cells [][]byte) error {
 }
 
 func (c *console) printPage() {
-	columns := make([]terminal.Column, len(c.columns))
-	for i, column := range c.columns {
-		columns[i] = terminal.Column{Title: column.Name, Right: column.IsNumber()}
-	}
+	columns := seq.Map(c.columns, func(column storage.SQLColumn) terminal.Column {
+		return terminal.Column{Title: column.Name, Right: column.IsNumber()}
+	})
 	c.app.out.Table(columns, c.page)
 	c.page = nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/storage"
 )
@@ -56,10 +57,9 @@ func (a *app) printExplanation(saved *storage.SavedModel, key string, e *model.E
 	}
 	a.out.Blank()
 	a.out.Facts(facts)
-	var rows [][]string
-	for _, c := range e.Columns {
-		rows = append(rows, []string{c.Column, terminal.Percent(c.Share), terminal.Bar(c.Share, 1, barWidth), c.Value, c.InCluster, c.InRunnerUp})
-	}
+	rows := seq.Map(e.Columns, func(c model.Factor) []string {
+		return []string{c.Column, terminal.Percent(c.Share), terminal.Bar(c.Share, 1, barWidth), c.Value, c.InCluster, c.InRunnerUp}
+	})
 	printSection(a.out, "What decides between the two", []terminal.Column{
 		{Title: "column"}, shareColumn, barColumn, {Title: "this row", Sparse: true},
 		{Title: fmt.Sprint("usual in ", e.Cluster), Sparse: true}, {Title: fmt.Sprint("usual in ", e.RunnerUp), Sparse: true},

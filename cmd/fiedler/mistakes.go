@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/suggest"
 )
 
@@ -46,12 +47,7 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var names []string
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			names = append(names, sub.Name())
-		}
-	}
+	names := seq.Map(seq.Filter(cmd.Commands(), (*cobra.Command).IsAvailableCommand), (*cobra.Command).Name)
 	hint := suggest.Hint(args[0], names)
 	if hint == "" && slices.Contains(names, "show") {
 		hint = fmt.Sprintf(" (did you mean `%s show %s`?)", cmd.CommandPath(), terminal.ShellWord(args[0]))
@@ -90,11 +86,7 @@ func checkFileExists(path, advice string) error {
 	}
 	folder, name := filepath.Split(path)
 	entries, _ := os.ReadDir(filepath.Dir(path)) // The message is of use without a hint.
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	if nearest := suggest.Nearest(name, names); nearest != "" {
+	if nearest := suggest.Nearest(name, seq.Map(entries, fs.DirEntry.Name)); nearest != "" {
 		advice = fmt.Sprintf(" (did you mean %q?)", folder+nearest)
 	}
 	return fmt.Errorf("cannot open %s: no such file%s", path, advice)

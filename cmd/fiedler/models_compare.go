@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
@@ -49,12 +48,7 @@ as "1 month ago". TO is the current version unless given.`,
 }
 
 func (a *app) printMoves(moves []client.Move) error {
-	cluster := func(id int) string {
-		if id == 0 {
-			return "none"
-		}
-		return fmt.Sprint(id)
-	}
+	cluster := func(id int) string { return idOr(id, "none") }
 	return printList(a, moves, "Neither version has a row.", []terminal.Column{{Title: "from"}, {Title: "to"}, rowsColumn},
 		func(m client.Move) []string { return []string{cluster(m.From), cluster(m.To), humanize.Comma(m.Rows)} })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -68,10 +69,9 @@ func (a *app) printThresholds(set spec.Thresholds) error {
 	if a.json {
 		return a.out.JSON(set)
 	}
-	var rows [][]string
-	for _, t := range thresholds(&set) {
-		rows = append(rows, []string{t.flag(), fmt.Sprint(*t.value), strings.ToLower(strings.ReplaceAll(t.purpose, "`", ""))})
-	}
+	rows := seq.Map(thresholds(&set), func(t threshold) []string {
+		return []string{t.flag(), fmt.Sprint(*t.value), strings.ToLower(strings.ReplaceAll(t.purpose, "`", ""))}
+	})
 	a.out.Table([]terminal.Column{{Title: "threshold"}, {Title: "value", Right: true}, {}}, rows)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/spectral"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -92,11 +93,7 @@ func versionStatus(v storage.VersionRecord) string {
 }
 
 func inOneLine(facts terminal.Facts) string {
-	var parts []string
-	for _, fact := range facts {
-		parts = append(parts, strings.Join(fact, " "))
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(seq.Map(facts, func(fact []string) string { return strings.Join(fact, " ") }), ", ")
 }
 
 func printContrasts(out *terminal.Printer, clusters []jobs.ClusterInfo) {
@@ -123,10 +120,7 @@ func printTypical(out *terminal.Printer, clusters []jobs.ClusterInfo) {
 	var rows [][]string
 	for _, c := range clusters {
 		for _, typical := range c.Profile.Typical[:min(len(c.Profile.Typical), 2)] {
-			var values []string
-			for _, column := range leadingColumns(c.Profile.Traits, typical.Values) {
-				values = append(values, column+" "+typical.Values[column])
-			}
+			values := seq.Map(leadingColumns(c.Profile.Traits, typical.Values), func(column string) string { return column + " " + typical.Values[column] })
 			rows = append(rows, []string{fmt.Sprint(c.ID), typical.Key, strings.Join(values, ", ")})
 		}
 	}
@@ -182,17 +176,11 @@ func printMoves(out *terminal.Printer, history *jobs.History) {
 	if history == nil {
 		return
 	}
-	name := func(id int32, none string) string {
-		if id == 0 {
-			return none
-		}
-		return fmt.Sprint(id)
-	}
 	moves := slices.SortedStableFunc(slices.Values(history.Moves), func(a, b jobs.Move) int { return cmp.Compare(b.Rows, a.Rows) })
 	var rows [][]string
 	for _, move := range moves {
 		if move.From != move.To && len(rows) < 20 {
-			rows = append(rows, []string{name(move.From, "new"), name(move.To, "gone"), humanize.Comma(move.Rows)})
+			rows = append(rows, []string{idOr(move.From, "new"), idOr(move.To, "gone"), humanize.Comma(move.Rows)})
 		}
 	}
 	title := "Rows that moved since the version before"
@@ -202,14 +190,21 @@ func printMoves(out *terminal.Printer, history *jobs.History) {
 	printSection(out, title, []terminal.Column{{Title: "from", Right: true}, {Title: "to", Right: true}, rowsColumn}, rows)
 }
 
+// idOr spells a cluster's id, or none for 0.
+func idOr[ID int | int32](id ID, none string) string {
+	if id == 0 {
+		return none
+	}
+	return fmt.Sprint(id)
+}
+
 func printVersions(out *terminal.Printer, record storage.ModelRecord) {
-	var versions, classified [][]string
-	for _, v := range record.Versions {
-		versions = append(versions, []string{fmt.Sprint(v.Version), fmt.Sprint(v.K), humanize.Comma(v.Rows), terminal.Time(v.CreatedAt), versionStatus(v)})
-	}
+	versions := seq.Map(record.Versions, func(v storage.VersionRecord) []string {
+		return []string{fmt.Sprint(v.Version), fmt.Sprint(v.K), humanize.Comma(v.Rows), terminal.Time(v.CreatedAt), versionStatus(v)}
+	})
 	printSection(out, "Versions", []terminal.Column{versionColumn, kColumn, rowsColumn, {Title: "fitted"}, {}}, versions)
-	for _, c := range record.Classifications {
-		classified = append(classified, []string{c.Result, fmt.Sprint(c.Version), humanize.Comma(c.Rows), terminal.Time(c.UpdatedAt), c.Source})
-	}
+	classified := seq.Map(record.Classifications, func(c storage.ClassificationRecord) []string {
+		return []string{c.Result, fmt.Sprint(c.Version), humanize.Comma(c.Rows), terminal.Time(c.UpdatedAt), c.Source}
+	})
 	printSection(out, "Classified sources", []terminal.Column{{Title: "result"}, versionColumn, rowsColumn, {Title: "updated"}, {Title: "source"}}, classified)
 }

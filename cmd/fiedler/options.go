@@ -31,25 +31,22 @@ func (p positive[T]) Set(text string) error {
 	return nil
 }
 
-// clusterCount holds the flags that say how many clusters to find.
-type clusterCount struct{ k, minK, maxK int }
-
-func (c *clusterCount) add(cmd *cobra.Command) {
-	cmd.Flags().VarP(positive[int]{&c.k}, "k", "k", "find exactly `N` clusters (default: choose)")
-	cmd.Flags().Var(positive[int]{&c.minK}, "min-k", "choose at least `N` clusters")
-	cmd.Flags().Var(positive[int]{&c.maxK}, "max-k", "choose among up to `N` clusters")
+// addCount adds the flags that say how many clusters to find.
+func addCount(cmd *cobra.Command, o *spec.ClusterOptions) {
+	cmd.Flags().VarP(positive[int]{&o.K}, "k", "k", "find exactly `N` clusters (default: choose)")
+	cmd.Flags().Var(positive[int]{&o.MinK}, "min-k", "choose at least `N` clusters")
+	cmd.Flags().Var(positive[int]{&o.MaxK}, "max-k", "choose among up to `N` clusters")
 }
 
 // clusterFlags holds the options of a cluster job.
 type clusterFlags struct {
-	count   clusterCount
 	weights map[string]string
 	options spec.ClusterOptions
 }
 
 func (c *clusterFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &c.options
-	c.count.add(cmd)
+	addCount(cmd, o)
 	addWhere(cmd, &o.Where)
 	flags.StringVar(&o.Within, "within", "", "read only the rows of another model's cluster: `MODEL:CLUSTER`, by id or name")
 	flags.StringSliceVar(&o.Key, "key", nil, "`COLUMNS` that identify a row (default: the primary key, or an id)")
@@ -83,7 +80,6 @@ func addForce(cmd *cobra.Command, force *bool) {
 // parse returns the options, validated.
 func (c *clusterFlags) parse() (spec.ClusterOptions, error) {
 	o := c.options
-	o.K, o.MinK, o.MaxK = c.count.k, c.count.minK, c.count.maxK
 	o.Weights = map[string]float64{}
 	for column, text := range c.weights {
 		weight, err := strconv.ParseFloat(text, 64)

@@ -21,9 +21,12 @@ type output struct {
 }
 
 // createOutput opens a draft beside path. Call it before the work, so that a
-// wrong path costs nothing, and defer Discard.
+// wrong path costs nothing, and defer Discard. An empty path gives a nil output.
 func (a *app) createOutput(path string) (*output, error) {
-	if path == standardStream {
+	switch path {
+	case "":
+		return nil, nil
+	case standardStream:
 		return &output{Writer: a.stdout}, nil
 	}
 	out, err := createDraft(path)

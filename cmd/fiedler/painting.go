@@ -45,10 +45,7 @@ func (p *painting) open(a *app, source string, job jobFlags) (err error) {
 	if toStream {
 		a.out = terminal.NewPrinter(a.stderr)
 	}
-	if p.picturePath != "" {
-		p.picture, err = a.createOutput(p.picturePath)
-	}
-	if p.matrixPath != "" && err == nil {
+	if p.picture, err = a.createOutput(p.picturePath); err == nil {
 		p.matrix, err = a.createOutput(p.matrixPath)
 	}
 	return err
@@ -79,13 +76,11 @@ func (p *painting) finish(ctx context.Context, a *app, job *storage.JobRecord, i
 }
 
 // pixelColumns returns a model's columns if it is a model of pixels, and otherwise nil.
-func pixelColumns(m *jobs.Model) (names []string) {
+func pixelColumns(m *jobs.Model) []string {
 	if m.Features == nil {
 		return nil
 	}
-	for _, column := range m.Features.Sources() {
-		names = append(names, column.Name)
-	}
+	names := table.Names(m.Features.Sources())
 	if !picture.ArePixelColumns(names) {
 		return nil
 	}

@@ -14,10 +14,8 @@ import (
 )
 
 func newReportCommand(a *app) *cobra.Command {
-	var (
-		version int
-		path    string
-	)
+	var version int
+	var path string
 	cmd := &cobra.Command{
 		Use:   "report MODEL [VERSION] --output FILE.html",
 		Short: "Write a model's charts and profiles as one HTML file",

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -39,7 +40,7 @@ A cron expression has five fields: minute, hour, day of the month, month, day of
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(cmd.ValidateRequiredFlags(), c.parse(cmd)) },
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			c.schedule.Name = args[0]
-			if _, err := a.store.Schedules.Add(ctx, c.schedule); errors.Is(err, storage.ErrBadSchedule) {
+			if err := a.store.Schedules.Add(ctx, c.schedule); errors.Is(err, storage.ErrBadSchedule) {
 				return usage(err)
 			} else if err != nil {
 				return err
@@ -115,10 +116,7 @@ func (c *addScheduleCommand) noticeMissing(ctx context.Context, a *app) {
 		a.log.Notice("runs fail for now: there is no table %q%s", c.schedule.Source, a.store.Sources.Hint(ctx, c.schedule.Source))
 		return
 	}
-	var schema table.Schema
-	for _, name := range names {
-		schema.Columns = append(schema.Columns, table.Column{Name: name})
-	}
+	schema := table.Schema{Columns: seq.Map(names, func(name string) table.Column { return table.Column{Name: name} })}
 	o := c.options.options
 	named := map[string][]string{
 		"key": o.Key, "columns": o.Columns, "exclude": o.Exclude,

@@ -15,9 +15,8 @@ import (
 type segmentCommand struct {
 	*app
 	name     string
-	count    clusterCount
+	asked    spec.ClusterOptions // Only the number of clusters, and force.
 	position float64
-	force    bool
 	painting painting
 	report   reportFlag
 	job      jobFlags
@@ -42,9 +41,9 @@ A job fits a model to a sample of the pixels, and the model then classifies all 
 	flags.StringVar(&c.painting.matrixPath, "labels", "", "write the matrix of clusters to a CSV `FILE`, or to standard output for -")
 	c.report.add(cmd)
 	flags.StringVar(&c.name, "name", "", "name of the `MODEL` (default: the image's)")
-	c.count.add(cmd)
+	addCount(cmd, &c.asked)
 	flags.Var(positive[float64]{&c.position}, "position", "give a pixel's place this `WEIGHT` beside its value, so that regions are connected; try 1")
-	addForce(cmd, &c.force)
+	addForce(cmd, &c.asked.Force)
 	c.job.add(cmd)
 	return cmd
 }
@@ -61,9 +60,9 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 	}
 	sample := picture.NewSample(img, c.position)
 	options := spec.ClusterOptions{
-		Options: sample.Options, Key: images.PixelKey(), Columns: sample.Columns, Weights: sample.Weights, Force: c.force,
+		Options: sample.Options, Key: images.PixelKey(), Columns: sample.Columns, Weights: sample.Weights, Force: c.asked.Force,
 	}
-	options.K, options.MinK, options.MaxK = c.count.k, c.count.minK, c.count.maxK
+	options.K, options.MinK, options.MaxK = c.asked.K, c.asked.MinK, c.asked.MaxK
 	relation, err := c.importPixels(ctx, path, sample.Pixels, sample.Columns, sample.Step)
 	if err != nil {
 		return err
@@ -77,9 +76,7 @@ func (c *segmentCommand) run(ctx context.Context, path string) error {
 
 // open checks the flags and readies the files to write.
 func (c *segmentCommand) open(path string) error {
-	var options spec.ClusterOptions
-	options.K, options.MinK, options.MaxK = c.count.k, c.count.minK, c.count.maxK
-	switch err := options.Validate(); {
+	switch err := c.asked.Validate(); {
 	case err != nil:
 		return usage(err)
 	case c.position > picture.MaxPosition:

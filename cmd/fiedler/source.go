@@ -79,10 +79,8 @@ func (s *source) open(ctx context.Context, a *app) (err error) {
 	if isPNG(s.outputPath) {
 		return usagef("--output writes a picture only for an image and a model made by fiedler segment: give %s the ending .csv", s.outputPath)
 	}
-	if s.outputPath != "" {
-		if s.output, err = a.createOutput(s.outputPath); err != nil {
-			return err
-		}
+	if s.output, err = a.createOutput(s.outputPath); err != nil {
+		return err
 	}
 	if s.outputPath == standardStream {
 		a.out = terminal.NewPrinter(a.stderr)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -62,13 +63,12 @@ func printShares(out *terminal.Printer, shares []jobs.Share) {
 	for _, s := range shares {
 		largest = max(largest, s.Share)
 	}
-	var rows [][]string
-	for _, s := range shares {
-		rows = append(rows, []string{
+	rows := seq.Map(shares, func(s jobs.Share) []string {
+		return []string{
 			fmt.Sprint(s.Cluster), s.Name, humanize.Comma(s.Size), terminal.Percent(s.Share),
 			terminal.Bar(s.Share, largest, barWidth), terminal.Percent(s.Fitted),
-		})
-	}
+		}
+	})
 	out.Table([]terminal.Column{idColumn, nameColumn, rowsColumn, shareColumn, barColumn, {Title: "when fitted", Right: true}}, rows)
 }
 
@@ -81,7 +81,7 @@ func addColumns(facts *terminal.Facts, columns []feature.Choice) {
 			if c.Used != used {
 				continue
 			}
-			remark := remarkOn(c)
+			remark := strings.Trim(string(c.Type)+", "+c.Why, ", ")
 			if names[remark] == nil {
 				remarks = append(remarks, remark)
 			}
@@ -99,10 +99,6 @@ func addColumns(facts *terminal.Facts, columns []feature.Choice) {
 			title = ""
 		}
 	}
-}
-
-func remarkOn(c feature.Choice) string {
-	return strings.Trim(string(c.Type)+", "+c.Why, ", ")
 }
 
 func shortList(items []string) string {

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -39,10 +40,7 @@ func isColor(column string) bool {
 func Batch(pixels []Pixel, columns []string) *table.Batch {
 	var labs []lab
 	if slices.ContainsFunc(columns, isColor) {
-		labs = make([]lab, len(pixels))
-		for i, p := range pixels {
-			labs[i] = toLab(p.Color)
-		}
+		labs = seq.Map(pixels, func(p Pixel) lab { return toLab(p.Color) })
 	}
 	batch := &table.Batch{Rows: len(pixels)}
 	for _, name := range columns {

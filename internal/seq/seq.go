@@ -1,4 +1,4 @@
-// Package seq makes and follows lists of places.
+// Package seq has the operations on lists that package slices lacks.
 package seq
 
 // UpTo returns 0 to n-1.
@@ -20,4 +20,23 @@ func Pick[T any, P int | int32](items []T, places []P) []T {
 		picked[i] = items[place]
 	}
 	return picked
+}
+
+// Map returns what f makes of each item. The result is never nil.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}
+
+// Filter returns a new list of the items that keep accepts, or nil if there are none.
+func Filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

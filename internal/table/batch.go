@@ -49,6 +49,14 @@ func (b *Blobs) Append(item []byte) {
 	b.Ends = append(b.Ends, len(b.Data))
 }
 
+// Take copies some of the items.
+func (b *Blobs) Take(places []int) (taken Blobs) {
+	for _, i := range places {
+		taken.Append(b.At(i))
+	}
+	return taken
+}
+
 // Vectors is a list of vectors, of any lengths, stored end to end: in Narrow
 // when float32 holds the column's type exactly, and otherwise in Wide.
 type Vectors struct {

@@ -1,6 +1,10 @@
 package table
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
+)
 
 // Ref points at one row of a batch.
 type Ref struct {
@@ -28,11 +32,12 @@ func Gather(refs []Ref) *Batch {
 
 // Take copies some of a batch's rows.
 func (b *Batch) Take(rows []int) *Batch {
-	refs := make([]Ref, len(rows))
-	for i, row := range rows {
-		refs[i] = Ref{b, row}
-	}
-	return Gather(refs)
+	return Gather(b.Refs(rows))
+}
+
+// Refs points at some of a batch's rows.
+func (b *Batch) Refs(rows []int) []Ref {
+	return seq.Map(rows, func(row int) Ref { return Ref{b, row} })
 }
 
 // Project returns a batch that shares the keys and the given columns of b.

@@ -2,7 +2,11 @@
 // whatever they were read from.
 package table
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
+)
 
 // Kind is how a column's values are held in a [Batch].
 type Kind string
@@ -68,11 +72,7 @@ func (s Schema) Imported() bool {
 
 // Names lists the names of columns.
 func Names(columns []Column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
+	return seq.Map(columns, func(c Column) string { return c.Name })
 }
 
 // Numeric reports whether the kind is Integer or Number.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"image"
-	"image/color"
 	"image/png"
 	"io"
 	"math"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/palette"
 	"github.com/fiedlerdb/fiedler/internal/picture"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/storage"
 )
 
@@ -69,10 +69,7 @@ func (l Labels) Sizes() map[int32]int64 {
 
 // WritePicture writes a PNG with each pixel in the colour of its cluster.
 func (l Labels) WritePicture(w io.Writer) error {
-	colors := make([]color.RGBA, slices.Max(l.Clusters)+1)
-	for id := range colors {
-		colors[id] = palette.Color(id)
-	}
+	colors := seq.Map(seq.UpTo[int](int(slices.Max(l.Clusters))+1), palette.Color)
 	img := image.NewRGBA(image.Rect(0, 0, l.Width, len(l.Clusters)/l.Width))
 	for i, id := range l.Clusters {
 		img.SetRGBA(i%l.Width, i/l.Width, colors[id])
@@ -91,7 +88,7 @@ func (l Labels) Thumbnail() []byte {
 		}
 	}
 	var file bytes.Buffer
-	_ = small.WritePicture(&file) // A buffer takes all.
+	_ = small.WritePicture(&file) // Writing to a buffer cannot fail.
 	return file.Bytes()
 }
 

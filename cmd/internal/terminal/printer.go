@@ -54,12 +54,12 @@ func (p *Printer) paint(color text.Color, s string) string {
 
 // Line prints one line.
 func (p *Printer) Line(format string, args ...any) {
-	p.println(Clean(fmt.Sprintf(format, args...)))
+	p.println(clean(fmt.Sprintf(format, args...)))
 }
 
 // Title prints one line that stands out.
 func (p *Printer) Title(format string, args ...any) {
-	p.println(p.paint(text.Bold, Clean(fmt.Sprintf(format, args...))))
+	p.println(p.paint(text.Bold, clean(fmt.Sprintf(format, args...))))
 }
 
 // Blank prints an empty line.
@@ -68,7 +68,7 @@ func (p *Printer) Blank() { p.println() }
 // Notice prints something that the user should know.
 func (p *Printer) Notice(format string, args ...any) {
 	const label = "note:"
-	message := Clean(fmt.Sprintf(format, args...))
+	message := clean(fmt.Sprintf(format, args...))
 	if p.IsTerminal() {
 		message = text.WrapSoft(message, max(p.width-len(label)-2, minWrapWidth))
 	}
@@ -111,13 +111,13 @@ func (p *Printer) Table(columns []Column, rows [][]string) {
 	for c, column := range columns {
 		width := 0
 		for _, row := range rows {
-			width = max(width, text.StringWidth(Clean(row[c])))
+			width = max(width, text.StringWidth(clean(row[c])))
 		}
 		if width == 0 && column.Sparse {
 			continue
 		}
 		for r, row := range rows {
-			cell := Clean(row[c])
+			cell := clean(row[c])
 			if column.Accent {
 				cell = p.paint(text.FgCyan, cell)
 			}
@@ -132,7 +132,7 @@ func (p *Printer) Table(columns []Column, rows [][]string) {
 		}
 		room -= max(width, text.StringWidth(column.Title)) + len(gutter)
 		configs = append(configs, config)
-		header = append(header, p.paint(text.Faint, Clean(column.Title)))
+		header = append(header, p.paint(text.Faint, clean(column.Title)))
 		titled = titled || column.Title != ""
 	}
 	writer := table.NewWriter()
@@ -182,7 +182,7 @@ func (p *Printer) Progress() Progress {
 
 // Set shows a stage and the share of the whole that is done.
 func (p Progress) Set(stage string, done float64) {
-	p.bar.Describe(fmt.Sprintf("%-22.22s", Clean(stage)))
+	p.bar.Describe(fmt.Sprintf("%-22.22s", clean(stage)))
 	_ = p.bar.Set(min(int(done*progressSteps), progressSteps-1)) // A full bar would end itself.
 }
 

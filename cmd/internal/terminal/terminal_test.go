@@ -13,8 +13,8 @@ func TestCleanDisarmsText(t *testing.T) {
 		"\u009b1m\u202ex": `\u009b1m\u202ex`,
 		"\x9b":            "\ufffd",
 	} {
-		if got := Clean(text); got != want {
-			t.Errorf("Clean(%q) = %s, want %s", text, got, want)
+		if got := clean(text); got != want {
+			t.Errorf("clean(%q) = %s, want %s", text, got, want)
 		}
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
-// Clean spells out the characters that would move the cursor, start an escape
+// clean spells out the characters that would move the cursor, start an escape
 // sequence or reverse the direction of what follows.
-func Clean(text string) string {
+func clean(text string) string {
 	var b strings.Builder
 	for _, r := range text { // An invalid byte becomes U+FFFD.
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -27,13 +29,10 @@ func Clean(text string) string {
 	return b.String()
 }
 
-// cleanLines is Clean for a text whose line breaks and indents are ours.
+// cleanLines is clean for a text whose line breaks and indents are ours.
 func cleanLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\n\t", "\n  "), "\n")
-	for i, line := range lines {
-		lines[i] = Clean(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(seq.Map(lines, clean), "\n")
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_=.,/+-]+$`)
@@ -62,11 +61,7 @@ func Sparkline(values []float64) string {
 	for _, value := range values {
 		top = max(top, value)
 	}
-	cells := make([]rune, len(values))
-	for i, value := range values {
-		cells[i] = levels[int(math.Round(max(value, 0)/top*float64(len(levels)-1)))]
-	}
-	return string(cells)
+	return string(seq.Map(values, func(value float64) rune { return levels[int(math.Round(max(value, 0)/top*float64(len(levels)-1)))] }))
 }
 
 // Count writes "1 row" or "1,200 rows".

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 )
 
@@ -164,9 +165,5 @@ func (m *Matching) estimatedMoves(now []saved.Cluster) (moves []Move) {
 }
 
 func series(ids []int32) string {
-	words := make([]string, len(ids))
-	for i, id := range ids {
-		words[i] = strconv.Itoa(int(id))
-	}
-	return english.WordSeries(words, "and")
+	return english.WordSeries(seq.Map(ids, func(id int32) string { return strconv.Itoa(int(id)) }), "and")
 }

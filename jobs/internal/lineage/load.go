@@ -28,7 +28,7 @@ const (
 	swapColumns  = 40   // Changed columns that are tried in pairs.
 	fewValues    = 10   // Fewer have no quartiles to speak of.
 	rareValue    = 0.05 // A value that fewer rows had is new, as a default would be.
-	manyRows     = 5000 // A sample says no more than this many rows would.
+	manyRows     = 5000 // Shares come from a sample, so their standard errors count at most this many rows.
 )
 
 // side is a column in one of the two versions.

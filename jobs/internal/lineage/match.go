@@ -79,14 +79,15 @@ func Match(before, now *saved.Model, rows Rows, names map[int32]string, nextID i
 // flows counts the rows of a sample by their new cluster, then by their old one.
 type flows [][]float64
 
-func (v Rows) flows(k, before int, old []int) flows {
-	f := make(flows, k)
+// count gives the flows of the sample's rows, whose old labels are given.
+func (m *Matching) count(old []int) flows {
+	f := make(flows, len(m.sizes))
 	for i := range f {
-		f[i] = make([]float64, before)
+		f[i] = make([]float64, len(m.before.Clusters))
 	}
 	for i, label := range old {
 		if label > 0 {
-			f[v.Cluster[i]-1][label-1] += v.Weighted()[i]
+			f[m.rows.Cluster[i]-1][label-1] += m.rows.Weighted()[i]
 		}
 	}
 	return f
@@ -130,7 +131,7 @@ func (m *Matching) compare(k int) {
 	case !m.keyed:
 		m.shared = m.flows
 	case m.flows.total() >= recognised*floats.Sum(m.sizes):
-		// A cluster is a place, however many rows come and go.
+		// The old model's labels go first, since they also cover the rows that are new.
 		m.flows = m.count(either(byModel, byKey))
 	default:
 		m.flows = m.count(either(byKey, byModel))
@@ -143,10 +144,6 @@ func (m *Matching) compare(k int) {
 			m.heir[cluster] = -1
 		}
 	}
-}
-
-func (m *Matching) count(old []int) flows {
-	return m.rows.flows(len(m.sizes), len(m.before.Clusters), old)
 }
 
 // either takes each row's label from first or, where that has none, from second. One of them may be nil.

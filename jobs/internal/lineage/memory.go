@@ -90,7 +90,7 @@ func (m *Matching) remember(plan *encode.Plan, now, was []profile.Portrait, name
 	for old, c := range m.before.Clusters {
 		cluster := slices.Index(m.ids, c.ID)
 		if d, ok := m.drifted[slices.Index(m.heir, old)]; ok && d.Alone {
-			continue // Its id waits for what was named.
+			continue // Its id stays remembered with the portrait that was named.
 		}
 		if len(was[old]) > 0 && (cluster < 0 || now[cluster].Distance(was[old]) > unchanged) {
 			memory = append(memory, saved.Memory{ID: c.ID, Portrait: was[old]})

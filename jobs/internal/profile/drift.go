@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
@@ -17,7 +18,7 @@ const (
 	shareDrift   = 0.15
 	columnDrift  = 0.2
 
-	driftRows    = 30 // Fewer rows say nothing.
+	driftRows    = 30 // The fewest rows that drift is judged by.
 	driftColumns = 5
 )
 
@@ -53,11 +54,8 @@ func (c *Census) Labelled() (rows int64) {
 
 // Shares gives each cluster's part of the rows that have one.
 func (c *Census) Shares() []float64 {
-	shares, rows := make([]float64, len(c.Sizes)), c.Labelled()
-	for i, size := range c.Sizes {
-		shares[i] = ratio(size, rows)
-	}
-	return shares
+	rows := c.Labelled()
+	return seq.Map(c.Sizes, func(size int64) float64 { return ratio(size, rows) })
 }
 
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }

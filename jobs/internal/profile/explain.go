@@ -21,7 +21,7 @@ const (
 	nearRows = 50
 
 	maxFactors  = 5
-	leastFactor = 0.02 // A smaller share decides nothing.
+	leastFactor = 0.02 // A column with a smaller share is not listed.
 )
 
 // Factor is the Factor of package model, which says what its fields mean.
@@ -48,16 +48,14 @@ func (s *Sample) Explain(plan *encode.Plan, rows *Sample, row int, own int32) (r
 	if runnerUp == 0 || centres[own] == nil {
 		return runnerUp, nil
 	}
-	says, at := make([]float64, len(plan.Columns)), 0
+	at := 0
 	say := func(width int) float64 {
 		lo := at
 		at += width
 		r, o := floats.Distance(x[lo:at], centres[runnerUp][lo:at], 2), floats.Distance(x[lo:at], centres[own][lo:at], 2)
 		return max(0, r*r-o*o)
 	}
-	for j := range says {
-		says[j] = say(plan.Columns[j].Width)
-	}
+	says := seq.Map(plan.Columns, func(c encode.Column) float64 { return say(c.Width) })
 	if plan.Classes != nil {
 		// The columns behind the classes share their say, by how much commoner the row's value is in its own cluster.
 		leads, joint := make([]float64, len(says)), say(len(plan.Classes.Prior))
@@ -97,10 +95,8 @@ func apart(x, y []float64, distance spectral.Distance) float64 {
 }
 
 func (s *Sample) nearCentre(x []float64, rows []int, distance spectral.Distance) []float64 {
-	distances, order := make([]float64, len(rows)), make([]int, len(rows))
-	for i, row := range rows {
-		distances[i] = apart(x, s.Features[row], distance)
-	}
+	distances := seq.Map(rows, func(row int) float64 { return apart(x, s.Features[row], distance) })
+	order := make([]int, len(rows))
 	floats.ArgsortStable(distances, order)
 	return s.centre(seq.Pick(rows, order[:min(nearRows, int(math.Ceil(nearPart*float64(len(rows)))))]))
 }

@@ -72,10 +72,7 @@ func (s *Sample) Portraits(plan *encode.Plan, ids []int32) []Portrait {
 // keyMark takes the keys with the lowest hashes for categories of equal shares. Two such
 // sketches overlap about as their sets do (MinHash).
 func keyMark(keys []string) Mark {
-	hashes := make([]uint64, len(keys))
-	for i, key := range keys {
-		hashes[i] = xxh3.HashString(key)
-	}
+	hashes := seq.Map(keys, xxh3.HashString)
 	slices.Sort(hashes)
 	hashes = hashes[:min(portraitKeys, len(hashes))]
 	mark := Mark{Shares: map[string]float64{}}
@@ -164,7 +161,7 @@ type Departure struct {
 // Departure finds where a cluster of the sample, whose portrait is now, is far from p. It is nil if nowhere.
 func (s *Sample) Departure(plan *encode.Plan, p, now Portrait) (found *Departure) {
 	for was, is := range p.pairs(now) {
-		if was.Column != "" && was.changed(is) > turnover { // Rows may come and go.
+		if was.Column != "" && was.changed(is) > turnover { // A mark of keys does not count, since rows come and go.
 			level := commonestFirst(was.Shares)[0]
 			return &Departure{Alone: true, Text: fmt.Sprintf("%s %.60s in %s of rows, which was %s", was.Column, level,
 				encode.FormatShare(is.Shares[level]), encode.FormatShare(was.Shares[level]))}
@@ -182,7 +179,7 @@ func (s *Sample) Departure(plan *encode.Plan, p, now Portrait) (found *Departure
 		if d.Alone {
 			return d
 		}
-		if !dated { // Time passes for every row.
+		if !dated { // Dates advance in all rows, which is no departure.
 			found = cmp.Or(found, d)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 )
 
@@ -78,11 +79,7 @@ func Describe(ctx context.Context, plan *encode.Plan, stats *encode.Stats, s *Sa
 }
 
 func inWords(traits []Trait) string {
-	texts := make([]string, len(traits))
-	for i, t := range traits {
-		texts[i] = t.Text
-	}
-	return strings.Join(texts, "; ")
+	return strings.Join(seq.Map(traits, func(t Trait) string { return t.Text }), "; ")
 }
 
 // centres gives the mean prepared values of each cluster's rows, outliers aside. Rows of no width have none.
@@ -92,7 +89,7 @@ func (s *Sample) centres(members map[int32][]int) map[int32][]float64 {
 	}
 	centres := map[int32][]float64{}
 	for id, rows := range members {
-		if usual := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return s.Outlier[i] }); len(usual) > 0 {
+		if usual := seq.Filter(rows, func(i int) bool { return !s.Outlier[i] }); len(usual) > 0 {
 			rows = usual
 		}
 		centres[id] = s.centre(rows)

@@ -178,11 +178,7 @@ func (s *search) rule(operands []*operand) *Rule {
 		return nil
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Or(cmp.Compare(a.sql, b.sql), cmp.Compare(a.lo, b.lo)) })
-	texts := make([]string, len(terms))
-	for i, t := range terms {
-		texts[i] = t.String()
-	}
-	return &Rule{strings.Join(texts, " AND "), significant(p.hits/p.rows, 4), significant(p.hits/s.size, 4)}
+	return &Rule{strings.Join(seq.Map(terms, term.String), " AND "), significant(p.hits/p.rows, 4), significant(p.hits/s.size, 4)}
 }
 
 // best finds the term that narrows the passed rows to the highest score.

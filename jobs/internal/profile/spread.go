@@ -120,10 +120,7 @@ func (d Spread) without(groups []int32, group int32) (rest Spread) {
 
 // around unrolls the values of a column that wraps around, so that they lie on both sides of centre.
 func (d Spread) around(c *encode.Column, centre float64) Spread {
-	values, order := make([]float64, d.Len()), make([]int, d.Len())
-	for i, x := range d.values {
-		values[i] = c.Near(x, centre)
-	}
+	values, order := seq.Map(d.values, func(x float64) float64 { return c.Near(x, centre) }), make([]int, d.Len())
 	floats.Argsort(values, order)
 	return Spread{seq.Pick(d.rows, order), values, seq.Pick(d.weights, order)}
 }

@@ -34,10 +34,7 @@ func (t term) String() string {
 		}
 		return t.sql + " <= " + t.threshold()
 	}
-	literals := slices.Sorted(slices.Values(seq.Pick(t.names, t.levels)))
-	for i, level := range literals {
-		literals[i] = t.literal(level)
-	}
+	literals := seq.Map(slices.Sorted(slices.Values(seq.Pick(t.names, t.levels))), t.literal)
 	if len(literals) == 1 {
 		return t.sql + " = " + literals[0]
 	}

@@ -85,7 +85,7 @@ func (c *comparer) traits(cluster, other, most int) (traits []Trait) {
 		column, in := &c.plan.Columns[j], &c.stats.Columns[j]
 		means, rows := in.Means(column, cluster, cluster+1)
 		against, otherRows := in.Overall(column)
-		least := leastEffect * (1 - rows/otherRows) // A large cluster is most of the mean.
+		least := leastEffect * (1 - rows/otherRows) // A cluster with a share s of the rows is 1-s as far from all rows as from the rest.
 		if other != all {
 			against, otherRows = in.Means(column, other, other+1)
 			least = leastEffect
@@ -134,7 +134,7 @@ func (c *comparer) rank(t *Trait, e element, cluster, other int) float64 {
 	}
 	meanRank := func(d Spread) float64 { return stat.Mean(seq.Pick(r.ranks, d.rows), d.weights) }
 	t.strength = math.Abs(meanRank(own)-meanRank(against)) / r.deviation
-	if e.column.Period > 0 { // Ranks start anywhere on a circle.
+	if e.column.Period > 0 { // Ranks on a circle depend on where it is cut, so the means are used.
 		t.strength, own, against = math.Abs(t.Effect), own.around(e.column, t.Mean), against.around(e.column, t.Overall)
 	}
 	usual, wrap := own.Range(), e.column.Wrap
@@ -171,12 +171,7 @@ func (c *comparer) sameFact(a, b []float64, cluster int) bool {
 	if a == nil || b == nil || !(math.Abs(stat.Correlation(a, b, weights)) >= sameFact) {
 		return false
 	}
-	var rows []int
-	for row, id := range c.sample.Cluster {
-		if id == c.ids[cluster] {
-			rows = append(rows, row)
-		}
-	}
+	rows := seq.Filter(seq.UpTo[int](len(weights)), func(row int) bool { return c.sample.Cluster[row] == c.ids[cluster] })
 	a, b = seq.Pick(a, rows), seq.Pick(b, rows)
 	if len(rows) == 0 || slices.Min(a) == slices.Max(a) || slices.Min(b) == slices.Max(b) {
 		return true

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
@@ -74,11 +75,7 @@ func (m *Model) Labels() map[int32]int {
 
 // ClusterIDs lists the ids in the order of Clusters.
 func (m *Model) ClusterIDs() []int32 {
-	ids := make([]int32, len(m.Clusters))
-	for i, c := range m.Clusters {
-		ids[i] = c.ID
-	}
-	return ids
+	return seq.Map(m.Clusters, func(c Cluster) int32 { return c.ID })
 }
 
 // IDs gives the cluster id of each label, and 0 for label 0.
@@ -94,11 +91,8 @@ func (m *Model) IDs(labels []int) []int32 {
 
 // Census counts the rows that the model was fitted on.
 func (m *Model) Census() *profile.Census {
-	c := &profile.Census{Rows: m.Rows, Outliers: m.Outliers, Stats: m.Stats}
-	for _, cluster := range m.Clusters {
-		c.Sizes = append(c.Sizes, cluster.Size)
-	}
-	return c
+	sizes := seq.Map(m.Clusters, func(c Cluster) int64 { return c.Size })
+	return &profile.Census{Rows: m.Rows, Outliers: m.Outliers, Sizes: sizes, Stats: m.Stats}
 }
 
 // CanClassify refuses a model that has no features to classify by.

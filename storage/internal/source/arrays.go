@@ -140,6 +140,15 @@ func cutField(data []byte) (field, rest []byte, ok bool) {
 	return data[4 : 4+n], data[4+n:], true
 }
 
-func appendField(data, field []byte) []byte {
+// ArrayHeader starts a binary array of n elements, of which none is NULL.
+func ArrayHeader(element uint32, n int) (header []byte) {
+	for _, word := range []uint32{1, 0, element, uint32(n), 1} { // Dimensions, flags, type, length and lower bound.
+		header = binary.BigEndian.AppendUint32(header, word)
+	}
+	return header
+}
+
+// AppendField adds a binary COPY field, or an element of an array, after its length.
+func AppendField(data, field []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(data, uint32(len(field))), field...)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
@@ -36,9 +37,7 @@ func newLayout(key, columns []*column) *layout {
 		}
 		return places[sql]
 	}
-	for _, c := range key {
-		l.keyAt = append(l.keyAt, place(c.sql()))
-	}
+	l.keyAt = seq.Map(key, func(c *column) int { return place(c.sql()) })
 	for _, c := range columns {
 		if c.cell > 0 {
 			l.packed, l.cells = place("t."+PackedColumn), max(l.cells, c.cell)
@@ -116,7 +115,7 @@ func (b *builder) add(fields [][]byte) error {
 		if fields[at] == nil {
 			return nullKey(b.key[i])
 		}
-		batch.Keys.Data = appendField(batch.Keys.Data, fields[at])
+		batch.Keys.Data = AppendField(batch.Keys.Data, fields[at])
 	}
 	if len(b.key) > 0 {
 		batch.Keys.Ends = append(batch.Keys.Ends, len(batch.Keys.Data))

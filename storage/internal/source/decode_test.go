@@ -146,9 +146,9 @@ func TestHugeCellIsRefused(t *testing.T) {
 
 // FuzzPacked checks the one value whose bytes a user chooses freely.
 func FuzzPacked(f *testing.F) {
-	f.Add("float8", appendField(nil, make([]byte, 8)))
-	f.Add("int8", appendField(nil, []byte{1}))
-	f.Add("_float8", appendField(nil, appendField(make([]byte, 12), []byte{1})))
+	f.Add("float8", AppendField(nil, make([]byte, 8)))
+	f.Add("int8", AppendField(nil, []byte{1}))
+	f.Add("_float8", AppendField(nil, AppendField(make([]byte, 12), []byte{1})))
 	f.Add("text", []byte{0, 0, 0, 9, 1})
 	f.Fuzz(func(t *testing.T, sqlType string, value []byte) {
 		columns, err := (&Packing{Columns: []Packed{{Name: "a", Type: sqlType}}}).spread(nil)

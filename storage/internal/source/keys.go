@@ -27,7 +27,7 @@ func appendKey(keys *table.Blobs, key []*column, fields [][]byte) error {
 		if fields[i] == nil {
 			return nullKey(c)
 		}
-		keys.Data = appendField(keys.Data, fields[i])
+		keys.Data = AppendField(keys.Data, fields[i])
 	}
 	keys.Ends = append(keys.Ends, len(keys.Data))
 	return nil

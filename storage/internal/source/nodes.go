@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -102,12 +101,9 @@ func asTypeOf(c, like *column) (string, error) {
 // sortNodes has Postgres order the values, since only it knows that 1.0 and
 // 1.00 are one node. It returns the nodes as keys, and each value's position.
 func (s *Source) sortNodes(ctx context.Context, t *pgType, values table.Blobs) (nodes table.Blobs, positions []int, err error) {
-	var array []byte
-	for _, n := range []int{1, 0, int(t.OID), len(values.Ends), 1} { // One dimension, no NULL, from 1.
-		array = binary.BigEndian.AppendUint32(array, uint32(n))
-	}
+	array := ArrayHeader(t.OID, len(values.Ends))
 	for i := range values.Ends {
-		array = appendField(array, values.At(i))
+		array = AppendField(array, values.At(i))
 	}
 	var q query
 	q.sql = `SELECT n, dense_rank() OVER (ORDER BY v) FROM unnest(` + q.param(array, t.Array) + `) WITH ORDINALITY u(v, n) ORDER BY v`
@@ -116,8 +112,7 @@ func (s *Source) sortNodes(ctx context.Context, t *pgType, values table.Blobs) (
 		value, position := int(int64Of(fields[0]))-1, int(int64Of(fields[1]))-1
 		positions[value] = position
 		if position == len(nodes.Ends) {
-			nodes.Data = appendField(nodes.Data, values.At(value))
-			nodes.Ends = append(nodes.Ends, len(nodes.Data))
+			nodes.Append(AppendField(nil, values.At(value)))
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -123,9 +124,5 @@ func (s *Source) addChunk(p *plan, within Range, condition string, ordered bool)
 func sourceColumn(_ int, c *column) string { return c.sql() }
 
 func names(columns []*column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
+	return seq.Map(columns, func(c *column) string { return c.Name })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -165,11 +164,8 @@ func (r *reading) steer(ctx context.Context, conn *pgconn.PgConn, state string) 
 	if len(r.avoid) == 0 {
 		return nil
 	}
-	var sql strings.Builder
-	for _, kind := range r.avoid {
-		fmt.Fprintf(&sql, "SET LOCAL enable_%s = %s;", kind, state)
-	}
-	return conn.Exec(ctx, sql.String()).Close()
+	sql := list(r.avoid, "", func(_ int, kind string) string { return fmt.Sprintf("SET LOCAL enable_%s = %s;", kind, state) })
+	return conn.Exec(ctx, sql).Close()
 }
 
 // help reads chunks on a spare connection. If there is none, or it cannot join

@@ -139,14 +139,9 @@ func (r *relation) sorted(key []string) bool {
 func (r *relation) find(names []string) ([]*column, error) {
 	columns := make([]*column, len(names))
 	for i, name := range names {
-		if columns[i] = r.columns[name]; columns[i] != nil {
-			continue
+		if columns[i] = r.columns[name]; columns[i] == nil {
+			return nil, spec.Refuse("%s has no column %q%s", r.label, name, suggest.Hint(name, table.Names(r.schema.Columns)))
 		}
-		var all []string
-		for _, c := range r.schema.Columns {
-			all = append(all, c.Name)
-		}
-		return nil, spec.Refuse("%s has no column %q%s", r.label, name, suggest.Hint(name, all))
 	}
 	return columns, nil
 }

@@ -19,7 +19,6 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/filter"
 	"github.com/fiedlerdb/fiedler/internal/table"
-	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -63,8 +62,6 @@ type Source struct {
 	*relation
 	within Range
 }
-
-var _ jobs.Source = (*Source)(nil)
 
 // relation is what a source and its ranges share.
 type relation struct {

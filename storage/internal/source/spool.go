@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -74,7 +74,7 @@ func (r *relation) spoolByQuery(ctx context.Context, setup string) error {
 // not plan, and refuses for a view. A connection copies one way at a time, so
 // the rows pass through a file.
 func (r *relation) spoolByCopy(ctx context.Context) error {
-	columns := slices.DeleteFunc(slices.Clone(r.attributes), func(c *column) bool { return c.spoolAs == 0 })
+	columns := seq.Filter(r.attributes, func(c *column) bool { return c.spoolAs != 0 })
 	if len(columns) == 0 {
 		return spec.Refuse("%s has no column that can be a feature", r.label).Advise("convert some with --query")
 	}
@@ -107,10 +107,7 @@ func (r *relation) spoolByCopy(ctx context.Context) error {
 
 // createSpool makes a spool whose types check no domain as values come in.
 func (r *relation) createSpool(ctx context.Context, columns []*column) error {
-	types := make([]uint32, len(columns))
-	for i, c := range columns {
-		types[i] = c.spoolAs
-	}
+	types := seq.Map(columns, func(c *column) uint32 { return c.spoolAs })
 	var definition string
 	err := r.tx.QueryRow(ctx, `
 		SELECT string_agg(format('%I %s', name, format_type(type, -1))

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fiedlerdb/fiedler/internal/filter"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 )
 
@@ -87,11 +88,10 @@ func (s *selection) condition(node filter.Condition) string {
 
 func (s *selection) in(c filter.In) string {
 	if s.userTyped(c.Value) != nil {
-		either := filter.Junction{Or: true}
-		for _, item := range c.List {
-			either.Parts = append(either.Parts, filter.Comparison{Left: c.Value, Operator: "=", Right: item})
+		equals := func(item filter.Value) filter.Condition {
+			return filter.Comparison{Left: c.Value, Operator: "=", Right: item}
 		}
-		return s.condition(either)
+		return s.condition(filter.Junction{Or: true, Parts: seq.Map(c.List, equals)})
 	}
 	// IN takes no schema. Like it, ARRAY gives its items a common type, to which a first item that is cut off again adds the value's.
 	value := s.value(c.Value)
