@@ -2,7 +2,7 @@ package worker
 
 import (
 	"context"
-	"runtime"
+	"runtime/debug"
 	runtimemetrics "runtime/metrics"
 	"sync"
 
@@ -32,7 +32,7 @@ func (g *grant) hold(ctx context.Context, bytes int64) (release func(), err erro
 		switch verdict := w.budget.grow(g, heap, bytes); {
 		case verdict == granted:
 			return func() { w.budget.taken(bytes) }, nil
-		case !collected: // Much of the heap may be garbage.
+		case !collected: // Much of the heap may be garbage, or free.
 		case verdict == tooLarge:
 			// Later steps tend to need more than this one.
 			return nil, w.tooLarge(ctx, g.attempt, jobs.Need{Bytes: (heap + bytes) / 4 * 5, Advice: g.advice})
@@ -41,17 +41,17 @@ func (g *grant) hold(ctx context.Context, bytes int64) (release func(), err erro
 		case !sleep(ctx, w.pace.poll):
 			return nil, ctx.Err()
 		}
-		runtime.GC()
+		debug.FreeOSMemory()
 	}
 }
 
 func (g *grant) release() { g.worker.budget.release(g.need) }
 
-// heapBytes counts the objects of the whole process, garbage included.
+// heapBytes is what the whole process has from the system: objects, garbage, free pages and the runtime's own.
 func heapBytes() int64 {
-	sample := []runtimemetrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	runtimemetrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
+	samples := []runtimemetrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	runtimemetrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
 // verdict answers a running job that asks for more memory.
