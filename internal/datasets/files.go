@@ -68,7 +68,7 @@ func Records(path string, comma rune) ([][]string, error) {
 func NumberLabels(rows [][]string, column int, noise bool) []int {
 	labels, numbers := make([]int, len(rows)), map[string]int{}
 	for i, row := range rows {
-		if numbers[row[column]] == 0 && !(noise && row[column] == "0") {
+		if numbers[row[column]] == 0 && (!noise || row[column] != "0") {
 			numbers[row[column]] = len(numbers) + 1
 		}
 		labels[i] = numbers[row[column]]

@@ -22,8 +22,8 @@ func (c *Column) GoAroundWith(latitude *Column) { c.Width, latitude.Width = sphe
 // Spread is the root mean square distance of a quantity's points on its circle
 // from their centre, taking them to be normal: r √(1 - exp(-σ²/r²)).
 func (c *Column) Spread() float64 {
-	radius := c.Period / (2 * math.Pi)
-	return radius * math.Sqrt(-math.Expm1(-math.Pow(c.Deviation[0]/radius, 2)))
+	radius, angle := c.Period/(2*math.Pi), c.angle(c.Deviation[0])
+	return radius * math.Sqrt(-math.Expm1(-angle*angle))
 }
 
 func (c *Column) angle(x float64) float64 { return 2 * math.Pi * x / c.Period }
