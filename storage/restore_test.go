@@ -66,9 +66,10 @@ func TestARestoreWithoutPrivilegesIsRepaired(t *testing.T) {
 func TestNoRoleInheritsFromADroppedOneInARestore(t *testing.T) {
 	t.Parallel()
 	first, second := testenv.StartPostgres(t).URL, testenv.StartPostgres(t).URL
-	// New servers give out the same oids, so heir gets that of gone, and stranger that of lost.
-	execAt(t, first, `CREATE ROLE gone; CREATE ROLE lost; CREATE ROLE heir; CREATE ROLE stranger; CREATE ROLE before`)
-	execAt(t, second, `CREATE ROLE heir; CREATE ROLE stranger; CREATE ROLE after`)
+	// Both servers go on from one oid, whatever autovacuum has taken, so heir gets that of gone, and stranger that of lost.
+	const sameOids = `DO $$ DECLARE o oid; BEGIN LOOP o := lo_create(0); PERFORM lo_unlink(o); EXIT WHEN o >= 16500; END LOOP; END $$;`
+	execAt(t, first, sameOids+`CREATE ROLE gone; CREATE ROLE lost; CREATE ROLE heir; CREATE ROLE stranger; CREATE ROLE before`)
+	execAt(t, second, sameOids+`CREATE ROLE heir; CREATE ROLE stranger; CREATE ROLE after`)
 	old := openHarness(t, first)
 	old.createBlobs("points", 60)
 	old.exec(`GRANT SELECT ON points TO PUBLIC;
