@@ -111,6 +111,7 @@ func (c *clustering) setKey(k key) error {
 // fitOptions are the job's options as package spectral takes them.
 func (c *clustering) fitOptions() spectral.Options {
 	o := c.Options.Options
+	o.Resample = true
 	o.Progress = func(stage string, done float64) { c.Progress(stage, readDone+done*(fitDone-readDone)) }
 	return o
 }
@@ -125,6 +126,9 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 		return nil, err
 	}
 	m.Sample = p.sample(keys, m)
+	for i := range m.Summary.Stability {
+		m.Clusters[i].Stability = &m.Summary.Stability[i]
+	}
 	profiles, err := profile.Describe(ctx, m.Features, m.Stats, &m.Sample, m.ClusterIDs())
 	if err != nil {
 		return nil, err

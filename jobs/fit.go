@@ -132,7 +132,7 @@ func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectra
 		plans[spectral.AsEven], sample.Table, p.fitted.Table.Even = even, p.fitted.Table, even.Read(p.Batch)
 	}
 	options := c.fitOptions()
-	options.Scale, options.Distance, options.Resample = spectral.ScaleNone, p.fitted.Plan.Distance, true
+	options.Scale, options.Distance = spectral.ScaleNone, p.fitted.Plan.Distance
 	if p.continues && sample.Axes == nil {
 		options.Previous = c.Current.Model.Spectral
 		if plan := c.Current.Model.Features; plan != p.fitted.Plan {
@@ -165,9 +165,6 @@ func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals
 	}
 	if err := c.identify(ctx, func() (*preview, error) { return c.preview(ctx, p, result, far) }); err != nil {
 		return nil, nil, err
-	}
-	for i := range result.Stability {
-		c.model.Clusters[i].Stability = &result.Stability[i]
 	}
 	c.model.Stats = c.model.Features.NewStats(result.K)
 	l := &labelling{

@@ -3,7 +3,6 @@ package spectral
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -91,9 +90,9 @@ func (f *fit) run(ctx context.Context) (*Result, error) {
 	result, err := f.describe(ctx, c)
 	if err == nil && f.Resample {
 		f.progress.begin("stability", 0.9)
-		if result.Stability, err = f.stability(ctx, c); result.Stability != nil {
-			result.Quality.Stability = new(slices.Sorted(slices.Values(result.Stability))[len(result.Stability)/10])
-		}
+		var stability []float64
+		stability, err = f.stability(ctx, c)
+		result.setStability(stability)
 	}
 	if err != nil {
 		return nil, err

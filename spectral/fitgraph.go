@@ -75,6 +75,13 @@ func FitGraph(ctx context.Context, g Graph, o Options) (result *Result, err erro
 	if result, err = given.fit(ctx); err != nil {
 		return nil, err
 	}
+	if o.Resample {
+		stability, err := given.stability(ctx, result)
+		if err != nil {
+			return nil, err
+		}
+		result.setStability(stability)
+	}
 	result.Notices = append(notices, result.Notices...)
 	if g.Matrix {
 		count := min(g.Nodes, max(cut.LeastPairs, result.K+1))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/internal/assignment"
+	"github.com/fiedlerdb/fiedler/internal/datasets"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -99,6 +100,23 @@ func TestAStoredModelKeepsItsDoubts(t *testing.T) {
 		}
 		if a := mustClassify(t, &loaded, p.matrix()); !slices.Equal(a.Confidence, r.Confidence) || slices.Min(a.Confidence) > 0.4 {
 			t.Errorf("confidences changed, or the least is %v", slices.Min(a.Confidence))
+		}
+	}
+}
+
+func TestCommunitiesAreFirmerThanARandomGraphsParts(t *testing.T) {
+	for mixing, want := range map[float64][2]float64{0.1: {0.9, 1}, 1: {0, 0.6}} {
+		ends, _ := datasets.Network{Nodes: 600, Edges: 6000, Communities: 4, Mixing: mixing}.Draw(1)
+		g := spectral.Graph{Nodes: 600}
+		for _, e := range ends {
+			g.Edges = append(g.Edges, spectral.Edge{From: int(e[0]), To: int(e[1]), Weight: 1})
+		}
+		r, err := spectral.FitGraph(t.Context(), g, spectral.Options{K: 4, Resample: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(r.Stability) != 4 || slices.Min(r.Stability) < want[0] || slices.Max(r.Stability) > want[1] {
+			t.Errorf("mixing %v: stability %.2f, want within %v", mixing, r.Stability, want)
 		}
 	}
 }
