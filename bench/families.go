@@ -26,7 +26,29 @@ type labelledSet struct {
 	references [][]int
 }
 
-// families reads the sets whose names match --only.
+const drawnSets = 20 // Of each generator.
+
+// generators draw the families that come from --seed.
+var generators = []struct {
+	name string
+	draw func(seed uint64) datasets.Set
+}{
+	{"curves", datasets.Curves},
+	{"bridges", datasets.Bridges},
+	{"unequal", datasets.Unequal},
+	{"overlap", datasets.Overlap},
+}
+
+func generated(name string, set datasets.Set) labelledSet {
+	rows, _ := set.Data.Dims()
+	records := make([][]string, rows)
+	for i := range records {
+		records[i] = []string{fmt.Sprint(set.Data.At(i, 0)), fmt.Sprint(set.Data.At(i, 1))}
+	}
+	return labelledSet{name: name, source: newMemoryTable([]string{"x1", "x2"}, records, nil), references: set.References}
+}
+
+// families reads or draws the sets whose names match --only.
 func (s *settings) families() (families []family, err error) {
 	ari := func(reference, labels []int) float64 { ari, _ := score(reference, labels); return ari }
 	for _, folder := range []string{"suite", "real/tables", "real/embeddings", "real/graphs", "real/texts"} {
@@ -49,6 +71,15 @@ func (s *settings) families() (families []family, err error) {
 		families = append(families, f)
 	}
 	families = append(families, family{name: "columns", measure: "ARI", score: ari, sets: s.awkwardTables()})
+	for _, g := range generators {
+		f := family{name: g.name, measure: "ARI", score: ari}
+		for seed := s.seed; seed < s.seed+drawnSets; seed++ {
+			if name := fmt.Sprintf("%s/%d", g.name, seed); s.only.MatchString(name) {
+				f.sets = append(f.sets, generated(name, g.draw(seed)))
+			}
+		}
+		families = append(families, f)
+	}
 	return slices.DeleteFunc(families, func(f family) bool { return f.sets == nil }), nil
 }
 

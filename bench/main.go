@@ -17,6 +17,7 @@ import (
 // settings are the flags that all commands share.
 type settings struct {
 	data, fashion, python string
+	seed                  uint64
 	only                  *regexp.Regexp
 }
 

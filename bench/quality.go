@@ -47,6 +47,7 @@ func newQualityCommand(s *settings) *cobra.Command {
 			return fmt.Errorf("no set in %s matches --only: give --data a folder that holds the sets (see docs/benchmarks.md)", s.data)
 		},
 	}
+	cmd.Flags().Uint64Var(&s.seed, "seed", 1000, "the first seed of the generated families; those below 1000 were tuned on")
 	cmd.Flags().StringVar(&ablate, "ablate", "", "switch off in turn each step whose name matches this regular expression, and print the change in each mean")
 	cmd.Flags().Lookup("ablate").NoOptDefVal = "."
 	return cmd

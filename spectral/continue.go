@@ -121,6 +121,16 @@ func (f *fit) clearlyDiffers(ctx context.Context, fresh *clustering, previous *v
 		}
 	} else if !fresh.model.centers && fresh.solution.Grade.Margin >= cut.Sharp && k > m.K() {
 		return true, nil
+	} else if !fresh.model.centers && !m.centers && k == m.K() {
+		// With more natural clusters than k, many unions of them are as good, and chance picks one.
+		labels, err := m.labelsOf(ctx, previous.rows, fresh.space.Row)
+		if err != nil {
+			return false, err
+		}
+		margin := fresh.solution.Problem.Grade(cut.Division{K: k, Labels: orFirst(labels), Vectors: k}).Margin
+		if margin >= max(cut.Sharp/2, fresh.solution.Grade.Margin-cut.Sharp) {
+			return false, nil
+		}
 	}
 	for number := range confirmations {
 		other, labels, err := f.refit(ctx, resampleShare, number, v.row)

@@ -60,6 +60,21 @@ func TestAFarRowIsAnOutlierAndTakesNoCluster(t *testing.T) {
 	}
 }
 
+func TestAFarRowIsAClusterWhenOnlyItCanBe(t *testing.T) {
+	for seed := range uint64(8) {
+		for _, size := range []int{10, 30, 200} {
+			for _, p := range []*planted{
+				newPlanted(seed).blob(size, 1, 0).blob(size, 1, 12).blob(size, 1, 24).blob(1, 0, 500),
+				newPlanted(seed).blob(size, 1, 0, 0).blob(size, 1, 12, 0).blob(size, 1, 0, 12).blob(1, 0, 500, 5),
+			} {
+				if r := mustFit(t, p.matrix(), spectral.Options{K: 4}); spectral.AdjustedRand(p.truth, r.Labels) != 1 {
+					t.Errorf("seed %d, %d x %d: ARI %.2f", seed, size, len(p.rows[0]), spectral.AdjustedRand(p.truth, r.Labels))
+				}
+			}
+		}
+	}
+}
+
 func TestAFewFarRowsDoNotJoinClustersThatTouch(t *testing.T) {
 	for seed := range uint64(12) {
 		p := newPlanted(seed).blob(300, 1, 0, 0).blob(300, 1, 4, 0).blob(300, 1, 0, 12).blob(1+int(seed%3), 0.2, 60, 60)

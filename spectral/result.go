@@ -59,7 +59,7 @@ type Parameters struct {
 	Distance        Distance  `json:"distance,omitempty"`
 	Laplacian       Laplacian `json:"laplacian,omitempty"`
 	Neighbors       int       `json:"neighbors,omitempty"`
-	Falloff         float64   `json:"falloff,omitempty"`             // How fast Auto's links weaken with length: it tells its wide graph from its fine one.
+	Falloff         float64   `json:"falloff,omitempty"`             // How fast Auto's links weaken with length: it tells its graphs apart.
 	Gaussian        bool      `json:"gaussian_boundaries,omitempty"` // Auto redrew the boundaries with a mixture of Gaussians.
 	Communities     bool      `json:"communities,omitempty"`         // A given graph was divided into communities, not at its necks.
 	Radius          float64   `json:"radius,omitempty"`

@@ -16,7 +16,7 @@ import (
 // last neighbour, two neighbours at distance d are linked with the weight
 //
 //	(share of their neighbours that they have in common)³
-//	× min(1, median r / max(rᵢ, rⱼ))²
+//	× min(1, median r / max(rᵢ, rⱼ))², cubed if Cores is set,
 //	× exp(-Falloff d² / rᵢrⱼ).
 //
 // The first factor weakens links across a gap, the second links through sparse
@@ -24,6 +24,7 @@ import (
 type Recipe struct {
 	Neighbors int
 	Falloff   float64
+	Cores     bool
 }
 
 const (
@@ -60,7 +61,9 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	median := weightedMedian(spacing, copies)
 	density := make([]float64, n)
 	for i, s := range spacing {
-		density[i] = thinning(median, s)
+		if density[i] = thinning(median, s); recipe.Cores {
+			density[i] = max(leastFactor, density[i]*density[i]*density[i])
+		}
 	}
 
 	weigh := func(i, rank, j int, shared float64) float64 {

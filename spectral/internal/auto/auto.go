@@ -5,6 +5,8 @@ package auto
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/space"
@@ -13,7 +15,7 @@ import (
 // Options are those of a fit that bear on this method.
 type Options struct {
 	cut.Options
-	Neighbors int // Of both graphs. Zero leaves each its own.
+	Neighbors int // Of all the graphs. Zero leaves each its own.
 
 	// Stage announces a stage, and the share of the fit that is done at its end.
 	Stage func(name string, until float64)
@@ -47,6 +49,9 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 	r := &Result{Recipe: winner.recipe, graphs: g}
 	r.Solution = cut.Solution{Division: d, Problem: winner.Problem, Grade: g.grade(d), Ranking: ranking, Components: winner.components}
 	o.Stage("boundaries", 0.75)
+	if done, err := r.isolateFarRow(ctx); done || err != nil {
+		return r, err
+	}
 	fit, err := g.redraw(ctx, &r.Division)
 	r.Redrawn, r.Sure = fit != nil, fit != nil && fit.Certainty >= sureMixture
 	return r, err
@@ -55,41 +60,46 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 // chooseCut finds k clusters in the wide graph and, unless they are beyond doubt,
 // lets other proposals challenge them. It returns the winner and its graph.
 func (g *Graphs) chooseCut(ctx context.Context, k int) (*candidate, cut.Division, error) {
-	held, err := g.wide.divide(ctx, k)
-	if err != nil || k == 1 || g.wide.Grade(held).Margin >= cut.Sharp || !fineChallenge.On() {
-		return g.wide, held, err
-	}
-	// The fine graph is full of chance gaps. They are worth the risk for clusters
-	// so small that the wide graph blurs them, or else for clear, thin shapes.
-	small := g.Nodes() < resolved*k
-	if !small {
-		if g.dimension > cut.Thin {
-			return g.wide, held, nil
+	d, err := g.wide.divide(ctx, k)
+	switch {
+	case err != nil || k == 1 || g.wide.Grade(d).Margin >= cut.Sharp:
+		return g.wide, d, err
+	case g.dimension > cut.Thin:
+		if k < len(g.levels) && g.levels[k].Margin > 0 && g.wide.Grade(d).Margin < 0 && keepingLevel.On() {
+			d = g.levels[k].Division() // These are the clusters that k was chosen for, and the cut has missed them.
 		}
-		if gaussian, err := g.gaussian(ctx, held); gaussian || err != nil {
-			return g.wide, held, err
+		d, err = g.regroup(ctx, d)
+		return g.wide, d, err
+	case g.Nodes() >= resolved*k:
+		if gaussian, err := g.gaussian(ctx, d); gaussian || err != nil {
+			return g.wide, d, err
 		}
 	}
-	if err := g.NeedFine(ctx); err != nil {
-		return nil, held, err
+	return g.followShapes(ctx, d)
+}
+
+// isolateFarRow gives a cluster that was asked for to a lone far row, where the others lie apart
+// and one of them would be halved instead. All its links leave it, so it has no eigenvector.
+func (r *Result) isolateFarRow(ctx context.Context) (done bool, err error) {
+	g := r.graphs
+	if g.options.K < 3 || r.Grade.Margin >= chanceMargin {
+		return false, nil
 	}
-	challenge, err := g.fine.divide(ctx, k)
-	if err != nil {
-		return nil, held, err
+	gaps := make([]float64, g.Nodes())
+	for node := range gaps {
+		gaps[node] = g.Length(g.Reach(node, 1))
 	}
-	if held, err = g.orMerged(ctx, g.wide, held); err != nil {
-		return nil, held, err
+	far := floats.MaxIdx(gaps)
+	if gap := gaps[far]; gap < loneReach*space.OutlierLimit(gaps) {
+		return false, nil
 	}
-	if challenge, err = g.orMerged(ctx, g.fine, challenge); err != nil {
-		return nil, held, err
+	d, err := g.wide.divide(ctx, r.K-1)
+	if err != nil || !g.wide.Grade(d).Apart() || g.wide.HasFragment(d) {
+		return false, err
 	}
-	if held.Loose != nil && g.fine.HasFragment(challenge) {
-		return g.wide, held, nil // A fragment costs little, but it has already had to give way.
-	}
-	if g.Cost(challenge) < g.Cost(held) && (small || g.fine.Grade(challenge).Margin >= fineMargin) {
-		return g.fine, challenge, nil
-	}
-	return g.wide, held, nil
+	r.Problem, r.Recipe, r.Grade, r.Labels, r.Loose = g.wide.Problem, g.wide.recipe, g.wide.Grade(d), d.Labels, nil
+	r.Labels[far] = int32(d.K)
+	return true, nil
 }
 
 func (c *candidate) divide(ctx context.Context, k int) (cut.Division, error) {
@@ -99,23 +109,7 @@ func (c *candidate) divide(ctx context.Context, k int) (cut.Division, error) {
 	return c.Divide(ctx, k)
 }
 
-// orMerged returns d or, if it costs much less, what merging finer pieces of the same graph gives.
-func (g *Graphs) orMerged(ctx context.Context, c *candidate, d cut.Division) (cut.Division, error) {
-	if 3*d.K > 2*len(c.Pairs.Values) || !mergePieces.On() {
-		return d, nil // The pieces would be hardly finer.
-	}
-	merged, err := c.Merge(ctx, d)
-	charge := mergeChargeThin
-	if g.dimension > cut.Thin {
-		charge = mergeChargeFull
-	}
-	if err == nil && g.Cost(merged)+charge < g.Cost(d) {
-		d = merged
-	}
-	return d, err
-}
-
-// grade is taken on the wide graph, since the fine one finds gaps anywhere.
+// grade is taken on the wide graph, since the others find gaps anywhere.
 // Only strands, which the wide one blurs, are the fine one's to judge.
 func (g *Graphs) grade(d cut.Division) cut.Grade {
 	if g.fine != nil && g.fine.Pairs != nil {

@@ -17,7 +17,7 @@ func (g *Graphs) ChooseK(ctx context.Context) (int, cut.Ranking, error) {
 	}
 	g.options.Stage("choosing k", 0.6)
 	r, levels, err := g.wide.Rank(ctx, g.options.MaxK)
-	if err == nil && countByMixture.On() {
+	if g.levels = levels; err == nil && countByMixture.On() {
 		err = g.weighMixtures(ctx, r, levels)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package auto
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
@@ -18,14 +19,15 @@ type candidate struct {
 	components int
 }
 
-// Graphs are the wide and the fine graph on one space. Other methods use them to choose k.
+// Graphs are the graphs of one space. The search for a Gaussian radius judges by them too.
 type Graphs struct {
 	*space.Space
-	options   Options
-	dimension float64 // That the rows fill.
-	wide      *candidate
-	fine      *candidate                // Nil until NeedFine is called.
-	mixtures  func() (*mixtures, error) // Prepared on first use.
+	options     Options
+	dimension   float64 // That the rows fill.
+	wide        *candidate
+	dense, fine *candidate                // Nil until they are needed.
+	levels      []cut.Level               // Of the wide graph, once k has been chosen.
+	mixtures    func() (*mixtures, error) // Prepared on first use.
 }
 
 // Neighbors is how many neighbours the graphs need for each of that many nodes, given Options.Neighbors.
@@ -65,15 +67,25 @@ func (g *Graphs) build(ctx context.Context, recipe affinity.Recipe) (*candidate,
 	joined, err := affinity.Shared(ctx, g.Lengths(), g.Copies, recipe, g.Bridges)
 	p := g.options.Pose(joined.Graph, g.Copies, joined.Volume)
 	p.Dimension, p.Tolerance = g.dimension, cut.RoughTolerance
+	_, columns := g.Rows.Dims()
+	p.Topics = g.Config.Metric.Squared() || columns >= topicColumns
 	if g.options.Exact || g.Nodes() <= tinyGraph {
 		p.Tolerance = cut.FineTolerance
 	}
 	return &candidate{p, recipe, joined.Components}, err
 }
 
-// Cost is the mean of what a division costs on both graphs, which must be built.
-func (g *Graphs) Cost(d cut.Division) float64 {
-	return (g.wide.Groups(d.Labels, d.K).Cost() + g.fine.Groups(d.Labels, d.K).Cost()) / 2
+func (g *Graphs) built() []*candidate {
+	return slices.DeleteFunc([]*candidate{g.wide, g.dense, g.fine}, func(c *candidate) bool { return c == nil })
+}
+
+// Cost is the mean of what a division costs on the graphs that are built.
+func (g *Graphs) Cost(d cut.Division) (cost float64) {
+	built := g.built()
+	for _, c := range built {
+		cost += c.Groups(d.Labels, d.K).Cost() / float64(len(built))
+	}
+	return cost
 }
 
 // Sketch builds a graph to draw. Its few rows stand for many, so they get few neighbours.

@@ -9,16 +9,20 @@ import (
 var (
 	countByMixture = ablation.New("auto: a mixture weighs in on k")
 	countStrands   = ablation.New("auto: strands count as clusters")
+	keepingLevel   = ablation.New("auto: the level that chose k may stand")
+	denseChallenge = ablation.New("auto: the dense graph challenges")
 	fineChallenge  = ablation.New("auto: the fine graph challenges")
-	mergePieces    = ablation.New("auto: finer pieces are merged back")
+	mergePieces    = ablation.New("auto: pieces are merged by continuity")
+	regrouping     = ablation.New("auto: pieces are regrouped by their means")
 	redrawing      = ablation.New("auto: a mixture redraws boundaries")
 	restarting     = ablation.New("auto: a mixture starts from k-means too")
 )
 
-// No one graph suits all data. The wide one is steady in noise, and the fine one follows thin curves.
+// No one graph suits all data.
 var (
-	wideRecipe = affinity.Recipe{Neighbors: 30, Falloff: 4}
-	fineRecipe = affinity.Recipe{Neighbors: fineNeighbors, Falloff: 8}
+	wideRecipe  = affinity.Recipe{Neighbors: 30, Falloff: 4}              // Steady in noise.
+	denseRecipe = affinity.Recipe{Neighbors: 15, Falloff: 2, Cores: true} // Hardly crosses a bridge of noise.
+	fineRecipe  = affinity.Recipe{Neighbors: fineNeighbors, Falloff: 8}   // Follows a curve of few rows.
 )
 
 // The graphs.
@@ -27,6 +31,9 @@ const (
 	hugeGraph     = 200_000 // Nodes. A boundary then has so many links across it that half the neighbours are as steady.
 	tinyGraph     = 500     // Nodes, which cost nothing to solve well.
 	resolved      = 100     // The rows that a cluster needs for the wide graph not to blur it.
+	sparse        = 250     // With more rows to a cluster, the fine graph only adds chance gaps.
+	loneReach     = 20      // In outlier limits: how far from any other a row must be to be a cluster by itself.
+	topicColumns  = 100     // Rows this wide are taken for embeddings, under any distance.
 )
 
 // Choosing k. Margins and separations are those of cut.Grade.
@@ -39,11 +46,15 @@ const (
 	strandContact    = 2   // The links that each strand must lose in the wide graph, in rows' worth.
 )
 
-// Choosing among cuts. Costs are those of cut.Groups.
+// Challenging the cut.
 const (
-	fineMargin      = 0.5 // What the fine graph's clusters need, unless they are small.
-	mergeChargeThin = 0.3 // Merging aims straight at the cost, and so must win by this much,
-	mergeChargeFull = 0.7 // or this in many dimensions, where it finds some clump to cut off.
+	challengeCharge = 0.15 // By how much a proposal must cost less on the wide graph too, if the cut clears the bar.
+	sparePieces     = 4    // Beyond two for each cluster.
+	mostPieces      = 27   // More would take a far longer solve.
+	pieceNodes      = 3    // The fewest in an average piece.
+	meanWeight      = 3    // Of the cosine between two pieces' means, beside the logarithm of their contact.
+	sampleNodes     = 4096 // Enough for a dozen means.
+	regroupGain     = 1.04 // How many times the cut's variance regrouped pieces must explain.
 )
 
 // Mixtures. A misfit is how far the log-likelihood, per row, is below the best that any density could have.

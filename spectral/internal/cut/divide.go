@@ -76,11 +76,11 @@ func (p *Problem) fragmentBar(g *Groups, labels []int32, fragments []int) float6
 	largest := g.Rows[fragments[len(fragments)-1]]
 	rest := g.dissolve(labels, fragments)
 	if rest.K > 1 {
-		if margin := p.Grade(rest).Margin; margin >= Sharp {
+		if grade := p.Grade(rest); grade.Apart() {
 			if largest <= handful {
 				return 0
 			}
-			return p.bar(margin) // The rest is clearly that many clusters, and hardly more.
+			return p.bar(grade.Margin) // The rest is clearly that many clusters, and hardly more.
 		}
 		return math.Inf(-1)
 	}
@@ -122,37 +122,4 @@ func (g *Groups) dissolve(labels []int32, fragments []int) Division {
 		loose[i] = isFragment[c]
 	}
 	return Division{K: len(g.Rows) - len(fragments), Labels: relabel(labels, g.into), Loose: loose, Vectors: len(g.Rows)}
-}
-
-// Merge finds as many clusters as d has in another way: it cuts the graph into
-// as many pieces as it has eigenvectors for, then merges the leakiest piece away
-// until enough are gone. That keeps a long cluster whole beside small ones that
-// touch. If fragments gave way in d, they do here too.
-func (p *Problem) Merge(ctx context.Context, d Division) (Division, error) {
-	pieces, labels, err := p.pieces(ctx)
-	if err != nil || pieces <= d.K {
-		return d, err
-	}
-	groups := p.Groups(labels, pieces)
-	for ; pieces > d.K; pieces-- {
-		leakiest, _ := groups.worst(func(c int) float64 {
-			if d.Loose != nil && groups.Rows[c] < p.FragmentRows(d.K) {
-				return 1
-			}
-			return groups.Leak(c)
-		})
-		groups.absorb(leakiest)
-	}
-	d.Labels = relabel(labels, groups.into)
-	return d, nil
-}
-
-// pieces splits the graph roughly, as finely as the pairs at hand allow.
-func (p *Problem) pieces(ctx context.Context) (count int, labels []int32, err error) {
-	count = len(p.Pairs.Values)
-	if count < p.Graph.Nodes() {
-		count--
-	}
-	labels, err = p.split(ctx, count, roughIterations)
-	return count, labels, err
 }

@@ -26,6 +26,9 @@ type Grade struct {
 	Margin float64
 }
 
+// Apart reports whether no cluster touches another, however few rows some have.
+func (g Grade) Apart() bool { return math.Log(g.Contrast) >= Sharp }
+
 // bar is the margin that clusters must have when others of the same graph have
 // best: beside a sharp boundary, a slight one is more likely a flaw.
 // That holds most for thin shapes, which chance gaps part most easily.
@@ -71,15 +74,20 @@ func (g *Groups) leastRows() float64 { return min(LeastGroup, floats.Sum(g.Rows)
 // Level is one number of clusters that a graph could be divided into.
 type Level struct {
 	Grade
-	Division func() Division
-	Jump     bool // The eigenvalues rise here more than at any larger k.
+	Division    func() Division
+	information float64 // See [Groups.information].
+	Jump        bool    // The eigenvalues rise here more than at any larger k.
 }
 
 // Levels grades k clusters, at index k, for each k from 2 up to what the pairs
 // at hand allow. It merges pieces of the graph, weakest first, which costs
 // little, and splits afresh where the eigenvalues jump.
 func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
-	pieces, labels, err := p.pieces(ctx)
+	pieces := len(p.Pairs.Values)
+	if pieces < p.Graph.Nodes() {
+		pieces-- // One more eigenvalue grades the last level.
+	}
+	labels, err := p.split(ctx, pieces, roughIterations)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +111,8 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 		}
 		grade, weakest := p.grade(groups, vectors)
 		into := slices.Clone(groups.into)
-		levels[k] = Level{Grade: grade, Division: func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }}
+		levels[k] = Level{Grade: grade, information: groups.information(leakPrice / min(p.Dimension, fullDimension))}
+		levels[k].Division = func() Division { return Division{K: k, Labels: relabel(labels, into), Vectors: vectors} }
 		if groups.Rows[weakest] < groups.leastRows() {
 			outliers = append(outliers, groups.Leak(weakest))
 		} else {
@@ -119,7 +128,7 @@ func (p *Problem) Levels(ctx context.Context) ([]Level, error) {
 		}
 		d := Division{K: k, Labels: labels, Vectors: k}
 		if grade := p.Grade(d); grade.Margin > levels[k].Margin {
-			levels[k] = Level{Grade: grade, Division: func() Division { return d }}
+			levels[k].Grade, levels[k].Division = grade, func() Division { return d }
 		}
 		levels[k].Jump = k > last && p.rise(k) > jumpRatio
 		last = max(last, k)

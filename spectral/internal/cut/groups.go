@@ -12,22 +12,27 @@ type Groups struct {
 	Rows   []float64   // In each group.
 	volume []float64   // The sum of its nodes' degrees.
 	link   [][]float64 // The weight between two different groups.
+	ends   []float64   // As volume and link,
+	edges  [][]float64 // but with every edge counted as 1.
 	into   []int32     // The group that each has been merged into, or itself.
 }
 
 // Groups sums the graph over labels from 0 to k-1.
 func (p *Problem) Groups(labels []int32, k int) *Groups {
 	g := &Groups{Rows: make([]float64, k), volume: make([]float64, k), link: make([][]float64, k), into: make([]int32, k)}
+	g.ends, g.edges = make([]float64, k), make([][]float64, k)
 	for c := range k {
-		g.link[c], g.into[c] = make([]float64, k), int32(c)
+		g.link[c], g.edges[c], g.into[c] = make([]float64, k), make([]float64, k), int32(c)
 	}
 	for i, c := range labels {
 		g.Rows[c] += p.Rows[i]
 		g.volume[c] += p.Volume[i]
 		targets, weights := p.Graph.Row(i)
+		g.ends[c] += float64(len(targets))
 		for e, j := range targets {
 			if labels[j] != c {
 				g.link[c][labels[j]] += weights[e]
+				g.edges[c][labels[j]]++
 			}
 		}
 	}
@@ -50,6 +55,17 @@ func (g *Groups) NormalizedCut() (sum float64) {
 	return sum
 }
 
+// information is the entropy of the groups' shares of the volume, less a price for the share of all links that they cut.
+func (g *Groups) information(price float64) (nats float64) {
+	total := floats.Sum(g.volume)
+	for c, volume := range g.volume {
+		if share := volume / total; share > 0 {
+			nats -= share * (math.Log(share) + price*g.Leak(c))
+		}
+	}
+	return nats
+}
+
 // worst finds the group that is left with the highest fault; among equals, the smallest.
 func (g *Groups) worst(fault func(c int) float64) (group int, most float64) {
 	group = -1
@@ -66,25 +82,33 @@ func (g *Groups) worst(fault func(c int) float64) (group int, most float64) {
 
 // absorb merges a group into the one it is most linked to, or else the largest.
 func (g *Groups) absorb(c int) {
-	rows := g.Rows[c]
-	g.Rows[c] = 0
 	to := floats.MaxIdx(g.link[c])
 	if g.link[c][to] == 0 {
-		to = floats.MaxIdx(g.Rows)
+		others := slices.Clone(g.Rows)
+		others[c] = 0
+		to = floats.MaxIdx(others)
 	}
-	g.Rows[to] += rows
-	g.volume[to] += g.volume[c]
-	g.volume[c] = 0
-	floats.Add(g.link[to], g.link[c])
-	clear(g.link[c])
-	for d, links := range g.link {
-		links[to] += links[c]
-		links[c] = 0
-		if g.into[d] == int32(c) {
-			g.into[d] = int32(to)
+	g.join(c, to)
+}
+
+// join merges one group into another.
+func (g *Groups) join(from, to int) {
+	for _, sums := range [][]float64{g.Rows, g.volume, g.ends} {
+		sums[to], sums[from] = sums[to]+sums[from], 0
+	}
+	for _, between := range [][][]float64{g.link, g.edges} {
+		floats.Add(between[to], between[from])
+		clear(between[from])
+		for _, row := range between {
+			row[to], row[from] = row[to]+row[from], 0
+		}
+		between[to][to] = 0
+	}
+	for c, into := range g.into {
+		if into == int32(from) {
+			g.into[c] = int32(to)
 		}
 	}
-	g.link[to][to] = 0
 }
 
 // relabel follows the merges, and numbers the groups that are left from 0.
@@ -107,7 +131,7 @@ func relabel(labels, into []int32) []int32 {
 func (g *Groups) Cost() float64 {
 	var sum float64
 	for c, rows := range g.Rows {
-		sum += math.Sqrt(g.Leak(c) + 1e-3 + 0.1/max(rows, 1))
+		sum += math.Sqrt(g.Leak(c) + leakFloor + rowFloor/max(rows, 1))
 	}
 	return 2 * math.Log(sum/float64(len(g.Rows)))
 }

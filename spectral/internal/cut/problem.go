@@ -24,6 +24,7 @@ type Problem struct {
 	Rows      []float64 // How many rows each node stands for.
 	Volume    []float64 // Each node's degree, with any links among its own rows.
 	Dimension float64   // That the rows fill; zero if unknown.
+	Topics    bool      // The rows are embeddings, or like them.
 
 	Unnormalized bool // M is Rows, not Volume.
 	UnitRows     bool // Scale the rows of the embedding to length 1.

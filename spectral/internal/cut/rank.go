@@ -34,7 +34,8 @@ func (p *Problem) Rank(ctx context.Context, most int) (r Ranking, levels []Level
 		sharp := slices.ContainsFunc(levels, func(l Level) bool { return l.Margin >= Sharp })
 		promising := func(l Level) bool { return l.Margin > promisingMargin && (l.Contrast >= Plausible || !sharp) }
 		crowded := levels[len(levels)-1].Separation >= crowdedSeparation
-		if len(levels) > most || !crowded && !slices.ContainsFunc(levels[len(levels)*2/3:], promising) {
+		last := len(levels) * 2 / 3
+		if len(levels) > most || !crowded && !slices.ContainsFunc(levels[last:], promising) && p.mostInformative(levels) < last {
 			break
 		}
 	}
@@ -50,5 +51,21 @@ func (p *Problem) Rank(ctx context.Context, most int) (r Ranking, levels []Level
 		unbeaten = min(unbeaten, bar-levels[k].Margin)
 	}
 	r[1] = unbeaten
+	if k, own := p.mostInformative(levels), r.Best(); k > own {
+		r.Prefer(k, levels[k].information-levels[own].information)
+	}
 	return r, levels, nil
+}
+
+// mostInformative is for topics, each of which leaks a little into the next,
+// so that some cluster of any large k misses the bar. It is the k that
+// tells most about a row for the links that it cuts.
+func (p *Problem) mostInformative(levels []Level) int {
+	best := 1
+	for k := 2; k < len(levels) && p.Topics && p.Dimension > Thin && countingTopics.On(); k++ {
+		if levels[k].information > levels[best].information {
+			best = k
+		}
+	}
+	return best
 }

@@ -6,6 +6,7 @@ import "github.com/fiedlerdb/fiedler/internal/ablation"
 var (
 	fragmentsYield = ablation.New("cut: fragments give way")
 	raisingBar     = ablation.New("cut: a sharp level raises the bar")
+	countingTopics = ablation.New("cut: topics are counted by information")
 	splittingJumps = ablation.New("cut: fresh splits where eigenvalues jump")
 )
 
@@ -33,9 +34,19 @@ const (
 	evenBase, evenSlope = 1.8, 4.4 // An even body of d dimensions has a separation of up to evenBase + evenSlope/d.
 	chanceGap           = 0.35     // With n neighbourhoods across a cluster, chance adds chanceGap/√n to its logarithm.
 	barThin, barFull    = 0.3, 0.2 // The share of a sharper level's margin that a level needs, up to Thin and above.
+	leakPrice           = 330      // Over the dimension: the nats that cutting all links costs. Halving an even body then gains none.
+	fullDimension       = 30       // Beyond it, an even body leaks hardly more.
 	promisingMargin     = -0.3     // At this, in the last third of the levels, the search for k goes on,
 	crowdedSeparation   = 100      // as at this in the very last: outliers have taken every eigenvector.
 	jumpRatio, jumps    = 1.2, 4   // A rise in the eigenvalues that is a jump, and how many rises get a fresh split.
+)
+
+// Boundaries. Weights and edges are in rows' worth: over what one row of the group has.
+const (
+	leakFloor, rowFloor     = 1e-4, 0.02 // A group of n rows costs as if it leaked leakFloor + rowFloor/n more.
+	leastWeight, leastEdges = 1e-3, 0.03 // About one edge: the least that continuity reckons with.
+	// The powers of a boundary's edges, and of its groups' rows, by which continuity divides its weight. Fitted on generated shapes.
+	edgesPower, smallPower, largePower = 0.85, 0.25, 0.15
 )
 
 // Fragments: groups that stand apart but are too small to be worth a cluster.
