@@ -99,7 +99,7 @@ func TestTopicsClassifyNewTexts(t *testing.T) {
 	m, err := model.Decode(v.Encoded)
 	check(t, err)
 	results, err := m.Classify(t.Context(), []map[string]any{{"body": fresh.rows[0][1]}})
-	if check(t, err); int32(results[0].Cluster) != labels["0"].cluster {
+	if check(t, err); results[0].Cluster != labels["0"].cluster {
 		t.Errorf("a program gets %+v, and a job %+v", results[0], labels["0"])
 	}
 	other, _ := tickets(300, 6, 3)

@@ -38,7 +38,7 @@ func TestAVersionShowsInEveryView(t *testing.T) {
 	}
 
 	h.exec(`ALTER TABLE points ALTER id TYPE text`)
-	h.expectFailure("has the key (id integer)", h.submit(spec.KindCluster, "m", "points", threeClusters))
+	h.expectFailure(`keyed by "id" (integer)`, h.submit(spec.KindCluster, "m", "points", threeClusters))
 	h.exec(`CREATE TABLE wordy AS SELECT (SELECT string_agg(md5(id || ' ' || i), '') FROM generate_series(1, 120) i) AS id, x, y FROM points`)
 	h.expectFailure("too long", h.submit(spec.KindCluster, "wordy", "wordy", `{"k": 3, "key": "id"}`))
 	h.expectTidy()
