@@ -113,15 +113,16 @@ func (f *fit) clearlyDiffers(ctx context.Context, fresh *clustering, previous *v
 	// Which segments a fit draws is partly chance. What counts is that it draws segments, and tighter ones.
 	tighter := fresh.model.centers && !m.centers
 	noise := make([]float64, k)
-	if !differs(noise) {
+	switch {
+	case !differs(noise):
 		return false, nil
-	} else if tighter && m.K() >= min(k, segment.Fewest) {
+	case tighter && m.K() >= min(k, segment.Fewest):
 		if shortfall, err := f.shortfall(ctx, m.K()); err != nil || shortfall(orFirst(before)) <= clearShortfall {
 			return false, err
 		}
-	} else if !fresh.model.centers && fresh.solution.Grade.Margin >= cut.Sharp && k > m.K() {
+	case !fresh.model.centers && fresh.solution.Grade.Margin >= cut.Sharp && k > m.K():
 		return true, nil
-	} else if !fresh.model.centers && !m.centers && k == m.K() {
+	case !fresh.model.centers && !m.centers && k == m.K():
 		// With more natural clusters than k, many unions of them are as good, and chance picks one.
 		labels, err := m.labelsOf(ctx, previous.rows, fresh.space.Row)
 		if err != nil {

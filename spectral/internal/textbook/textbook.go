@@ -14,11 +14,13 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
+// ExactLinks is the most neighbours to hold, over all nodes, when no node may be dropped.
+const ExactLinks = 50_000_000
+
 const (
-	usualLinks      = 6_000_000  // The most neighbours to hold, over all nodes.
-	ExactLinks      = 50_000_000 // The same when no node may be dropped.
-	radii           = 8          // Tried in the search for a Gaussian's.
-	searchTolerance = 1e-2       // Of eigenvectors that only serve to compare choices.
+	usualLinks      = 6_000_000 // The most neighbours to hold, over all nodes.
+	radii           = 8         // Tried in the search for a Gaussian's.
+	searchTolerance = 1e-2      // Of eigenvectors that only serve to compare choices.
 )
 
 // ErrTooManyLinks reports an exact graph of over [ExactLinks].
