@@ -65,6 +65,9 @@ func (d Spread) Len() int { return len(d.rows) }
 
 // Quantile is the least value that a share p of the rows do not exceed. There must be rows.
 func (d Spread) Quantile(p float64) float64 {
+	if p == 1 { // gonum sums the weights in two orders, and panics if rounding leaves the second short.
+		return d.values[len(d.values)-1]
+	}
 	return stat.Quantile(p, stat.Empirical, d.values, d.weights)
 }
 
