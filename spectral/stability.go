@@ -24,6 +24,7 @@ const (
 	// the rows that are resampled. Larger samples would only agree better.
 	resampleRows       = 4000
 	resamplePerCluster = 40
+	allPairsRows       = 1000 // In place of resampleRows, for a graph that links every pair.
 	// resampleEdges is the most edges of a given graph that is resampled. No part of one can stand for it.
 	resampleEdges = 200_000
 	// A fit that agrees with a model on sameOptimum of the rows has only shifted its
@@ -102,6 +103,9 @@ func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
 	s, m, again := c.space, c.model, f.withK(c.model.K())
 	again.Exact, again.Radius, again.sample.Table = false, m.parameters.Radius, nil
 	rows := max(resampleRows, resamplePerCluster*m.K())
+	if f.method() == Gaussian {
+		rows = max(allPairsRows, resamplePerCluster*m.K())
+	}
 	share := resampleShare * min(1, float64(rows)/float64(len(f.given.row)))
 	trials := make([]*trial, graphResamples)
 	err := parallel.Tasks(ctx, len(trials), func(number int) error {
