@@ -49,7 +49,8 @@ func TestChaosNoJobOutgrowsItsWorker(t *testing.T) {
 	} {
 		p := f.workerWithin(limit)
 		job := get[int64](f, `SELECT fiedler.cluster($1, $2, $3)`, fmt.Sprint("m", i), tc.source, "{"+tc.options+"}")
-		for p.alive() && !f.within(time.Second, `SELECT finished_at IS NOT NULL FROM fiedler.jobs WHERE id = $1`, job) {
+		for ended := false; !ended && p.alive(); {
+			ended = f.within(time.Second, `SELECT finished_at IS NOT NULL FROM fiedler.jobs WHERE id = $1`, job)
 		}
 		peak, end := p.peak(f), get[string](f, `SELECT concat_ws(': ', state, error) FROM fiedler.jobs WHERE id = $1`, job)
 		t.Logf("%s {%s}: %d MiB, %.70s", tc.source, tc.options, peak>>20, end)
@@ -97,7 +98,7 @@ func newCgroup(t *testing.T, limit int) (group string) {
 		if _, err := os.Stat(filepath.Join(kind[1], path, kind[2])); !found || err != nil {
 			continue
 		}
-		if group, err := os.MkdirTemp(filepath.Join(kind[1], path), "fiedler-test-"); err == nil {
+		if group, err := os.MkdirTemp(filepath.Join(kind[1], path), "fiedler-test-"); err == nil { //nolint:usetesting // A cgroup is a folder under its parent.
 			t.Cleanup(func() { _ = os.Remove(group) }) // After its worker has been killed.
 			if os.WriteFile(filepath.Join(group, kind[2]), fmt.Append(nil, limit), 0) == nil {
 				return group
