@@ -14,7 +14,7 @@ func TestJobTooLargeIsRefusedOrLeftToALargerWorker(t *testing.T) {
 	r := newRig(t)
 	r.exec(createLarge)
 	r.start(Config{Memory: 512 << 20})
-	contains(t, r.ends(r.submit("large", costly), "failed 1"), "needs about", "416 MiB", "exact", "run a worker with at least")
+	contains(t, r.ends(r.submit("large", costly), "failed 1"), "needs about", "424 MiB", "exact", "run a worker with at least")
 	r.ends(r.submit("points", ""), "succeeded 1")
 
 	larger := storage.Worker{ID: "larger", Queues: []string{defaultQueue}, Memory: 1 << 50, State: storage.WorkerReady}

@@ -7,7 +7,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-const programMemory = 32 << 20
+const programMemory = 24 << 20
 
 // memoryLimit returns the bytes that the process may use: the least of what
 // was asked for (unless zero), the cgroup's limit and the machine's memory.
