@@ -16,15 +16,9 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "fiedler-browser")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "fiedler")
-	if out, err := exec.Command("go", "build", "-C", testenv.Root(), "-o", binary, "./cmd/fiedler").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v: %s", err, out))
-	}
+	var remove func()
+	binary, remove = testenv.Binary()
+	defer remove()
 	m.Run()
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,15 +25,9 @@ const password = "never-in-a-log"
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "fiedler-chaos")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "fiedler")
-	if out, err := exec.Command("go", "build", "-C", testenv.Root(), "-o", binary, "./cmd/fiedler").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v: %s", err, out))
-	}
+	var remove func()
+	binary, remove = testenv.Binary()
+	defer remove()
 	m.Run()
 }
 
