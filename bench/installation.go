@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/fiedlerdb/fiedler/internal/localpg"
+	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -32,10 +32,9 @@ func installed(run func(*cobra.Command, *installation) error) func(*cobra.Comman
 			return err
 		}
 		defer os.RemoveAll(folder)
-		in := &installation{folder: folder, binary: filepath.Join(folder, "fiedler")}
-		if _, err := watch(ctx, 0, "go", "build", "-o", in.binary, "github.com/fiedlerdb/fiedler/cmd/fiedler"); err != nil {
-			return err
-		}
+		binary, remove := testenv.Binary()
+		defer remove()
+		in := &installation{folder: folder, binary: binary}
 		if in.server, err = localpg.Start(ctx, folder); err != nil {
 			return err
 		}
@@ -51,12 +50,19 @@ func installed(run func(*cobra.Command, *installation) error) func(*cobra.Comman
 	}
 }
 
-// watch runs a command once the server has written out what earlier ones left.
-func (in *installation) watch(ctx context.Context, command ...string) (usage, error) {
+// measure adds Postgres's CPU time to what work took. The server first writes out what earlier work left.
+func (in *installation) measure(ctx context.Context, work func() (usage, error)) (usage, error) {
 	if _, err := in.conn.Exec(ctx, "CHECKPOINT"); err != nil {
 		return usage{}, err
 	}
-	return watch(ctx, 0, command...)
+	before := familySeconds(in.server.PID())
+	u, err := work()
+	u.PostgresSeconds = familySeconds(in.server.PID()) - before
+	return u, err
+}
+
+func (in *installation) watch(ctx context.Context, command ...string) (usage, error) {
+	return in.measure(ctx, func() (usage, error) { return watch(ctx, 0, command...) })
 }
 
 func (in *installation) fiedler(ctx context.Context, args ...string) (usage, error) {
@@ -89,10 +95,17 @@ func (in *installation) load(ctx context.Context, name string, data spectral.Row
 
 // create fills a table whose columns, after its id, have the given definitions.
 func (in *installation) create(ctx context.Context, name, definitions string, columns []string, rows int, row func(i int) []any) error {
-	if _, err := in.conn.Exec(ctx, "CREATE TABLE "+name+" (id bigint PRIMARY KEY"+definitions+")"); err != nil {
+	// In one transaction the rows skip the log, and the index is quicker to build after them.
+	err := pgx.BeginFunc(ctx, in.conn, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "CREATE TABLE "+name+" (id bigint NOT NULL"+definitions+")"); err != nil {
+			return err
+		}
+		if _, err := tx.CopyFrom(ctx, pgx.Identifier{name}, columns, pgx.CopyFromSlice(rows, func(i int) ([]any, error) { return row(i), nil })); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, "ALTER TABLE "+name+" ADD PRIMARY KEY (id)")
 		return err
-	}
-	_, err := in.conn.CopyFrom(ctx, pgx.Identifier{name}, columns, pgx.CopyFromSlice(rows, func(i int) ([]any, error) { return row(i), nil }))
+	})
 	if err != nil {
 		return err
 	}

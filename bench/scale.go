@@ -21,6 +21,7 @@ type stream struct {
 	name                  string
 	rows, columns, k, far int
 	spread                float64 // Of the centres.
+	optional              bool    // It runs only when --only picks it.
 }
 
 func (s stream) Dims() (rows, columns int) { return s.rows, s.columns }
@@ -50,14 +51,16 @@ func newScaleCommand(s *settings) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: installed(func(cmd *cobra.Command, site *installation) error {
 			results := comparison{table.NewWriter()}
-			results.AppendHeader(table.Row{"Workload", "Shape", "Seconds", "Read", "Fit", "Write", "Peak MiB", "Model MiB", "k", "Smallest", "ARI"})
+			results.AppendHeader(table.Row{"Workload", "Shape", "Seconds", "Read", "Fit", "Write", "CPU", "Postgres CPU", "Peak MiB", "Model MiB", "k", "Smallest", "ARI"})
 			for _, data := range []stream{
 				{name: "far_group", rows: 1_000_000, columns: 8, k: 5, far: 200, spread: 3},
 				{name: "narrow_2m", rows: 2_000_000, columns: 8, k: 5, spread: 3},
+				{name: "narrow_10m", rows: 10_000_000, columns: 8, k: 5, spread: 3, optional: true},
 				{name: "narrow_20m", rows: 20_000_000, columns: 8, k: 5, spread: 3},
+				{name: "narrow_100m", rows: 100_000_000, columns: 8, k: 5, spread: 3, optional: true}, // It takes 25 GB of disk.
 				{name: "embeddings", rows: 1_000_000, columns: 768, k: 20, spread: 0.3},
 			} {
-				if !s.only.MatchString(data.name) {
+				if !s.only.MatchString(data.name) || data.optional && s.only.String() == "" {
 					continue
 				}
 				notice("Running %s", data.name)
@@ -109,6 +112,6 @@ func (in *installation) timeStream(ctx context.Context, data stream) (table.Row,
 	return table.Row{
 		data.name, fmt.Sprintf("%d x %d", data.rows, data.columns),
 		short(u.Seconds), short(job.Seconds.Read), short(job.Seconds.Fit), short(job.Seconds.Write),
-		short(u.PeakMiB), short(float64(model.Size()) / (1 << 20)), job.K, smallest, fmt.Sprintf("%.3f", spectral.AdjustedRand(truth, labels)),
+		short(u.CPUSeconds), short(u.PostgresSeconds), short(u.PeakMiB), short(float64(model.Size()) / (1 << 20)), job.K, smallest, fmt.Sprintf("%.3f", spectral.AdjustedRand(truth, labels)),
 	}, nil
 }
