@@ -110,8 +110,9 @@ var checks = map[string]func(r results){
 
 func TestExamples(t *testing.T) {
 	work := results{t, t.TempDir()}
-	work.run(exec.Command("go", "build", "-o", work.dir+"/bin/", "../cmd/fiedler", "./generate"))
-	work.run(exec.Command(work.dir+"/bin/generate", work.dir))
+	binary, remove := testenv.Binary()
+	t.Cleanup(remove)
+	work.run(exec.Command("go", "run", "./generate", work.dir))
 	scripts, err := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*.sh"))
 	work.must(err)
 	if len(scripts) != len(checks) {
@@ -122,7 +123,7 @@ func TestExamples(t *testing.T) {
 			t.Parallel()
 			r, cmd := results{t, work.dir}, exec.Command(script)
 			cmd.Dir = r.dir
-			cmd.Env = append(os.Environ(), "PATH="+r.dir+"/bin:"+os.Getenv("PATH"), "FIEDLER_DATABASE_URL="+testenv.Database(t))
+			cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "FIEDLER_DATABASE_URL="+testenv.Database(t))
 			r.run(cmd)
 			checks[filepath.Base(script)](r)
 		})

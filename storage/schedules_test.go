@@ -12,10 +12,9 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/robfig/cron/v3"
 
-	"github.com/fiedlerdb/fiedler/internal/testenv"
+	"github.com/fiedlerdb/fiedler/internal/testenv/teststore"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/storage"
 )
@@ -23,43 +22,21 @@ import (
 // scheduleRig is an installation with a table "points" and no worker: tests
 // fire the schedules, at times of their choosing, and end the jobs.
 type scheduleRig struct {
-	*testing.T
-	store *storage.Store
-	db    *pgx.Conn
+	*teststore.Installation
 }
 
 func newScheduleRig(t *testing.T) *scheduleRig {
 	t.Helper()
 	t.Parallel()
-	r, url := &scheduleRig{T: t}, testenv.Database(t)
-	var err error
-	r.store, err = storage.Open(t.Context(), url)
-	r.must(err)
-	t.Cleanup(r.store.Close)
-	r.db, err = pgx.Connect(t.Context(), url)
-	r.must(err)
-	t.Cleanup(func() { r.db.Close(t.Context()) })
-	r.exec(`CREATE TABLE points (id int PRIMARY KEY, x real)`)
+	r := &scheduleRig{Installation: teststore.New(t)}
+	r.Exec(`CREATE TABLE points (id int PRIMARY KEY, x real)`)
 	return r
-}
-
-func (r *scheduleRig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *scheduleRig) exec(sql string, args ...any) {
-	r.Helper()
-	_, err := r.db.Exec(r.Context(), sql, args...)
-	r.must(err)
 }
 
 func (r *scheduleRig) time(text string) time.Time {
 	r.Helper()
 	parsed, err := time.Parse("2006-01-02 15:04", text)
-	r.must(err)
+	r.Must(err)
 	return parsed
 }
 
@@ -70,14 +47,14 @@ func nightlySpec(expression, zone string) storage.ScheduleSpec {
 // add adds the schedule "nightly" as if at a time, which is in UTC like all the others.
 func (r *scheduleRig) add(expression, zone, at string) {
 	r.Helper()
-	err := r.store.Schedules.Add(r.Context(), nightlySpec(expression, zone))
-	r.must(err)
-	r.exec(`UPDATE fiedler_private.schedule SET next_run_at = fiedler.next_tick(cron, time_zone, $1)`, r.time(at))
+	err := r.Store.Schedules.Add(r.Context(), nightlySpec(expression, zone))
+	r.Must(err)
+	r.Exec(`UPDATE fiedler_private.schedule SET next_run_at = fiedler.next_tick(cron, time_zone, $1)`, r.time(at))
 }
 
 func (r *scheduleRig) fire(at string, want int) {
 	r.Helper()
-	runs, err := r.store.Schedules.Fire(r.Context(), r.time(at))
+	runs, err := r.Store.Schedules.Fire(r.Context(), r.time(at))
 	if err != nil || len(runs) != want {
 		r.Fatalf("at %s: got the runs %v and error %v, want %d", at, runs, err, want)
 	}
@@ -85,12 +62,12 @@ func (r *scheduleRig) fire(at string, want int) {
 
 func (r *scheduleRig) endJobs(state spec.State) {
 	r.Helper()
-	r.exec(`UPDATE fiedler_private.job SET state = $1, finished_at = now() WHERE finished_at IS NULL`, string(state))
+	r.Exec(`UPDATE fiedler_private.job SET state = $1, finished_at = now() WHERE finished_at IS NULL`, string(state))
 }
 
 func (r *scheduleRig) only() storage.Schedule {
 	r.Helper()
-	all, err := r.store.Schedules.List(r.Context())
+	all, err := r.Store.Schedules.List(r.Context())
 	if err != nil || len(all) != 1 {
 		r.Fatalf("got the schedules %v and error %v, want one", all, err)
 	}
@@ -121,10 +98,10 @@ func TestScheduleTicksAgreeWithAnotherCronParser(t *testing.T) {
 	for _, expression := range expressions {
 		zone := []string{"UTC", "Asia/Kathmandu", "Pacific/Honolulu"}[random.IntN(3)]
 		reference, err := cron.ParseStandard("TZ=" + zone + " " + expression)
-		r.must(err)
+		r.Must(err)
 		after := time.Unix(1_800_000_000+30*random.Int64N(3_000_000), 0)
 		var got time.Time
-		r.must(r.db.QueryRow(t.Context(), `SELECT fiedler.next_tick($1, $2, $3)`, expression, zone, after).Scan(&got))
+		r.Must(r.DB.QueryRow(t.Context(), `SELECT fiedler.next_tick($1, $2, $3)`, expression, zone, after).Scan(&got))
 		if want := reference.Next(after); !got.Equal(want) {
 			t.Errorf("%q in %s after %s: got %s, want %s", expression, zone, after.UTC(), got.UTC(), want.UTC())
 		}
@@ -150,8 +127,8 @@ func TestScheduleTicksWhenClocksChange(t *testing.T) {
 		r.add(tc.cron, tc.zone, tc.from)
 		var got []string
 		for now := r.time(tc.from); now.Sub(r.time(tc.from)).Hours() <= float64(tc.hours); now = now.Add(30 * time.Minute) {
-			runs, err := r.store.Schedules.Fire(t.Context(), now)
-			r.must(err)
+			runs, err := r.Store.Schedules.Fire(t.Context(), now)
+			r.Must(err)
 			for range runs {
 				got = append(got, now.Format("02 15:04"))
 				r.endJobs(spec.Succeeded)
@@ -160,7 +137,7 @@ func TestScheduleTicksWhenClocksChange(t *testing.T) {
 		if strings.Join(got, ", ") != tc.want {
 			t.Errorf("%q in %s: ticks at %v, want %s", tc.cron, tc.zone, got, tc.want)
 		}
-		r.must(r.store.Schedules.Remove(t.Context(), "nightly"))
+		r.Must(r.Store.Schedules.Remove(t.Context(), "nightly"))
 	}
 }
 
@@ -171,7 +148,7 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 		"60 * * * *": "minute", "*/0 * * * *": "minute", "1,,2 * * * *": "minute", "99999999999 * * * *": "minute", "0 5-2 * * *": "hour",
 		"0 0 0 * *": "day of month", "0 0 L * *": "day of month", "0 0 * foo *": "month", "0 0 * * 8": "day of week", "0 0 30 2 *": "never ticks",
 	} {
-		err := r.store.Schedules.Add(t.Context(), nightlySpec(expression, ""))
+		err := r.Store.Schedules.Add(t.Context(), nightlySpec(expression, ""))
 		r.refused(err, want)
 		if !errors.Is(err, storage.ErrBadSchedule) {
 			t.Errorf("%q: got %v, want ErrBadSchedule", expression, err)
@@ -185,17 +162,17 @@ func TestScheduleRefusesWhatCannotRun(t *testing.T) {
 	} {
 		spec := nightlySpec("@daily", "")
 		change(&spec)
-		err := r.store.Schedules.Add(t.Context(), spec)
+		err := r.Store.Schedules.Add(t.Context(), spec)
 		r.refused(err, want)
 	}
 
 	r.add("@daily", "", "2027-01-01 12:00")
 	r.add("@daily", "", "2027-01-01 12:00")
-	err := r.store.Schedules.Add(t.Context(), nightlySpec("@hourly", ""))
+	err := r.Store.Schedules.Add(t.Context(), nightlySpec("@hourly", ""))
 	r.refused(err, "other settings")
-	r.refused(r.store.Schedules.Pause(t.Context(), "nighty"), `did you mean "nightly"`)
+	r.refused(r.Store.Schedules.Pause(t.Context(), "nighty"), `did you mean "nightly"`)
 	var made int
-	r.must(r.db.QueryRow(t.Context(), `SELECT count(*) FROM fiedler.jobs`).Scan(&made))
+	r.Must(r.DB.QueryRow(t.Context(), `SELECT count(*) FROM fiedler.jobs`).Scan(&made))
 	if s := r.only(); made != 0 || s.Model != "points" || s.Source != "public.points" || s.Cron != "@daily" {
 		t.Errorf("adding made %d jobs and the schedule %+v", made, s)
 	}
@@ -210,7 +187,7 @@ func TestScheduleMakesOneJobPerTick(t *testing.T) {
 		for i := range made {
 			workers.Go(func() {
 				var err error
-				if made[i], err = r.store.Schedules.Fire(t.Context(), time.Date(2027, 1, 1, 0, minute, i, 0, time.UTC)); err != nil {
+				if made[i], err = r.Store.Schedules.Fire(t.Context(), time.Date(2027, 1, 1, 0, minute, i, 0, time.UTC)); err != nil {
 					t.Error(err)
 				}
 			})
@@ -238,7 +215,7 @@ func TestScheduleCatchesUpOnceAndNeverOverlaps(t *testing.T) {
 	r.endJobs(spec.Succeeded)
 	r.fire("2027-01-11 09:00", 0)
 
-	r.exec(`DELETE FROM fiedler_private.job`) // As retention does.
+	r.Exec(`DELETE FROM fiedler_private.job`) // As retention does.
 	if s := r.only(); s.LastState != spec.Succeeded || s.LastSuccessAt == nil || !s.NextRunAt.Equal(r.time("2027-01-12 02:00")) {
 		t.Errorf("after a success: %+v", s)
 	}
@@ -249,28 +226,28 @@ func TestSchedulePausesResumesAndRunsNow(t *testing.T) {
 	r := newScheduleRig(t)
 	ctx := t.Context()
 	r.add("0 2 * * *", "", "2020-01-01 12:00")
-	r.must(r.store.Schedules.Pause(ctx, "nightly"))
+	r.Must(r.Store.Schedules.Pause(ctx, "nightly"))
 	r.fire("2020-02-01 02:00", 0)
 
-	job, err := r.store.Schedules.Run(ctx, "nightly")
-	r.must(err)
-	if again, err := r.store.Schedules.Run(ctx, "nightly"); err != nil || again != job {
+	job, err := r.Store.Schedules.Run(ctx, "nightly")
+	r.Must(err)
+	if again, err := r.Store.Schedules.Run(ctx, "nightly"); err != nil || again != job {
 		t.Errorf("a second run while job %d is queued: got job %d and error %v", job, again, err)
 	}
-	_, err = r.store.Queues.Claim(ctx, job, "worker", time.Minute)
-	r.must(err)
-	_, err = r.store.Schedules.Run(ctx, "nightly")
+	_, err = r.Store.Queues.Claim(ctx, job, "worker", time.Minute)
+	r.Must(err)
+	_, err = r.Store.Schedules.Run(ctx, "nightly")
 	r.refused(err, "is running now")
 	if s := r.only(); !s.Paused || s.LastJob != job || s.LastState != spec.Running {
 		t.Errorf("while paused and running: %+v", s)
 	}
 
 	before := time.Now()
-	r.must(r.store.Schedules.Resume(ctx, "nightly"))
+	r.Must(r.Store.Schedules.Resume(ctx, "nightly"))
 	if s := r.only(); s.Paused || !s.NextRunAt.After(before) {
 		t.Errorf("after resuming, the ticks of the pause are still due: %+v", s)
 	}
-	r.must(r.store.Schedules.Remove(ctx, "nightly"))
+	r.Must(r.Store.Schedules.Remove(ctx, "nightly"))
 	r.endJobs(spec.Succeeded)
 	r.fire("2099-01-01 00:00", 0)
 }
@@ -279,22 +256,22 @@ func TestScheduleBelongsToItsOwner(t *testing.T) {
 	r := newScheduleRig(t)
 	alice, bob := fmt.Sprint("alice_", rand.Uint32()), fmt.Sprint("bob_", rand.Uint32())
 	for _, role := range []string{alice, bob} {
-		r.exec(`CREATE ROLE ` + role)
-		r.exec(`SELECT fiedler.grant($1, 'submit')`, role)
-		defer r.exec(`RESET ROLE; DROP OWNED BY ` + role + `; DROP ROLE ` + role)
+		r.Exec(`CREATE ROLE ` + role)
+		r.Exec(`SELECT fiedler.grant($1, 'submit')`, role)
+		defer r.Exec(`RESET ROLE; DROP OWNED BY ` + role + `; DROP ROLE ` + role)
 	}
 	const add = `SELECT fiedler.schedule('nightly', '0 2 * * *', 'cluster', 'm', 'points')`
 	as := func(role, sql string) (rows int64, err error) {
-		r.exec(`SET ROLE ` + role)
-		defer r.exec(`RESET ROLE`)
-		tag, err := r.db.Exec(t.Context(), sql)
+		r.Exec(`SET ROLE ` + role)
+		defer r.Exec(`RESET ROLE`)
+		tag, err := r.DB.Exec(t.Context(), sql)
 		return tag.RowsAffected(), err
 	}
 	_, err := as(alice, add)
 	r.refused(err, "may not select")
-	r.exec(`GRANT SELECT ON points TO ` + alice + `, ` + bob)
+	r.Exec(`GRANT SELECT ON points TO ` + alice + `, ` + bob)
 	_, err = as(alice, add)
-	r.must(err)
+	r.Must(err)
 
 	for _, sql := range []string{add, `SELECT fiedler.pause_schedule('nightly')`, `SELECT fiedler.resume_schedule('nightly')`,
 		`SELECT fiedler.run_schedule('nightly')`, `SELECT fiedler.remove_schedule('nightly')`, `SELECT fiedler_private.fire_schedules('2099-01-01')`} {
@@ -308,13 +285,13 @@ func TestScheduleBelongsToItsOwner(t *testing.T) {
 	}
 
 	// A right that is lost fails that night alone, where the owner sees it.
-	r.exec(`REVOKE SELECT ON points FROM ` + alice)
+	r.Exec(`REVOKE SELECT ON points FROM ` + alice)
 	r.fire("2099-01-01 02:00", 1)
 	if got, err := as(alice, `SELECT FROM fiedler.jobs j JOIN fiedler.schedules s ON s.last_job = j.id
 		WHERE j.state = 'failed' AND s.last_error LIKE '%may not select%'`); err != nil || got != 1 {
 		t.Errorf("the owner sees %d failed runs (error %v), want 1", got, err)
 	}
-	r.exec(`GRANT SELECT ON points TO ` + alice)
+	r.Exec(`GRANT SELECT ON points TO ` + alice)
 	r.fire("2099-01-02 02:00", 1)
 	if s := r.only(); s.LastState != spec.Queued || s.LastError != "" || s.Owner != alice {
 		t.Errorf("the night after: %+v", s)

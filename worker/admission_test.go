@@ -12,17 +12,17 @@ const createLarge = `CREATE TABLE large AS SELECT id, sin(id) AS x FROM generate
 func TestJobTooLargeIsRefusedOrLeftToALargerWorker(t *testing.T) {
 	const costly = `, "exact": true, "method": "knn", "neighbors": 5000`
 	r := newRig(t)
-	r.exec(createLarge)
+	r.Exec(createLarge)
 	r.start(Config{Memory: 512 << 20})
 	contains(t, r.ends(r.submit("large", costly), "failed 1"), "needs about", "424 MiB", "exact", "run a worker with at least")
 	r.ends(r.submit("points", ""), "succeeded 1")
 
 	larger := storage.Worker{ID: "larger", Queues: []string{defaultQueue}, Memory: 1 << 50, State: storage.WorkerReady}
-	r.must(r.store.Workers.Report(t.Context(), larger))
+	r.Must(r.Store.Workers.Report(t.Context(), larger))
 	job := r.submit("large", costly)
 	r.await(`SELECT stage LIKE 'waiting for a worker with room%' FROM fiedler.jobs WHERE id = $1`, job)
 	r.is(job, "queued 0")
-	r.must(r.store.Workers.Remove(t.Context(), larger.ID))
+	r.Must(r.Store.Workers.Remove(t.Context(), larger.ID))
 	r.ends(job, "failed 1")
 }
 
@@ -30,7 +30,7 @@ func TestSmallJobsPassLargeOnes(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	// Large jobs meet the gate when they begin to write, which is after they are admitted.
-	r.exec(createLarge + `
+	r.Exec(createLarge + `
 		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler.jobs WHERE id = NEW.job_id AND source = 'public.large';
 			RETURN NEW;
@@ -115,7 +115,7 @@ func TestAJobGrowsWaitsYieldsOrIsTooLarge(t *testing.T) {
 // Not parallel, for the same reason. The estimate cannot know that each edge brings a node.
 func TestJobThatOutgrowsItsWorkerIsRefused(t *testing.T) {
 	r := newRig(t)
-	r.exec(`CREATE TABLE chain AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 100000) i`)
+	r.Exec(`CREATE TABLE chain AS SELECT i AS source, i + 1 AS target FROM generate_series(1, 100000) i`)
 	r.start(Config{Memory: 256 << 20})
 	job := get[int64](r, `SELECT fiedler.cluster('m', 'chain', '{"input": "edges", "laplacian": "symmetric", "k": 100}')`)
 	contains(t, r.ends(job, "failed 1"), "needs about", "fewer clusters")

@@ -28,23 +28,23 @@ func TestBadNightsAreToldInEveryWay(t *testing.T) {
 		posts <- body
 	}))
 	defer hook.Close()
-	listener, err := pgx.Connect(t.Context(), r.url)
-	r.must(err)
+	listener, err := pgx.Connect(t.Context(), r.URL)
+	r.Must(err)
 	defer listener.Close(t.Context())
 	_, err = listener.Exec(t.Context(), `LISTEN fiedler_jobs`)
-	r.must(err)
+	r.Must(err)
 
 	config := Config{Listen: address, Concurrency: 1, Webhook: hook.URL + "/secret"}
 	stop := r.start(config)
 	const fit = `SELECT fiedler.cluster('m', 'points', '{"k": 2}')`
 	r.ends(get[int64](r, fit), "succeeded 1")
-	r.exec(`CREATE TABLE moved AS SELECT id, x + 500 AS x, y FROM points; DELETE FROM points WHERE id > 12`)
+	r.Exec(`CREATE TABLE moved AS SELECT id, x + 500 AS x, y FROM points; DELETE FROM points WHERE id > 12`)
 	r.ends(get[int64](r, fit), "succeeded 1")
 	r.ends(get[int64](r, `SELECT fiedler.classify('m', 'moved')`), "succeeded 1")
 	r.ends(r.submit("<!channel>", ""), "failed 1")
 	for i, want := range []string{`"succeeded"}`, `"succeeded", "held_back" : true}`, `"succeeded", "drift" : true}`, `"failed"}`} {
 		n, err := listener.WaitForNotification(t.Context())
-		r.must(err)
+		r.Must(err)
 		contains(t, n.Payload, fmt.Sprintf(`{"id" : %d, "state" : %s`, i+1, want))
 	}
 	contains(t, r.fetch(address, "/metrics"), `fiedler_attempts_total{kind="cluster",outcome="held_back"} 1`, "fiedler_drift_total 1")

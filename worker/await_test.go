@@ -10,7 +10,7 @@ import (
 // awaitAside starts Await and returns a function that waits for its result.
 func (r *rig) awaitAside(ctx context.Context, job int64) func() error {
 	done := make(chan error, 1)
-	go func() { done <- Await(ctx, r.store, r.config(Config{}), job, nil) }()
+	go func() { done <- Await(ctx, r.Store, r.config(Config{}), job, nil) }()
 	return func() error { return <-done }
 }
 
@@ -20,8 +20,8 @@ func TestAwaitRunsItsOwnJobAndNoOther(t *testing.T) {
 	r.start(Config{Queues: []string{"other"}})
 	before, own, refused := r.submit("points", ""), r.submit("points", ""), r.submit("absent", "")
 	shown := 0
-	r.must(Await(t.Context(), r.store, r.config(Config{}), own, func(string, float64) { shown++ }))
-	r.must(r.awaitAside(t.Context(), refused)())
+	r.Must(Await(t.Context(), r.Store, r.config(Config{}), own, func(string, float64) { shown++ }))
+	r.Must(r.awaitAside(t.Context(), refused)())
 	r.is(own, "succeeded 1")
 	r.is(refused, "failed 1")
 	r.is(before, "queued 0")
@@ -45,7 +45,7 @@ func TestAwaitLeavesTheJobToALiveWorkerUntilItStops(t *testing.T) {
 	time.Sleep(5 * firstLook)
 	r.is(job, "queued 0")
 	stop()
-	r.must(wait())
+	r.Must(wait())
 	r.is(job, "succeeded 1")
 }
 
@@ -53,9 +53,9 @@ func TestAwaitRescuesTheJobOfADeadWorker(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	job := r.submit("points", "")
-	_, err := r.store.Queues.Claim(t.Context(), job, "dead", 50*time.Millisecond)
-	r.must(err)
-	r.must(r.awaitAside(t.Context(), job)())
+	_, err := r.Store.Queues.Claim(t.Context(), job, "dead", 50*time.Millisecond)
+	r.Must(err)
+	r.Must(r.awaitAside(t.Context(), job)())
 	r.is(job, "succeeded 2")
 }
 

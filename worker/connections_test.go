@@ -16,20 +16,20 @@ import (
 
 // workerRole creates a role with only the right to work, and returns its name and the server's address.
 func (r *rig) workerRole(options string) (role, server string) {
-	direct := r.db.Config()
+	direct := r.DB.Config()
 	role = "worker_" + direct.Database
-	r.exec(fmt.Sprintf(`CREATE ROLE %s LOGIN %s; SELECT fiedler.grant('%[1]s', 'work'); GRANT SELECT ON points, gated TO %[1]s`, role, options))
+	r.Exec(fmt.Sprintf(`CREATE ROLE %s LOGIN %s; SELECT fiedler.grant('%[1]s', 'work'); GRANT SELECT ON points, gated TO %[1]s`, role, options))
 	r.Cleanup(func() {
-		_, err := r.db.Exec(context.WithoutCancel(r.Context()), fmt.Sprintf(`DROP OWNED BY %s; DROP ROLE %[1]s`, role))
-		r.must(err)
+		_, err := r.DB.Exec(context.WithoutCancel(r.Context()), fmt.Sprintf(`DROP OWNED BY %s; DROP ROLE %[1]s`, role))
+		r.Must(err)
 	})
 	return role, net.JoinHostPort(direct.Host, fmt.Sprint(direct.Port))
 }
 
 // openAt opens the store that the next worker starts with.
 func (r *rig) openAt(address, role, settings string) *storage.Store {
-	r.store = r.open("postgres://" + role + "@" + address + "/" + r.db.Config().Database + "?sslmode=disable" + settings)
-	return r.store
+	r.Store = r.Open("postgres://" + role + "@" + address + "/" + r.DB.Config().Database + "?sslmode=disable" + settings)
+	return r.Store
 }
 
 func TestWorkerThroughPgBouncerWithOnlyTheRightToWork(t *testing.T) {
@@ -38,7 +38,7 @@ func TestWorkerThroughPgBouncerWithOnlyTheRightToWork(t *testing.T) {
 	role, server := r.workerRole("")
 	r.openAt(testenv.StartPgBouncer(t, server, role, 20), role, "")
 	r.start(Config{})
-	r.exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}');
+	r.Exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}');
 		UPDATE fiedler_private.schedule SET next_run_at = now()`)
 	r.await(`SELECT last_state = 'succeeded' FROM fiedler.schedules`)
 	r.ends(get[int64](r, `SELECT fiedler.classify('m', 'points')`), "succeeded 1")
@@ -68,7 +68,7 @@ func TestWorkersMakeProgressWithFewConnections(t *testing.T) {
 			for range tc.workers {
 				stores = append(stores, r.openAt(address, role, tc.settings))
 			}
-			for _, r.store = range stores {
+			for _, r.Store = range stores {
 				r.start(Config{Concurrency: 4})
 			}
 			var submitted []int64
@@ -106,25 +106,25 @@ func TestAJobKeepsItsLeaseWhileOthersWaitForConnections(t *testing.T) {
 func TestTooLowAPoolMaxConnsIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	contains(t, fmt.Sprint(Run(t.Context(), r.open(r.url+"?pool_max_conns=2"), Config{})), "pool_max_conns", "at least 3")
+	contains(t, fmt.Sprint(Run(t.Context(), r.Open(r.URL+"?pool_max_conns=2"), Config{})), "pool_max_conns", "at least 3")
 }
 
 func TestJobsOnALockedSourceHoldUpNoOther(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.exec(`CREATE TABLE loading AS TABLE points`)
-	loader, err := pgx.Connect(t.Context(), r.url)
-	r.must(err)
+	r.Exec(`CREATE TABLE loading AS TABLE points`)
+	loader, err := pgx.Connect(t.Context(), r.URL)
+	r.Must(err)
 	defer loader.Close(t.Context())
 	_, err = loader.Exec(t.Context(), `BEGIN; LOCK loading`)
-	r.must(err)
+	r.Must(err)
 	r.start(Config{Concurrency: 2})
 	contains(t, r.ends(r.submit("loading", `, "timeout": "500ms"`), "failed 1"), "timed out")
 
-	r.exec(`SELECT fiedler.cluster('m' || i, 'loading', '{"k": 2}') FROM generate_series(1, 300) i`)
+	r.Exec(`SELECT fiedler.cluster('m' || i, 'loading', '{"k": 2}') FROM generate_series(1, 300) i`)
 	r.ends(r.submit("points", ""), "succeeded 1")
 	r.await(`SELECT count(*) >= 290 FROM fiedler.jobs WHERE stage = 'waiting for a lock on the source'`)
-	r.exec(`SELECT fiedler.cancel(id) FROM fiedler.jobs WHERE source = 'public.loading' AND model <> 'm1'`)
-	r.must(loader.Close(t.Context()))
+	r.Exec(`SELECT fiedler.cancel(id) FROM fiedler.jobs WHERE source = 'public.loading' AND model <> 'm1'`)
+	r.Must(loader.Close(t.Context()))
 	r.ends(get[int64](r, `SELECT id FROM fiedler.jobs WHERE model = 'm1'`), "succeeded 1")
 }

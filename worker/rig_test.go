@@ -10,10 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/fiedlerdb/fiedler/internal/testenv"
-	"github.com/fiedlerdb/fiedler/storage"
+	"github.com/fiedlerdb/fiedler/internal/testenv/teststore"
 )
 
 // patience only bounds a test that has gone wrong.
@@ -28,56 +25,27 @@ var testPace = pace{
 // rig is an installation with a table "points" of two groups, and a view
 // "gated" of it that cannot be read while the gate is closed.
 type rig struct {
-	*testing.T
-	url   string
-	store *storage.Store
-	db    *pgx.Conn
-	log   logBuffer
+	*teststore.Installation
+	log logBuffer
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	r := &rig{T: t, url: testenv.Database(t)}
-	r.store = r.open(r.url)
-	var err error
-	r.db, err = pgx.Connect(t.Context(), r.url)
-	r.must(err)
+	r := &rig{Installation: teststore.New(t)}
 	t.Cleanup(func() {
-		r.db.Close(t.Context())
 		if t.Failed() {
 			t.Log(r.log.String())
 		}
 	})
-	r.exec(`CREATE TABLE points AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 60) id;
+	r.Exec(`CREATE TABLE points AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 60) id;
 		ALTER TABLE points ADD PRIMARY KEY (id);
 		CREATE VIEW gated AS SELECT * FROM points WHERE (SELECT pg_advisory_xact_lock_shared(1)) IS NOT NULL`)
 	return r
 }
 
-func (r *rig) open(url string) *storage.Store {
-	r.Helper()
-	store, err := storage.Open(r.Context(), url)
-	r.must(err)
-	r.Cleanup(store.Close)
-	return store
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string, args ...any) {
-	r.Helper()
-	_, err := r.db.Exec(r.Context(), sql, args...)
-	r.must(err)
-}
-
 func get[T any](r *rig, sql string, args ...any) (value T) {
 	r.Helper()
-	r.must(r.db.QueryRow(r.Context(), sql, args...).Scan(&value))
+	r.Must(r.DB.QueryRow(r.Context(), sql, args...).Scan(&value))
 	return value
 }
 
@@ -91,8 +59,8 @@ func (r *rig) await(sql string, args ...any) {
 	}
 }
 
-func (r *rig) closeGate() { r.exec(`SELECT pg_advisory_lock(1)`) }
-func (r *rig) openGate()  { r.exec(`SELECT pg_advisory_unlock(1)`) }
+func (r *rig) closeGate() { r.Exec(`SELECT pg_advisory_lock(1)`) }
+func (r *rig) openGate()  { r.Exec(`SELECT pg_advisory_unlock(1)`) }
 
 // atGate selects the backends that wait at the gate.
 const atGate = `SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 1 AND NOT granted
@@ -113,7 +81,7 @@ func (r *rig) submit(source, options string) int64 {
 func (r *rig) is(job int64, want string) (message string) {
 	r.Helper()
 	var got string
-	r.must(r.db.QueryRow(r.Context(), `SELECT state || ' ' || attempts, coalesce(error, '') FROM fiedler.jobs WHERE id = $1`, job).Scan(&got, &message))
+	r.Must(r.DB.QueryRow(r.Context(), `SELECT state || ' ' || attempts, coalesce(error, '') FROM fiedler.jobs WHERE id = $1`, job).Scan(&got, &message))
 	if got != want {
 		r.Fatalf("job %d is %s with the error %q, want %s", job, got, message, want)
 	}
@@ -144,7 +112,7 @@ func (r *rig) start(c Config) (stop func()) {
 	c.Version = fmt.Sprintf("%p", &c) // To find its row by.
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
-	store := r.store
+	store := r.Store
 	running.Go(func() {
 		if err := Run(ctx, store, r.config(c)); err != nil {
 			r.Error(err)

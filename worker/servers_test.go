@@ -39,7 +39,7 @@ func TestLosingRedisLosesNoJob(t *testing.T) {
 
 	// This job's task goes down with Redis.
 	lost := r.submit("points", "")
-	dispatched, err := r.store.Queues.Dispatch(t.Context(), storage.Worker{Queues: []string{defaultQueue}}, 1, 0, testPace.dispatch)
+	dispatched, err := r.Store.Queues.Dispatch(t.Context(), storage.Worker{Queues: []string{defaultQueue}}, 1, 0, testPace.dispatch)
 	if err != nil || len(dispatched) != 1 {
 		t.Fatalf("dispatched %v with the error %v", dispatched, err)
 	}
@@ -69,9 +69,9 @@ func certificate(r *rig) string {
 	server.Close()
 	pair := server.TLS.Certificates[0]
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
-	r.must(err)
+	r.Must(err)
 	path := filepath.Join(r.TempDir(), "redis.pem")
-	r.must(os.WriteFile(path, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
+	r.Must(os.WriteFile(path, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	return path
 }
@@ -93,7 +93,7 @@ func TestRedisWithTLSAndACL(t *testing.T) {
 		"rediss://fiedler:12?cret@" + address:                    "percent-encode",
 		"rediss://fiedler:se%cret@" + address:                    "percent-encode",
 	} {
-		message := fmt.Sprint(Run(ctx, r.store, r.config(Config{RedisURL: url})))
+		message := fmt.Sprint(Run(ctx, r.Store, r.config(Config{RedisURL: url})))
 		if !strings.Contains(message, want) || strings.Contains(message, "cret") {
 			t.Errorf("%s: got %q, want %q and no password", url, message, want)
 		}

@@ -18,7 +18,7 @@ func TestWorkersRunEachCommittedJobOfTheirQueuesOnce(t *testing.T) {
 	for range 2 {
 		r.start(Config{RedisURL: testenv.Redis(t), Queues: []string{"default", "nightly"}, pace: notifyOnly})
 	}
-	r.exec(`BEGIN; SELECT fiedler.cluster('undone', 'points', '{"k": 2}'); ROLLBACK`)
+	r.Exec(`BEGIN; SELECT fiedler.cluster('undone', 'points', '{"k": 2}'); ROLLBACK`)
 	elsewhere := r.submit("points", `, "queue": "other"`)
 	var submitted []int64
 	for range 6 {
@@ -45,7 +45,7 @@ func TestRefusalsAreNotRetried(t *testing.T) {
 func TestAJobThatWaitsForItsModelIsNotReportedLost(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.exec(`SELECT fiedler.cluster('m', 'points', queue => 'unserved'), fiedler.classify('m', 'points')`)
+	r.Exec(`SELECT fiedler.cluster('m', 'points', queue => 'unserved'), fiedler.classify('m', 'points')`)
 	stop := r.start(Config{})
 	r.await(`SELECT count(*) = 1 FROM fiedler.jobs WHERE state = 'queued' AND stage LIKE 'waiting for the model%'`)
 	stop()
@@ -59,7 +59,7 @@ func TestPassingFaultIsRetried(t *testing.T) {
 	r.closeGate()
 	job := r.submit("gated", "")
 	r.awaitAtGate(1)
-	r.exec(`SELECT pg_terminate_backend(pid) FROM (` + atGate + `) g`)
+	r.Exec(`SELECT pg_terminate_backend(pid) FROM (` + atGate + `) g`)
 	r.await(`SELECT attempts = 2 FROM fiedler.jobs WHERE id = $1`, job)
 	r.openGate()
 	if message := r.ends(job, "succeeded 2"); message != "" {
@@ -74,7 +74,7 @@ func TestCancelAndTimeoutFreeTheWorker(t *testing.T) {
 	r.closeGate()
 	cancelled, late, next := r.submit("gated", ""), r.submit("gated", `, "timeout": "200ms"`), r.submit("points", "")
 	r.awaitAtGate(1)
-	r.exec(`SELECT fiedler.cancel($1)`, cancelled)
+	r.Exec(`SELECT fiedler.cancel($1)`, cancelled)
 	r.ends(next, "succeeded 1")
 	r.is(cancelled, "cancelled 1")
 	contains(t, r.is(late, "failed 1"), "timed out after 200ms")
@@ -114,7 +114,7 @@ func TestExpiredLeaseIsRescuedAndItsHolderPublishesNothing(t *testing.T) {
 	stop := r.start(Config{Concurrency: 1, pace: frozen})
 	r.awaitAtGate(1)
 	r.start(Config{})
-	r.exec(`UPDATE fiedler_private.job SET lease_until = now()`)
+	r.Exec(`UPDATE fiedler_private.job SET lease_until = now()`)
 	r.await(`SELECT attempts = 2 FROM fiedler.jobs`)
 	r.openGate()
 	r.ends(job, "succeeded 2")
@@ -128,7 +128,7 @@ func TestExpiredLeaseIsRescuedAndItsHolderPublishesNothing(t *testing.T) {
 func TestWorkerFiresSchedules(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}');
+	r.Exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}');
 		UPDATE fiedler_private.schedule SET next_run_at = now() - interval '3 years'`)
 	r.start(Config{})
 	r.await(`SELECT last_success_at IS NOT NULL AND next_run_at > now() FROM fiedler.schedules`)
@@ -138,10 +138,10 @@ func TestWorkerFiresSchedules(t *testing.T) {
 func (r *rig) fetch(address, path string) string {
 	r.Helper()
 	response, err := http.Get("http://" + address + path)
-	r.must(err)
+	r.Must(err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	r.must(err)
+	r.Must(err)
 	return response.Status + " " + string(body)
 }
 
@@ -150,7 +150,7 @@ func TestHealthAndMetrics(t *testing.T) {
 	r := newRig(t)
 	address := testenv.FreeAddress(t)
 	r.start(Config{Listen: address, Concurrency: 1})
-	r.exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}')`)
+	r.Exec(`SELECT fiedler.schedule('nightly', '@yearly', 'cluster', 'm', 'points', '{"k": 2}')`)
 	r.ends(get[int64](r, `SELECT fiedler.run_schedule('nightly')`), "succeeded 1")
 	r.ends(r.submit("absent", ""), "failed 1")
 	r.submit("points", `, "queue": "unserved"`)
@@ -180,17 +180,17 @@ func TestValidateNamesTheSetting(t *testing.T) {
 func TestAWorkerThatWasOutOfTouchLetsOthersRenewFirst(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	w, release, err := newWorker(t.Context(), r.store, r.config(Config{}))
-	r.must(err)
+	w, release, err := newWorker(t.Context(), r.Store, r.config(Config{}))
+	r.Must(err)
 	defer release()
 	job := r.submit("points", "")
-	_, err = r.store.Queues.Claim(t.Context(), job, "other", -time.Second)
-	r.must(err)
+	_, err = r.Store.Queues.Claim(t.Context(), job, "other", -time.Second)
+	r.Must(err)
 	w.contact.last = time.Now().Add(-w.pace.lease)
-	r.must(w.rescue(t.Context()))
+	r.Must(w.rescue(t.Context()))
 	r.is(job, "running 1")
 	w.contact.settled = time.Now()
-	r.must(w.rescue(t.Context()))
+	r.Must(w.rescue(t.Context()))
 	r.is(job, "queued 1")
 }
 
@@ -199,7 +199,7 @@ func TestAnotherWorkerLabelsParts(t *testing.T) {
 	r, redis, eager := newRig(t), testenv.Redis(t), testPace
 	eager.split = 0
 	// The job's own worker stops at the gate as it ends its first part, and so leaves the rest.
-	r.exec(`CREATE TABLE many AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 6000) id;
+	r.Exec(`CREATE TABLE many AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 6000) id;
 		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			PERFORM pg_advisory_xact_lock_shared(1) FROM fiedler_private.job WHERE worker = NEW.worker AND state = 'running';
 			RETURN NEW;

@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/fiedlerdb/fiedler/internal/testenv/teststore"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 )
 
@@ -60,10 +61,10 @@ func TestAStalledUploadHoldsUpNoOther(t *testing.T) {
 	answer := make(chan string)
 	go func() { answer <- r.send(http.MethodPost, classifyPath, stalled, nil) }()
 	_, err := io.WriteString(feed, strings.Repeat(" ", 1<<20))
-	r.must(err)
+	r.Must(err)
 	r.expect(r.post(strings.Repeat(" ", 2*smallBody)+row), "200 ")
 	_, _ = io.WriteString(feed, row)
-	r.must(feed.Close())
+	r.Must(feed.Close())
 	r.expect(<-answer, "200 ") // So the other did not wait for this one to be cut off.
 }
 
@@ -81,9 +82,9 @@ func TestUploadsBeyondTheMemoryTakeTurns(t *testing.T) {
 
 func TestIdleConnectionsGiveWay(t *testing.T) {
 	t.Parallel()
-	r := &rig{TB: t}
+	r := &rig{Installation: &teststore.Installation{TB: t}}
 	listener, err := Listen("127.0.0.1:0", "")
-	r.must(err)
+	r.Must(err)
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() {
@@ -91,14 +92,14 @@ func TestIdleConnectionsGiveWay(t *testing.T) {
 	}()
 	for range maxConnections + 3 {
 		conn, err := net.Dial("tcp", listener.Addr().String())
-		r.must(err)
+		r.Must(err)
 		defer conn.Close()
-		r.must(conn.SetDeadline(time.Now().Add(idleTimeout / 2)))
+		r.Must(conn.SetDeadline(time.Now().Add(idleTimeout / 2)))
 		fmt.Fprint(conn, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
 		status, err := bufio.NewReader(conn).ReadString('\n')
-		r.must(err)
+		r.Must(err)
 		r.expect(status, "200")
 	}
 	stop()
-	r.must(<-stopped)
+	r.Must(<-stopped)
 }

@@ -12,10 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/fiedlerdb/fiedler/internal/testenv"
+	"github.com/fiedlerdb/fiedler/internal/testenv/teststore"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/storage"
@@ -23,9 +22,7 @@ import (
 
 // rig serves a model "a/b c" of two groups, around (0, 0) and (10, 10).
 type rig struct {
-	testing.TB
-	store  *storage.Store
-	db     *pgx.Conn
+	*teststore.Installation
 	server *httptest.Server
 }
 
@@ -33,66 +30,46 @@ const classifyPath = "/v1/models/a%2Fb%20c/classify"
 
 func newRig(t testing.TB, token string) *rig {
 	t.Helper()
-	r, url := &rig{TB: t}, testenv.Database(t)
-	var err error
-	r.store, err = storage.Open(t.Context(), url)
-	r.must(err)
-	t.Cleanup(r.store.Close)
-	r.db, err = pgx.Connect(t.Context(), url)
-	r.must(err)
-	t.Cleanup(func() { r.db.Close(t.Context()) })
-	r.exec(`CREATE TABLE points AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 200) id`)
+	r := &rig{Installation: teststore.New(t)}
+	r.Exec(`CREATE TABLE points AS SELECT id, id % 2 * 10 + sin(id) AS x, id % 2 * 10 + cos(id * 7) AS y FROM generate_series(1, 200) id`)
 	r.fit(2)
 	r.server = httptest.NewServer(Server{
-		Store: r.store, Token: token, Memory: 1 << 20, Ready: func(context.Context) error { return nil },
+		Store: r.Store, Token: token, Memory: 1 << 20, Ready: func(context.Context) error { return nil },
 		Registry: prometheus.NewRegistry(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}.handler())
 	t.Cleanup(r.server.Close)
 	return r
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string) {
-	r.Helper()
-	_, err := r.db.Exec(r.Context(), sql)
-	r.must(err)
-}
-
 func (r *rig) fit(k int) {
 	r.Helper()
 	var job int64
-	r.must(r.db.QueryRow(r.Context(), `SELECT fiedler.cluster('a/b c', 'points', $1)`, fmt.Sprintf(`{"k": %d, "key": ["id"]}`, k)).Scan(&job))
-	attempt, err := r.store.Queues.Claim(r.Context(), job, "test", time.Hour)
-	r.must(err)
+	r.Must(r.DB.QueryRow(r.Context(), `SELECT fiedler.cluster('a/b c', 'points', $1)`, fmt.Sprintf(`{"k": %d, "key": ["id"]}`, k)).Scan(&job))
+	attempt, err := r.Store.Queues.Claim(r.Context(), job, "test", time.Hour)
+	r.Must(err)
 	session, err := attempt.Open(r.Context())
-	r.must(err)
+	r.Must(err)
 	defer session.Close(r.Context())
 	fit, err := session.ClusterJob(r.Context())
-	r.must(err)
+	r.Must(err)
 	outcome, err := jobs.Cluster(r.Context(), fit)
-	r.must(err)
-	r.must(session.PublishVersion(r.Context(), outcome))
+	r.Must(err)
+	r.Must(session.PublishVersion(r.Context(), outcome))
 }
 
 // send returns the status code and the body, as in "200 ok".
 func (r *rig) send(method, path string, body io.Reader, change func(*http.Request)) string {
 	r.Helper()
 	request, err := http.NewRequestWithContext(r.Context(), method, r.server.URL+path, body)
-	r.must(err)
+	r.Must(err)
 	if change != nil {
 		change(request)
 	}
 	response, err := r.server.Client().Do(request)
-	r.must(err)
+	r.Must(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	r.must(err)
+	r.Must(err)
 	return fmt.Sprint(response.StatusCode, " ", string(text))
 }
 
@@ -115,11 +92,11 @@ func TestRowsGetTheClustersOfTheirLabels(t *testing.T) {
 	r := newRig(t, "")
 	var rows string
 	var want []int32
-	r.must(r.db.QueryRow(t.Context(), `SELECT json_agg(p ORDER BY id), array_agg(cluster ORDER BY id)
+	r.Must(r.DB.QueryRow(t.Context(), `SELECT json_agg(p ORDER BY id), array_agg(cluster ORDER BY id)
 		FROM points p JOIN fiedler_results."a/b c" USING (id)`).Scan(&rows, &want))
 	for _, body := range []string{rows, `{"rows": ` + rows + `}`, "\uFEFF" + rows + "\r\n", strings.Repeat(" ", smallBody) + rows} {
 		var response struct{ Rows []model.Classification }
-		r.must(json.Unmarshal([]byte(strings.TrimPrefix(r.post(body), "200 ")), &response))
+		r.Must(json.Unmarshal([]byte(strings.TrimPrefix(r.post(body), "200 ")), &response))
 		if len(response.Rows) != len(want) {
 			t.Fatalf("got %d rows, want %d", len(response.Rows), len(want))
 		}
@@ -148,11 +125,11 @@ func TestFollowsPromotionsNamesAndDeletion(t *testing.T) {
 	r.expect(r.post(row), `"version":1`)
 	r.fit(3)
 	r.expect(r.post(row), `"version":2`)
-	r.exec(`SELECT fiedler.promote('a/b c', 1)`)
+	r.Exec(`SELECT fiedler.promote('a/b c', 1)`)
 	r.expect(r.post(row), `"version":1`)
-	r.exec(`SELECT fiedler.name_cluster('a/b c', c, 'named') FROM generate_series(1, 2) c`)
+	r.Exec(`SELECT fiedler.name_cluster('a/b c', c, 'named') FROM generate_series(1, 2) c`)
 	r.expect(r.post(row), `"cluster_name":"named"`)
-	r.exec(`SELECT fiedler.delete_model('a/b c')`)
+	r.Exec(`SELECT fiedler.delete_model('a/b c')`)
 	r.expect(r.post(row), "404 ", "there is no model")
 }
 
