@@ -4,7 +4,8 @@
 // starts with the four digits of its schema version. The files in functions
 // define every function and view, and all run again after any change to either
 // folder. Files run in order of name, in one transaction under a
-// transaction-level lock, which works through PgBouncer too.
+// transaction-level lock, which works through PgBouncer too. An upgrade starts
+// with lock.sql, which waits for a moment at which it can hold all that it changes.
 package migrations
 
 import (
@@ -23,7 +24,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-//go:embed begin.sql schema/*.sql functions/*.sql
+//go:embed begin.sql lock.sql schema/*.sql functions/*.sql
 var files embed.FS
 
 // Neither a constant pattern nor an embedded file can fail.
@@ -99,6 +100,15 @@ func migrate(ctx context.Context, tx pgx.Tx) (found int, err error) {
 		return found, err
 	}
 	pending := slices.DeleteFunc(slices.Clone(schema), func(name string) bool { return versionOf(name) <= found })
+	if found > 0 {
+		mode := "SHARE ROW EXCLUSIVE" // Enough to replace a trigger, while running jobs go on reading.
+		if len(pending) > 0 {
+			mode = "ACCESS EXCLUSIVE"
+		}
+		if _, err := tx.Exec(ctx, `SET LOCAL fiedler.table_lock = '`+mode+`';`+read("lock.sql")); err != nil {
+			return found, err
+		}
+	}
 	for _, name := range append(pending, functions...) {
 		if _, err := tx.Exec(ctx, read(name)); err != nil {
 			return found, fmt.Errorf("migration %s: %w", name, err)

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/testenv"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
+	"github.com/fiedlerdb/fiedler/migrations"
 )
 
 var dumpRelease = flag.String("dump-release", "", "write testdata/release-NAME.sql.gz, with the pg_dump on PATH")
@@ -59,6 +61,46 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 			h.expect("continued 3", `SELECT event, count(*) FROM fiedler.history WHERE version = 3 GROUP BY 1`)
 			h.succeed(h.submit(spec.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
 			h.expectTidy()
+		})
+	}
+}
+
+// An upgrade locks tables and views in one order, and callers in others.
+func TestAnUpgradeGivesWayToOpenTransactions(t *testing.T) {
+	t.Parallel()
+	for name, outdate := range map[string]string{
+		"functions": `UPDATE fiedler_private.installation SET functions = ''`,
+		"tables": `DROP SCHEMA fiedler, fiedler_private, fiedler_results, fiedler_imports CASCADE; DROP TABLE points;` +
+			readDump(t, filepath.Join("testdata", "release-0.1.sql.gz")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx := t.Context()
+			h := openHarness(t, testenv.StartPostgres(t).URL)
+			h.createBlobs("points", 30)
+			execAt(t, h.url, outdate)
+			const submit = `SELECT fiedler.cluster(NULL, 'points')`
+			tx, err := h.pool.Begin(ctx)
+			h.must(err)
+			defer tx.Rollback(ctx)
+			_, err = tx.Exec(ctx, `SELECT FROM fiedler.schedules`)
+			h.must(err)
+
+			upgraded := make(chan error, 1)
+			go func() {
+				_, err := migrations.Apply(ctx, h.pool.Pool)
+				upgraded <- err
+			}()
+			for len(upgraded) == 0 && h.text(`SELECT count(*) FROM pg_locks WHERE NOT granted`) == "0" {
+				time.Sleep(10 * time.Millisecond)
+			}
+			// Postgres can see a cycle through one connection, but not through the several that a job has.
+			_, err = tx.Exec(ctx, submit)
+			h.must(err)
+			h.exec(`SET LOCAL lock_timeout = '30s'; SELECT fiedler.cluster('other', 'points')`)
+			h.must(tx.Commit(ctx))
+			h.must(<-upgraded)
+			h.expect("2", `SELECT count(*) FROM fiedler.jobs WHERE state = 'queued'`)
 		})
 	}
 }
