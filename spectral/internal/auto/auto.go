@@ -103,7 +103,7 @@ func (r *Result) isolateFarRow(ctx context.Context) (done bool, err error) {
 }
 
 func (c *candidate) divide(ctx context.Context, k int) (cut.Division, error) {
-	if err := c.Solve(ctx, max(k+1, cut.FirstPairs)); err != nil {
+	if err := c.Solve(ctx, max(k+1+k/spareShare, cut.FirstPairs)); err != nil {
 		return cut.Division{}, err
 	}
 	return c.Divide(ctx, k)

@@ -34,6 +34,7 @@ const (
 	sparse        = 250     // With more rows to a cluster, the fine graph only adds chance gaps.
 	loneReach     = 20      // In outlier limits: how far from any other a row must be to be a cluster by itself.
 	topicColumns  = 100     // Rows this wide are taken for embeddings, under any distance.
+	spareShare    = 50      // One spare eigenvector for so many clusters saves a second solve when some are fragments.
 )
 
 // Choosing k. Margins and separations are those of cut.Grade.

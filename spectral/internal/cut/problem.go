@@ -12,6 +12,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
@@ -61,7 +62,11 @@ func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 		return nil
 	}
 	p.Pairs = nil // So that they need no room beside the new ones.
-	p.Pairs, err = eigen.Smallest(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed, Progress: p.Progress})
+	solve := eigen.Smallest
+	if p.Tolerance >= RoughTolerance {
+		solve = eigen.Rough
+	}
+	p.Pairs, err = solve(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed, Progress: p.Progress})
 	return err
 }
 
@@ -85,7 +90,7 @@ func (p *Problem) Mass() []float64 {
 
 // embedding returns the first columns of the eigenvectors as k-means sees them.
 func (p *Problem) embedding(ctx context.Context, columns int) (*mat.Dense, error) {
-	n := p.Graph.Nodes()
+	n, _ := p.Pairs.Vectors.Dims()
 	if err := allowance.Ask(ctx, 8*n*columns); err != nil {
 		return nil, err
 	}
@@ -101,13 +106,15 @@ func (p *Problem) embedding(ctx context.Context, columns int) (*mat.Dense, error
 	})
 }
 
-// split is the textbook step: k-means on the first k eigenvectors.
+// split is the textbook step: k-means on the first k eigenvectors. If those have
+// a row for each group of nodes, it divides the groups and then moves single nodes.
 func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error) {
-	n := p.Graph.Nodes()
 	if err := p.Solve(ctx, k+1); err != nil || k == 1 {
-		return make([]int32, n), err
+		return make([]int32, p.Graph.Nodes()), err
 	}
-	seeds, err := kmeans.Pivots(ctx, p.Pairs.Vectors.Slice(0, n, 0, k).(*mat.Dense), p.Mass(), k)
+	groups := p.Pairs.Groups
+	weights := groups.Sum(p.Mass())
+	seeds, err := kmeans.Pivots(ctx, p.Pairs.Vectors.Slice(0, len(weights), 0, k).(*mat.Dense), weights, k)
 	if err != nil {
 		return nil, err
 	}
@@ -117,15 +124,17 @@ func (p *Problem) split(ctx context.Context, k, iterations int) ([]int32, error)
 	}
 	// Weighed by mass, k-means rounds the eigenvectors to the nearest normalised
 	// cut (Bach and Jordan, "Learning spectral clustering", 2003).
-	weights := p.Mass()
 	if p.UnitRows {
-		weights = p.Rows
+		weights = groups.Sum(p.Rows)
 	}
 	result, err := kmeans.Cluster(ctx, points, weights, k, kmeans.Options{Centers: kmeans.Rows(points, seeds), Starts: p.Starts, MaxIterations: iterations, Seed: p.Seed})
 	if err != nil {
 		return nil, err
 	}
-	return result.Labels, nil
+	if groups == nil {
+		return result.Labels, nil
+	}
+	return p.smoothBoundaries(ctx, seq.Pick(result.Labels, groups), k)
 }
 
 // width is √λ(k+1), which is about the share of their links that k clusters

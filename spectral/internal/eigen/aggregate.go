@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 )
@@ -29,17 +30,29 @@ type groups struct {
 
 func (g groups) count() int { return len(g.start) - 1 }
 
+// coarsen returns the next level, whose nodes are groups of about size nodes at
+// most. So many nodes of the lowest rates join no other.
+func (l *level) coarsen(ctx context.Context, size, keep int) (next *level, err error) {
+	// The next level may keep most edges, and holds them twice for a moment.
+	if err := allowance.Ask(ctx, 24*len(l.Target)+32*l.Nodes()); err != nil {
+		return nil, err
+	}
+	if l.groups, err = l.aggregate(ctx, min(groupSize, max(2, size)), keep); err != nil {
+		return nil, err
+	}
+	return l.contract(ctx)
+}
+
 // aggregate groups the nodes. A node only ever joins a group by an edge that is
 // strong for that node, so that no group spans a cheap cut.
-func (l *level) aggregate(ctx context.Context, width int) (groups, error) {
+func (l *level) aggregate(ctx context.Context, size, keep int) (groups, error) {
 	n := l.Nodes()
 	of := slices.Repeat([]int32{free}, n)
 	// A node of low rate, such as a cluster that has shrunk to a point, is nearly an
 	// eigenvector, and merging it would hide that from the levels below.
-	for _, i := range lowest(l.rate, max(width, min(n/8, 4*width))) {
+	for _, i := range lowest(l.rate, keep) {
 		of[i] = kept
 	}
-	size := min(groupSize, max(2, (n-width)/width)) // The last level must not end up too small.
 	count, grain := int32(0), l.grain()
 	gathered := make([]int32, size)
 	for _, enough := range []int{(size + 1) / 2, 0} {

@@ -17,7 +17,7 @@ type denseRows struct{ *mat.Dense }
 func (d denseRows) Row(i int, _ []float64) []float64 { return d.RawRowView(i) }
 
 // neighborGraph links each row to 15 others, with near rows numbered close together.
-func neighborGraph(b *testing.B, set datasets.Set) *graph.Graph {
+func neighborGraph(b testing.TB, set datasets.Set) *graph.Graph {
 	b.Helper()
 	index, err := neighbors.Build(b.Context(), denseRows{set.Data}, neighbors.Config{})
 	if err != nil {

@@ -54,6 +54,8 @@ type Pairs struct {
 	// Residual is the largest norm of M^(-1/2) (Lv - λMv), divided by the largest
 	// degree over mass, which is within a factor of two of the operator's norm.
 	Residual float64
+
+	Groups Groups // Set by [Rough] if Vectors has a row for each group of nodes.
 }
 
 // Smallest returns the count smallest eigenpairs of

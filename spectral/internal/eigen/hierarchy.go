@@ -7,7 +7,6 @@ import (
 
 	"github.com/tphakala/simd/f64"
 
-	"github.com/fiedlerdb/fiedler/internal/allowance"
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
@@ -50,18 +49,12 @@ func newHierarchy(ctx context.Context, g *graph.Graph, mass []float64, width int
 		return nil, errors.New("eigen: masses must be positive, and degrees over masses finite")
 	}
 	for limit := max(directNodes, 3*width); l.Nodes() > limit; limit = max(directNodes*2/3, 3*width) {
-		// The next level may keep most edges, and holds them twice for a moment.
-		if err := allowance.Ask(ctx, 24*len(l.Target)+32*l.Nodes()); err != nil {
+		n := l.Nodes() // The size keeps the last level from ending up too small.
+		if l, err = l.coarsen(ctx, (n-width)/width, max(width, min(n/8, 4*width))); err != nil {
 			return nil, err
 		}
-		if l.groups, err = l.aggregate(ctx, width); err != nil {
-			return nil, err
-		}
-		if l.groups.count() == l.Nodes() {
+		if l.Nodes() == n {
 			break // Nearly all are isolated: there are more components than wanted pairs.
-		}
-		if l, err = l.contract(ctx); err != nil {
-			return nil, err
 		}
 		h.levels = append(h.levels, l)
 	}
