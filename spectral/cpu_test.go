@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,7 +22,8 @@ type savedFit struct {
 	Own   spectral.Assignments
 }
 
-// The test runs itself again with vector instructions switched off, to classify there.
+// The test runs itself again with vector instructions switched off, to classify there. FIEDLER_TEST_OTHER_CPU
+// replaces those runs with a command that runs these tests as built for another architecture.
 func TestOwnRowsGetTheSameResultsOnAnyCPU(t *testing.T) {
 	const variable = "FIEDLER_TEST_FITS"
 	if path := os.Getenv(variable); path != "" {
@@ -52,11 +54,15 @@ func TestOwnRowsGetTheSameResultsOnAnyCPU(t *testing.T) {
 	if err := gob.NewEncoder(file).Encode(fits); err != nil {
 		t.Fatal(err)
 	}
-	for _, off := range []string{"cpu.avx512f=off", "cpu.all=off"} {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), variable+"="+file.Name(), "GODEBUG="+off)
+	commands := [][]string{{"GODEBUG=cpu.avx512f=off", os.Args[0]}, {"GODEBUG=cpu.all=off", os.Args[0]}}
+	if other := os.Getenv("FIEDLER_TEST_OTHER_CPU"); other != "" {
+		commands = [][]string{strings.Fields(other)}
+	}
+	for _, command := range commands {
+		cmd := exec.CommandContext(t.Context(), "env", append(command, "-test.run=^"+t.Name()+"$")...)
+		cmd.Env = append(os.Environ(), variable+"="+file.Name())
 		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("with %s: %v\n%s", off, err, out)
+			t.Errorf("with %s: %v\n%s", command, err, out)
 		}
 	}
 }

@@ -4,6 +4,11 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+const (
+	avx2   = portable + 1 + iota // With FMA, BMI2 and POPCNT.
+	avx512                       // F, DQ, BW and VL.
+)
+
 func detect() level {
 	x := &cpu.X86
 	switch {

@@ -94,6 +94,35 @@ func TestNearestMatchesSorting(t *testing.T) {
 	})
 }
 
+func TestNearestAtTheEndsOfFloat32(t *testing.T) {
+	extremes := []float32{0, math.SmallestNonzeroFloat32, 1, math.Nextafter32(1, 2), math.MaxFloat32, float32(math.Inf(1))}
+	eachLevel(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(4, 4))
+		var nearest Nearest
+		for trial := range 500 {
+			k, n, from := 1+trial%50, 1+r.IntN(130), extremes[r.IntN(len(extremes)):]
+			distances, ids := make([]float32, Padded(n)+Slack), make([]int32, n) // The slack would win if it were read.
+			want := slices.Repeat([]Key{NoKey}, k)
+			for i := range Padded(n) {
+				if distances[i] = float32(math.Inf(1)); i < n {
+					distances[i], ids[i] = from[r.IntN(len(from))], int32(n-i)
+					want = append(want, Key(math.Float32bits(distances[i]))<<32|Key(ids[i]))
+				}
+			}
+			slices.Sort(want)
+			nearest.Reset(1, k)
+			nearest.Expect(0, distances[:Padded(n)])
+			nearest.Offer([]int32{0}, distances, Padded(n), ids)
+			if got := nearest.List(0); !slices.Equal(got, want[:k]) {
+				t.Fatalf("the nearest %d of %v are %x, want %x", k, distances[:n], got, want[:k])
+			}
+			if got, want := Least(distances[:Padded(n)]), slices.Index(distances, slices.Min(distances[:n])); got != want {
+				t.Fatalf("Least(%v) = %d, want %d", distances[:n], got, want)
+			}
+		}
+	})
+}
+
 func TestLeastAndBelow(t *testing.T) {
 	eachLevel(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(3, 3))

@@ -171,7 +171,7 @@ func Narrow(dst []float32, row, center []float64, scale float64) float64 {
 	for ; i < len(row); i++ {
 		v := (row[i] - center[i]) * scale
 		dst[i] = float32(v)
-		squares += v * v
+		squares += float64(v * v) // The conversion keeps arm64 from fusing, so that it rounds as amd64 does.
 	}
 	return squares
 }
