@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -106,9 +107,7 @@ func (s *settings) timeFits(ctx context.Context, w workload, set datasets.Set, l
 			notice("%v", err)
 			t.failure = "failed"
 		}
-		if t.runner, t.peer = "scikit-learn, "+solver, true; solver == leiden {
-			t.runner = "igraph, Leiden"
-		}
+		t.runner, t.peer = cmp.Or(peerNames[solver], "scikit-learn, "+solver), solver != faiss // It is only shown.
 		timings = append(timings, t)
 	}
 	return timings, nil

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pyamg  # noqa: F401  Otherwise the first fit would pay for the import.
-from sklearn.cluster import SpectralClustering
+from sklearn.cluster import KMeans, SpectralClustering
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
@@ -27,19 +27,37 @@ def cluster(points, k, solver):
     ).fit_predict(points)
 
 
-def fit(solver, path, rows, columns, k, repeats, budget):
-    points = np.fromfile(path).reshape(int(rows), int(columns))
+def prepare(solver, points, k):
+    """Returns a function of a seed that labels the rows. What comes before it is not timed."""
     if solver == "leiden":
         import igraph
 
         graph = igraph.Graph(edges=points.astype(int)).simplify()
+        return lambda _: 1 + np.array(graph.community_leiden("modularity").membership)
+    if solver == "faiss":
+        import faiss
+
+        points = points.astype(np.float32)
+
+        def run(seed):
+            means = faiss.Kmeans(points.shape[1], k, seed=seed)
+            means.train(points)
+            return 1 + means.assign(points)[1]
+
+        return run
+    if solver == "kmeans":
+        if points.shape[1] > 100:  # As a real[] holds them.
+            points = points.astype(np.float32)
+        return lambda seed: 1 + KMeans(k, n_init=1, random_state=seed).fit_predict(points)
+    return lambda _: cluster(points, k, solver)
+
+
+def fit(solver, path, rows, columns, k, repeats, budget):
+    run = prepare(solver, np.fromfile(path).reshape(int(rows), int(columns)), int(k))
     seconds = []
     while len(seconds) < int(repeats) and sum(seconds) < float(budget):
         start = time.perf_counter()
-        if solver == "leiden":
-            labels = 1 + np.array(graph.community_leiden("modularity").membership)
-        else:
-            labels = cluster(points, k, solver)
+        labels = run(len(seconds))
         seconds.append(time.perf_counter() - start)
     print(json.dumps({"seconds": statistics.median_low(seconds), "labels": labels.tolist()}))
 
@@ -79,7 +97,6 @@ def table(solver, url, source, target, columns, is_array, k):
 
 def texts(url, source, target, k):
     import psycopg
-    from sklearn.cluster import KMeans
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import normalize

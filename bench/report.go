@@ -46,7 +46,7 @@ func (c comparison) add(name string, set datasets.Set, timings []timing) {
 		if t.failure == "" {
 			row[3], row[5] = fmt.Sprintf("%.3g", t.seconds), fmt.Sprintf("%.0f", t.peakMiB)
 		}
-		if !t.peer && len(peers) > 0 {
+		if !t.peer && t.failure == "" && len(peers) > 0 {
 			row[4] = fmt.Sprintf("%.2f", slices.Min(peers)/t.seconds)
 		}
 		if t.labels != nil {

@@ -12,7 +12,10 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
-const leiden = "leiden" // The one solver that is igraph's.
+// The peers besides the solvers of scikit-learn's spectral clustering.
+const leiden, kMeans, faiss = "leiden", "kmeans", "faiss"
+
+var peerNames = map[string]string{leiden: "igraph, Leiden", kMeans: "scikit-learn, KMeans", faiss: "faiss, k-means"}
 
 var allSolvers = []string{"amg", "arpack", "lobpcg"}
 
