@@ -194,7 +194,9 @@ func (l *labelling) label(ctx context.Context, b *table.Batch, t *totals) (*Labe
 
 	reasons := saved.Reasons(rows, a.Labels)
 	t.count(a, reasons)
-	t.Stats.Add(rows, a.Labels)
+	if err := t.Stats.Add(ctx, rows, a.Labels); err != nil {
+		return nil, err
+	}
 	if l.Strays {
 		t.Strays.Add(rows, a)
 		t.keepFar(b, a.Remoteness)

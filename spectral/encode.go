@@ -33,6 +33,7 @@ type modelHeader struct {
 	Widths     []float64      `json:"widths,omitempty"`
 	Resampled  bool           `json:"resampled,omitempty"`
 	Rivals     []rival        `json:"rivals,omitempty"`
+	Cores      []byte         `json:"cores,omitempty"`
 }
 
 // storedIndex is an index within the header.
@@ -56,7 +57,11 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	if err := m.ready(); err != nil {
 		return nil, err
 	}
-	header, err := json.Marshal(modelHeader{m.parameters, m.columns, m.scales, m.voters, m.limits, len(m.labels), m.kind, m.centers, m.widths, m.resampled, m.rivals})
+	h := modelHeader{m.parameters, m.columns, m.scales, m.voters, m.limits, len(m.labels), m.kind, m.centers, m.widths, m.resampled, m.rivals, nil}
+	if m.cores != nil {
+		h.Cores = m.cores.Encode()
+	}
+	header, err := json.Marshal(h)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +111,11 @@ func decodeModel(data []byte, distance func(a, b []float64) float64) (*Model, er
 		parameters: h.Parameters, columns: h.Columns, scales: h.Scales, voters: h.Voters, limits: h.Limits, distance: distance, index: index,
 		kind: cmp.Or(h.Kind, Clusters), centers: h.Centers || h.Parameters.Method == KMeans, widths: h.Widths, resampled: h.Resampled, rivals: h.Rivals,
 		labels: make([]int32, n), confidence: make([]float32, n), remoteness: make([]float32, n),
+	}
+	if h.Cores != nil {
+		if m.cores, err = index.DecodeCores(h.Cores); err != nil {
+			return nil, err
+		}
 	}
 	arrays := bytes.NewReader(data[len(data)-12*n:])
 	err = errors.Join(

@@ -99,12 +99,15 @@ func (f *fit) run(ctx context.Context) (*Result, error) {
 	}
 
 	f.progress.begin("labelling", 1)
+	if err := c.model.findCores(ctx); err != nil {
+		return nil, err
+	}
 	n, _ := f.sample.Rows.Dims()
 	result.keepEmbedded(n)
 	result.Assignments = newAssignments(n)
 	for node := 0; !c.model.centers && node < c.space.Nodes(); node++ {
 		if at := c.space.Row[node]; at < n {
-			c.model.recall(result.Assignments, at, int(c.space.Order[node]))
+			c.model.recall(&result.Assignments, at, int(c.space.Order[node]))
 		}
 	}
 	rest := []int{}

@@ -20,6 +20,7 @@ type Model struct {
 	limits     []float64                    // By cluster: the distance beyond which a row is an outlier.
 	distance   func(a, b []float64) float64 // The caller's own, or nil.
 	index      *neighbors.Index
+	cores      *neighbors.Cores // Where a row needs no vote. May be nil.
 	kind       Kind
 	centers    bool // The index holds the center of each cluster.
 	// widths has, for each center, the margin over the next within which its rows are in doubt.
@@ -74,16 +75,16 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 		}
 		return i
 	}
-	return parallel.ForEach(ctx, n, m.index.Grain(), func() func(lo, hi int) {
-		searcher := m.index.NewSearcher(m.voters)
+	return parallel.ForEach(ctx, n, m.index.Grain(n), func() func(lo, hi int) {
+		searcher := m.index.NewSearcher(m.voters, m.cores)
 		var rivals []*neighbors.Searcher
 		for _, r := range m.rivals {
-			rivals = append(rivals, r.Centers.NewSearcher(1))
+			rivals = append(rivals, r.Centers.NewSearcher(1, nil))
 		}
 		return func(lo, hi int) {
 			lists := searcher.Search(rows, lo, hi)
 			for i := range hi - lo {
-				m.assign(a, place(lo+i), lists, i)
+				m.assign(&a, place(lo+i), lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K])
 			}
 			if rivals != nil {
 				m.discount(rivals, rows, lo, hi, a, place)
@@ -91,6 +92,23 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 			progress.advance(float64(hi-lo) / float64(n))
 		}
 	})
+}
+
+// findCores finds where the vote is a foregone conclusion, once the confidence of the indexed rows is settled.
+func (m *Model) findCores(ctx context.Context) (err error) {
+	members := make([]neighbors.Member, len(m.labels))
+	var doubtful []int32
+	for i, label := range m.labels {
+		if members[i] = (neighbors.Member{Group: label, Confidence: m.confidence[i], Far: m.remoteness[i] > 1}); m.confidence[i] < 1 {
+			doubtful = append(doubtful, int32(i))
+		}
+	}
+	if m.cores, err = m.index.FindCores(ctx, members, m.limits); m.cores != nil {
+		for _, i := range m.cores.Among(doubtful) {
+			m.confidence[i] = 1 // As it will be classified.
+		}
+	}
+	return err
 }
 
 // ready refuses a model that was never filled in.
@@ -116,9 +134,8 @@ func (m *Model) metric() neighbors.Metric {
 	return neighbors.Metric{Name: string(m.parameters.Distance), Func: m.distance}
 }
 
-// assign sets a's row at from row i of the lists.
-func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
-	index, distance := lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K]
+// assign sets a's row at from its neighbours.
+func (m *Model) assign(a *Assignments, at int, index []int32, distance []float64) {
 	switch nearest := index[0]; {
 	case nearest < 0:
 	case m.widths != nil:
@@ -137,11 +154,11 @@ func (m *Model) assign(a Assignments, at int, lists neighbors.Lists, i int) {
 }
 
 // recall gives a's row at what was found for indexed row i.
-func (m *Model) recall(a Assignments, at, i int) {
+func (m *Model) recall(a *Assignments, at, i int) {
 	a.set(at, m.labels[i], m.confidence[i], m.remoteness[i])
 }
 
-func (a Assignments) set(at int, label int32, share, remoteness float32) {
+func (a *Assignments) set(at int, label int32, share, remoteness float32) {
 	a.Labels[at], a.Confidence[at], a.Remoteness[at] = int(label)+1, share, remoteness
 	if remoteness > 1 {
 		a.Outlier[at] = true
@@ -152,7 +169,9 @@ func (a Assignments) set(at int, label int32, share, remoteness float32) {
 // vote weighs neighbours by their inverse squared distance, and returns the
 // winning label and its share of the weight.
 func vote(labels, index []int32, distance []float64) (winner int32, share float32) {
-	winner = labels[index[0]]
+	if winner = labels[index[0]]; index[0] == index[len(index)-1] {
+		return winner, 1 // A lone voter, or the witness of a core.
+	}
 	best := support(labels, index, distance, winner)
 	for _, j := range index[1:] {
 		if best >= 0.5 {

@@ -25,7 +25,7 @@ type Assignments struct {
 	Confidence []float32 // From 0 to 1.
 	Outlier    []bool    // The row fits no cluster; its label is the nearest one.
 	// Remoteness is the row's distance from the model's rows, in units of the
-	// outlier limit there: above 1 is an outlier.
+	// outlier limit there: above 1 is an outlier. Deep within a cluster it is only an upper bound.
 	Remoteness []float32
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tphakala/simd/f32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/feature"
@@ -88,7 +89,7 @@ func checkVector(v *table.Vectors, i, length int) string {
 	switch {
 	case length > 0 && hi-lo != length:
 		return fmt.Sprintf("has length %d, not %d", hi-lo, length)
-	case len(v.Wide) > 0 && moderate(v.Wide[lo:hi]), len(v.Wide) == 0 && finite(v.Narrow[lo:hi]):
+	case len(v.Wide) > 0 && moderate(v.Wide[lo:hi]), len(v.Wide) == 0 && f32.SumOfSquares(v.Narrow[lo:hi]) <= math.MaxFloat32:
 		return ""
 	}
 	odd := 0
@@ -106,19 +107,4 @@ func checkVector(v *table.Vectors, i, length int) string {
 		return "holds only NULLs"
 	}
 	return ""
-}
-
-// finite reports whether no value is NaN or infinite: x·0 is NaN for just those.
-func finite[T float32 | float64](values []T) bool {
-	var a, b, c, d T
-	for ; len(values) >= 4; values = values[4:] {
-		a += values[0] * 0
-		b += values[1] * 0
-		c += values[2] * 0
-		d += values[3] * 0
-	}
-	for _, x := range values {
-		a += x * 0
-	}
-	return a+b+c+d == 0
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -20,6 +22,7 @@ type Rows struct {
 	reasons []string  // Nil when every row can be used.
 	lacking []float32 // The share of each row's weight that is missing; nil when none is.
 	index   []int     // The rows of the batch that are shown; nil for all.
+	plain   []plainNumber
 }
 
 // Read presents a batch whose columns are the plan's, after [DecodeImages].
@@ -38,6 +41,7 @@ func (p *Plan) Read(b *table.Batch) *Rows {
 		})
 	}
 	r.linkLatitudes()
+	r.plain = r.plainNumbers()
 	r.weighMissing()
 	if p.Distance == spectral.Haversine {
 		r.checkPlaces()
@@ -80,7 +84,7 @@ func (r *Rows) checkPlaces() {
 			continue
 		}
 		switch r.Encode(i, place); {
-		case !finite(place):
+		case floats.HasNaN(place):
 			r.reject(i, "the latitude or the longitude is NULL")
 		case math.Abs(place[0]) > 90:
 			r.reject(i, "the latitude is not between -90 and 90")
@@ -160,6 +164,13 @@ func (r *Rows) Row(i int, buf []float64) []float64 {
 
 // Encode prepares row i of the batch, with NaN where a value is missing.
 func (r *Rows) Encode(i int, dst []float64) {
+	if r.plain != nil {
+		for j := range r.plain {
+			c := &r.plain[j]
+			dst[j] = c.scale.Apply(c.values[i]) * c.factor
+		}
+		return
+	}
 	for j := range r.Cells {
 		if c := &r.Plan.Columns[j]; c.Width > 0 {
 			c.kind.encode(r, i, j, dst[:c.Width])

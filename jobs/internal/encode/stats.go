@@ -1,10 +1,12 @@
 package encode
 
 import (
-	"math"
+	"context"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/parallel"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -37,10 +39,11 @@ func (c *Column) sums() int {
 
 // NewStats returns empty sums for k clusters.
 func (p *Plan) NewStats(k int) *Stats {
+	zeros := func(n int) []float64 { return make([]float64, n, n+8) } // Threads add to different columns, so a cache line parts them.
 	s := &Stats{Columns: make([]ColumnStats, len(p.Columns))}
 	for j := range p.Columns {
 		c := &p.Columns[j]
-		s.Columns[j] = ColumnStats{Bins: make([]float64, len(c.Edges)+1), Counts: make([]float64, k), Sums: make([]float64, k*c.sums())}
+		s.Columns[j] = ColumnStats{Bins: zeros(len(c.Edges) + 1), Counts: zeros(k), Sums: zeros(k * c.sums())}
 	}
 	return s
 }
@@ -59,11 +62,14 @@ func (p *Plan) Fits(s *Stats, k int) bool {
 }
 
 // Add counts the rows of a whole batch, given their labels from 1.
-func (s *Stats) Add(r *Rows, labels []int) {
+func (s *Stats) Add(ctx context.Context, r *Rows, labels []int) error {
+	const values = 8192 // Are worth a goroutine.
 	s.Rows += float64(r.Count)
-	for j := range s.Columns {
-		s.Columns[j].add(&r.Plan.Columns[j], &r.Cells[j], labels, nil)
-	}
+	return parallel.For(ctx, len(s.Columns), 1+values/(1+r.Count), func(lo, hi int) {
+		for j := lo; j < hi; j++ {
+			s.Columns[j].add(&r.Plan.Columns[j], &r.Cells[j], labels, nil)
+		}
+	})
 }
 
 // SampleStats counts a sample's rows as one cluster.
@@ -83,59 +89,75 @@ func (r *Rows) SampleStats(sample *Sample) *Stats {
 }
 
 func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) {
-	measures, scalar := c.sums(), c.Form() == Quantity
+	for i, null := range in.Source.Null {
+		if null {
+			s.Nulls += copiesAt(copies, i)
+		}
+	}
+	if c.Form() == Quantity && c.Period == 0 {
+		s.addAmounts(c, in.Numbers, labels, copies)
+		return
+	}
+	measures := c.sums()
+	buf := make([]float64, measures)
 	for i, label := range labels {
-		weight := 1.0
-		if copies != nil {
-			weight = copies[i]
-		}
-		if in.Source.IsNull(i) {
-			s.Nulls += weight
-		}
 		if label == 0 || !in.Has(i) {
 			continue
 		}
+		weight := copiesAt(copies, i)
 		s.Counts[label-1] += weight
 		switch sums := s.Sums[(label-1)*measures:][:measures]; {
 		case c.Period > 0:
 			c.addAround(sums, in.Numbers[i], weight)
 			s.Bins[c.Bin(in.Numbers[i])] += weight
-		case scalar:
-			sums[0] += weight * (in.Numbers[i] - c.Mean[0])
-			s.Bins[c.Bin(in.Numbers[i])] += weight
 		case c.Topics != nil:
 			s.Bins[c.Bin(in.Numbers[i])] += weight
 		case measures == 0:
 		case in.Vectors != nil:
-			c.addVector(sums, in.Vectors, i, weight)
+			c.addVector(sums, buf, in.Vectors, i, weight)
 		case in.Numbers[i] != Unknown:
 			sums[int(in.Numbers[i])] += weight
 		}
 	}
 }
 
-func (c *Column) addVector(sums []float64, v *table.Vectors, i int, weight float64) {
-	switch lo, hi := v.Span(i); {
-	case c.Form() == Members:
+// addAmounts is a loop of its own because it sees most cells of most tables.
+func (s *ColumnStats) addAmounts(c *Column, numbers []float64, labels []int, copies []float64) {
+	counts, sums, bins, mean, edges := s.Counts, s.Sums, s.Bins, c.Mean[0], c.Edges
+	for i, label := range labels {
+		if x := numbers[i]; label != 0 && x == x {
+			weight := copiesAt(copies, i)
+			counts[label-1] += weight
+			sums[label-1] += weight * (x - mean)
+			bins[BinOf(x, edges)] += weight
+		}
+	}
+}
+
+func copiesAt(copies []float64, i int) float64 {
+	if copies == nil {
+		return 1
+	}
+	return copies[i]
+}
+
+// addVector uses buf, which is as long as sums.
+func (c *Column) addVector(sums, buf []float64, v *table.Vectors, i int, weight float64) {
+	lo, hi := v.Span(i)
+	if c.Form() == Members {
 		for _, place := range v.Wide[lo:hi] {
 			if int(place) < len(sums) {
 				sums[int(place)] += weight
 			}
 		}
-	case len(v.Wide) > 0:
-		addElements(sums, v.Wide[lo:hi], c.Mean, weight)
-	default:
-		addElements(sums, v.Narrow[lo:hi], c.Mean, weight)
+		return
 	}
-}
-
-func addElements[T float32 | float64](sums []float64, vector []T, mean []float64, weight float64) {
-	sums, mean = sums[:len(vector)], mean[:len(vector)]
-	for j, x := range vector {
-		if d := float64(x) - mean[j]; !math.IsNaN(d) {
-			sums[j] += weight * d
-		}
+	buf = v.Copy(buf, i)
+	f64.Sub(buf, buf, c.Mean)
+	for _, place := range v.MissingIn(i) {
+		buf[place-lo] = 0
 	}
+	f64.AddScaled(sums, weight, buf)
 }
 
 // Merge adds the sums of other rows.

@@ -35,10 +35,10 @@ func benchmarkStages(b *testing.B, m Metric, rows, queries list) {
 		b.ReportMetric(recall(m, rows, nil, l, 20), "recall")
 	})
 	b.Run("search", func(b *testing.B) {
-		s := x.NewSearcher(8)
+		s := x.NewSearcher(8, nil)
 		for b.Loop() {
-			for lo := 0; lo < len(queries); lo += x.Grain() {
-				s.Search(queries, lo, min(lo+x.Grain(), len(queries)))
+			for lo := 0; lo < len(queries); lo += x.Grain(len(queries)) {
+				s.Search(queries, lo, min(lo+x.Grain(len(queries)), len(queries)))
 			}
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(queries)), "ns/query")

@@ -114,7 +114,7 @@ func (b bridging) farEnd(from int32) int32 { return b.best[b.groups[from]].To }
 // returns the groups whose best link improved. Each goroutine calls newTarget once.
 func (b bridging) try(ctx context.Context, rows []int32, newTarget func() func(from int32) int32) ([]int32, error) {
 	links := make([]Link, len(rows))
-	if err := parallel.ForEach(ctx, len(rows), min(b.Grain(), 128), func() func(lo, hi int) {
+	if err := parallel.ForEach(ctx, len(rows), min(b.Grain(len(rows)), 128), func() func(lo, hi int) {
 		target := newTarget()
 		return func(lo, hi int) {
 			for i := lo; i < hi; i++ {

@@ -145,7 +145,7 @@ func mustSelf(t testing.TB, x *Index, k int) Lists {
 }
 
 func search(x *Index, queries list, k int) Lists {
-	return x.NewSearcher(k).Search(queries, 0, len(queries))
+	return x.NewSearcher(k, nil).Search(queries, 0, len(queries))
 }
 
 // bruteForce ranks all rows but skip.

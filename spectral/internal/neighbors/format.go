@@ -106,6 +106,42 @@ func decodeVectors(d *decoder, s shape) *vectors {
 	return v
 }
 
+// Encode encodes the cores without their index.
+func (c *Cores) Encode() []byte {
+	var e encoder
+	e.number(len(c.list))
+	put(&e, c.anchors.Unpack(len(c.list))...)
+	for _, core := range c.list {
+		e.number(core.first)
+		e.number(core.end)
+		put(&e, core.radius, core.margin, core.limit)
+		e.ids(core.witnesses)
+	}
+	return e.data
+}
+
+// DecodeCores decodes cores that were found in this index.
+func (x *Index) DecodeCores(data []byte) (*Cores, error) {
+	errDamaged := errors.New("the cores of the neighbour index are damaged")
+	v, ok := x.engine.(*vectors)
+	if !ok {
+		return nil, errDamaged
+	}
+	d := &decoder{data: data}
+	list := make([]core, d.count())
+	anchors := bounded[float32](d, len(list), v.dims, edge)
+	for i := range list {
+		first, end := d.number(i), d.number(len(list))
+		if lengths := d.finite(3); d.require(end > i) {
+			list[i] = core{first, end, lengths[0], lengths[1], lengths[2], d.ids(kernel.Lanes, x.rows)}
+		}
+	}
+	if !d.require(len(list) > 0 && len(d.data) == 0) {
+		return nil, errDamaged
+	}
+	return v.packCores(list, anchors), nil
+}
+
 func (t *table) encode(e *encoder) {
 	if t.metric.Func != nil {
 		e.lengths(t.start)

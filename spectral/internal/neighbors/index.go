@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
@@ -47,23 +48,23 @@ func (l *Lists) resize(rows int) {
 	l.Index, l.Distance = resized(l.Index, rows*l.K), resized(l.Distance, rows*l.K)
 }
 
-func (l Lists) row(i int) ([]int32, []float64) {
+func (l *Lists) row(i int) ([]int32, []float64) {
 	if l.place != nil {
 		i = int(l.place[i])
 	}
 	return l.Index[i*l.K:][:l.K], l.Distance[i*l.K:][:l.K]
 }
 
-// repeat fills row i with one id at distance 0.
-func (l Lists) repeat(i int, id int32) {
+// repeat fills row i with one id.
+func (l *Lists) repeat(i int, id int32, at float64) {
 	index, distance := l.row(i)
 	for j := range index {
-		index[j], distance[j] = id, 0
+		index[j], distance[j] = id, at
 	}
 }
 
 // set fills row i with the first candidates, leaving out the one called skip.
-func (l Lists) set(i int, sorted []candidate, skip int32) {
+func (l *Lists) set(i int, sorted []candidate, skip int32) {
 	index, distance := l.row(i)
 	j := 0
 	for _, c := range sorted {
@@ -197,9 +198,12 @@ func (x *Index) Row(i int) []float64 {
 // Order lists the indexed rows so that near ones tend to be close in the list.
 func (x *Index) Order() []int32 { return x.engine.order() }
 
-// Grain is how many rows to give Search at a time: enough to be efficient, and
-// few enough to take milliseconds.
-func (x *Index) Grain() int { return x.engine.grain() }
+// Grain is how many of n rows to give Search at a time: enough to be efficient, and
+// few enough to take milliseconds and to leave some for every thread.
+func (x *Index) Grain(n int) int {
+	const worthAThread = 64
+	return min(x.engine.grain(), max(worthAThread, n/(2*runtime.GOMAXPROCS(0))+1))
+}
 
 // Self finds each indexed row's k nearest others. k is lowered to Len-1.
 func (x *Index) Self(ctx context.Context, k int) (Lists, error) { return x.self(ctx, k, nil) }
@@ -238,8 +242,8 @@ func (x *Index) Search(ctx context.Context, rows Rows, k int) (Lists, error) {
 	n, _ := rows.Dims()
 	all := Lists{K: max(1, min(k, x.rows))}
 	all.resize(n)
-	return all, parallel.ForEach(ctx, n, x.Grain(), func() func(lo, hi int) {
-		s := x.NewSearcher(all.K)
+	return all, parallel.ForEach(ctx, n, x.Grain(n), func() func(lo, hi int) {
+		s := x.NewSearcher(all.K, nil)
 		return func(lo, hi int) {
 			found := s.Search(rows, lo, hi)
 			copy(all.Index[lo*all.K:], found.Index)
@@ -256,9 +260,15 @@ type Searcher struct {
 }
 
 // NewSearcher returns a searcher for k neighbours. k is brought between 1 and Len.
-func (x *Index) NewSearcher(k int) *Searcher {
+// A query in one of the index's cores, which may be nil, gets a list that repeats a witness.
+func (x *Index) NewSearcher(k int, cores *Cores) *Searcher {
 	k = max(1, min(k, x.rows))
-	s := &Searcher{search: x.engine.searcher(k), out: Lists{K: k}}
+	s := &Searcher{out: Lists{K: k}}
+	if cores == nil {
+		s.search = x.engine.searcher(k)
+	} else {
+		s.search = cores.index.searcherBeyond(cores, k)
+	}
 	if x.metric.spherical() {
 		s.rounding = x.metric.FromChord(0x1p-46)
 	}

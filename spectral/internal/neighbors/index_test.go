@@ -126,7 +126,7 @@ func TestAnswersDoNotDependOnThreadsBatchOrStorage(t *testing.T) {
 		if !reflect.DeepEqual(mustSelf(t, y, 10), self) {
 			t.Errorf("%s: Self differs", e.name)
 		}
-		s := y.NewSearcher(5)
+		s := y.NewSearcher(5, nil)
 		for q := range queries {
 			index, distance := found.row(q)
 			if alone := s.Search(queries, q, q+1); !slices.Equal(alone.Index, index) || !slices.Equal(alone.Distance, distance) {
@@ -187,7 +187,7 @@ func TestRemoteRowFindsTheSideThatFacesIt(t *testing.T) {
 	if got := search(mustBuild(t, rows, Config{}), list{far}, 5); got.Index[0] != want {
 		t.Errorf("Search gives %v, want %d first", got.Index, want)
 	}
-	if got, _ := mustSelf(t, mustBuild(t, append(rows, far), Config{}), 5).row(len(rows)); got[0] != want {
+	if got, _ := new(mustSelf(t, mustBuild(t, append(rows, far), Config{}), 5)).row(len(rows)); got[0] != want {
 		t.Errorf("Self gives %v, want %d first", got, want)
 	}
 }

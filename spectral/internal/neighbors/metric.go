@@ -151,6 +151,17 @@ func (m Metric) FromChord(chord float64) float64 {
 	return min(2, chord*chord/2)
 }
 
+// toChord is the reverse of FromChord.
+func (m Metric) toChord(distance float64) float64 {
+	switch {
+	case !m.spherical():
+		return distance
+	case m.Name == haversine:
+		return 2 * math.Sin(min(distance/earthRadius, math.Pi)/2)
+	}
+	return math.Sqrt(2 * distance)
+}
+
 // direction scales row to length 1, less its mean if centered. If nothing is
 // left to scale, it leaves zeros and returns false. A NaN or an infinity stays one.
 func direction(dst, row []float64, centered bool) bool {

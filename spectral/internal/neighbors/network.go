@@ -213,12 +213,12 @@ func (g *network) searcher(k int) func(Rows, int, int, Lists) {
 		for q := range hi - lo {
 			row := rows.Row(lo+q, buf)
 			if !g.usable(row) {
-				out.repeat(q, -1)
+				out.repeat(q, -1, 0)
 				continue
 			}
 			w.ruler.fromRow(row)
 			if id, ok := g.byHash[w.ruler.hash()]; ok && w.to(id) == 0 {
-				out.repeat(q, id)
+				out.repeat(q, id, 0)
 				continue
 			}
 			w.search(k, k+12)

@@ -10,6 +10,7 @@ import (
 	"github.com/tphakala/simd/f32"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
@@ -147,22 +148,36 @@ func (v *vectors) searchIndexed(ctx context.Context, ids []int32, k int, p plan,
 	})
 }
 
-func (v *vectors) searcher(k int) func(Rows, int, int, Lists) {
+func (v *vectors) searcher(k int) func(Rows, int, int, Lists) { return v.searcherBeyond(nil, k) }
+
+// searcherBeyond searches for the queries that lie in none of the cores, which may be nil.
+func (v *vectors) searcherBeyond(cores *Cores, k int) func(Rows, int, int, Lists) {
 	p, s := v.frame.newPlacer(), v.newScanner()
 	var points []float32
 	var found []candidate
 	var spare *scanner
+	var sifter *sifter
+	var rest []int32
+	if cores != nil {
+		sifter = cores.newSifter()
+	}
 	return func(rows Rows, lo, hi int, out Lists) {
 		points = resized(points, (hi-lo)*v.dims)
 		p.place(points, rows, lo, hi)
-		s.search(points, k, v.plan.reach)
-		for q := range hi - lo {
-			if len(p.unusable) > 0 && p.unusable[0] == q {
-				p.unusable = p.unusable[1:]
-				out.repeat(q, -1)
+		if sifter != nil {
+			rest = sifter.sift(points, func(q int, witness int32, length float64) { out.repeat(q, witness, v.distance(length)) })
+			for i, q := range rest {
+				copy(points[i*v.dims:], points[int(q)*v.dims:][:v.dims])
+			}
+		} else if len(rest) != hi-lo {
+			rest = seq.UpTo[int32](hi - lo)
+		}
+		s.search(points[:len(rest)*v.dims], k, v.plan.reach)
+		for i, q := range rest {
+			keys, point, q := s.nearest.List(i), points[i*v.dims:][:v.dims], int(q)
+			if _, unusable := slices.BinarySearch(p.unusable, q); unusable {
 				continue
 			}
-			keys, point := s.nearest.List(q), points[q*v.dims:][:v.dims]
 			if v.remote(keys) {
 				spare = v.approach(spare, point, keys)
 			}
@@ -171,10 +186,13 @@ func (v *vectors) searcher(k int) func(Rows, int, int, Lists) {
 				found = v.remeasure(found, v.frame.metric.Embed(p.embedded, rows.Row(lo+q, p.row)), keys)
 				out.set(q, found, -1)
 			case v.coincides(point, keys):
-				out.repeat(q, keys[0].ID())
+				out.repeat(q, keys[0].ID(), 0)
 			default:
 				v.write(out, q, keys, -1)
 			}
+		}
+		for _, q := range p.unusable {
+			out.repeat(q, -1, 0)
 		}
 	}
 }
