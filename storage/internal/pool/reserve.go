@@ -45,7 +45,9 @@ func (p *Pool) Reserve(ctx context.Context, marks string) (read, write *Pinned, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return pinned[0], pinned[1], nil
+	// The first is the one used last. After a command's submission, its session has
+	// already compiled much of what writing calls, and cached the catalog for it.
+	return pinned[1], pinned[0], nil
 }
 
 // Spare takes a connection that would only make a job quicker, or returns nil.
