@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fiedlerdb/fiedler/jobs"
@@ -114,7 +115,7 @@ func stageOf(status storage.JobStatus) string {
 	return cmp.Or(status.Stage, string(status.State))
 }
 
-// runHere makes one attempt at the job.
+// runHere makes at most one attempt at the job.
 func (wt *waiter) runHere(ctx context.Context, queue string) error {
 	w, release, err := newWorker(ctx, wt.store, wt.config)
 	if err != nil {
@@ -125,18 +126,33 @@ func (wt *waiter) runHere(ctx context.Context, queue string) error {
 	if err := w.broker.send(ctx, taskJob, queue, wt.job); err != nil {
 		return err
 	}
+	return wt.serveTask(w, queue)
+}
+
+// serveTask runs the task in a worker's queue, and returns nil if none arrives. Even
+// the Redis inside the process can lose one, to a call that times out on a stalled machine.
+func (wt *waiter) serveTask(w *worker, queue string) error {
 	var p progress
+	var settled atomic.Bool // The task has arrived, or has been given up.
 	done := make(chan error, 1)
-	err = w.broker.serve(taskJob, []string{queue}, 1, time.Millisecond, func(job int64) { done <- w.attempt(job, &p) })
+	err := w.broker.serve(taskJob, []string{queue}, 1, time.Millisecond, func(job int64) {
+		if !settled.Swap(true) {
+			done <- w.attempt(job, &p)
+		}
+	})
 	if err != nil {
 		return err
 	}
-	for ticks := time.Tick(50 * time.Millisecond); ; {
+	for ticks, overdue := time.Tick(50*time.Millisecond), time.After(w.pace.dispatch); ; {
 		select {
 		case err := <-done:
 			return err
 		case <-ticks:
 			wt.show(p.now())
+		case <-overdue:
+			if !settled.Swap(true) {
+				return nil
+			}
 		}
 	}
 }

@@ -33,6 +33,19 @@ func TestAwaitRunsItsOwnJobAndNoOther(t *testing.T) {
 	}
 }
 
+func TestAwaitOutlastsALostTask(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	wt := &waiter{store: r.Store, config: r.config(Config{}).withDefaults(), job: r.submit("points", ""), show: func(string, float64) {}}
+	w, release, err := newWorker(t.Context(), r.Store, wt.config)
+	r.Must(err)
+	r.Must(wt.serveTask(w, "default")) // None was sent.
+	release()
+	r.is(wt.job, "queued 0")
+	r.Must(wt.wait(t.Context()))
+	r.is(wt.job, "succeeded 1")
+}
+
 func TestAwaitLeavesTheJobToALiveWorkerUntilItStops(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
