@@ -70,10 +70,10 @@ func (c *Column) appendValue(v *table.Values, value any) (want string) {
 		if b, isBool := literal.Bool(text); isBool {
 			value = b
 		}
-		x, ok = toNumber(value)
+		x, ok = toNumber(reflect.ValueOf(value))
 		v.Numbers, ok, want = append(v.Numbers, x), ok && (x == 0 || x == 1), "true or false"
 	default:
-		if x, ok = toNumber(value); c.Source.Type == "real" {
+		if x, ok = toNumber(reflect.ValueOf(value)); c.Source.Type == "real" {
 			x = float64(float32(x))
 		}
 		v.Numbers, want = append(v.Numbers, x), "a number"
@@ -84,18 +84,18 @@ func (c *Column) appendValue(v *table.Values, value any) (want string) {
 	return want
 }
 
-func toNumber(value any) (float64, bool) {
-	switch v := reflect.ValueOf(value); {
+func toNumber(v reflect.Value) (float64, bool) {
+	switch {
 	case v.CanFloat():
 		return v.Float(), true
 	case v.Kind() == reflect.String: // A json.Number, or a numeric as many encoders write it.
 		return literal.Number(v.String())
 	case v.CanInt(), v.CanUint():
 		return v.Convert(reflect.TypeFor[float64]()).Float(), true
-	case value == true:
+	case v.Kind() == reflect.Bool && v.Bool():
 		return 1, true
 	}
-	return 0, value == false
+	return 0, v.Kind() == reflect.Bool
 }
 
 // toText also takes a number, for a code, and a list, for a set.
@@ -112,7 +112,7 @@ func toText(value any) (string, bool) {
 		}
 		return "{" + strings.Join(items, ",") + "}", true
 	}
-	x, ok := toNumber(value)
+	x, ok := toNumber(reflect.ValueOf(value))
 	return strconv.FormatFloat(x, 'f', -1, 64), ok
 }
 
@@ -128,9 +128,12 @@ func appendVector(v *table.Vectors, value any) bool {
 		return false
 	}
 	for i := range list.Len() {
-		element := list.Index(i).Interface()
+		element := list.Index(i)
+		if element.Kind() == reflect.Interface {
+			element = element.Elem()
+		}
 		x, ok := toNumber(element)
-		if element == nil {
+		if !element.IsValid() {
 			x, v.Missing = math.NaN(), append(v.Missing, len(v.Wide))
 		} else if !ok {
 			return false

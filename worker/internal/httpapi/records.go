@@ -2,9 +2,14 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/buger/jsonparser"
 
 	"github.com/fiedlerdb/fiedler/jobs/model"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
@@ -18,74 +23,70 @@ const (
 
 // parseRecords takes a list of rows, such a list under the name "rows", or one row.
 // Its records have values for the given columns alone.
-func parseRecords(data []byte, columns []string) ([]model.Record, error) {
+//
+// Once encoding/json has found the body valid, jsonparser walks it, several times as fast.
+func parseRecords(data []byte, columns []string) (records []model.Record, err error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
-	var wrapper struct {
-		Rows json.RawMessage `json:"rows"`
+	if !json.Valid(data) {
+		return nil, notJSON(json.Unmarshal(data, new(json.RawMessage)))
 	}
-	if err := json.Unmarshal(data, &wrapper); isSyntaxError(err) {
-		return nil, spec.Refuse(`the body is not JSON (%v)`, err).Advise(`send rows such as [{"x": 1.5, "y": 2}]`)
-	}
-	switch {
-	case isListOfRows(wrapper.Rows):
-		data = wrapper.Rows
-	case data[0] != '[':
-		data = append(append([]byte{'['}, data...), ']')
-	}
-
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	_, _ = decoder.Token() // The opening bracket.
-	wanted := map[string]bool{}
+	wanted := make(map[string]string, len(columns)) // Each to itself, so that records share their names.
 	for _, name := range columns {
-		wanted[name] = true
+		wanted[name] = name
 	}
-	var records []model.Record
-	for hints := maxHints; decoder.More(); hints = 0 {
-		if len(records) == maxRows {
-			return nil, refuse(http.StatusRequestEntityTooLarge, "there are more than %d rows: send them in several requests, or use a classify job", maxRows)
-		}
-		record, isObject := readRecord(decoder, wanted, hints)
-		if !isObject {
-			return nil, spec.Refuse(`row %d is not a JSON object`, len(records)+1).
+	hints := maxHints
+	_, invalid := jsonparser.ArrayEach(listOfRows(data), func(row []byte, kind jsonparser.ValueType, _ int, _ error) {
+		switch {
+		case err != nil:
+		case len(records) == maxRows:
+			err = refuse(http.StatusRequestEntityTooLarge, "there are more than %d rows: send them in several requests, or use a classify job", maxRows)
+		case kind != jsonparser.Object:
+			err = spec.Refuse(`row %d is not a JSON object`, len(records)+1).
 				Advise(`give each value under its column's name, as in {"x": 1.5, "y": 2}`)
+		default:
+			var record model.Record
+			record, err = readRecord(row, wanted, hints)
+			records, hints = append(records, record), 0
 		}
-		records = append(records, record)
+	})
+	return records, cmp.Or(err, notJSON(invalid))
+}
+
+func notJSON(cause error) error {
+	if cause == nil {
+		return nil
 	}
-	return records, nil
+	return spec.Refuse(`the body is not JSON (%v)`, cause).Advise(`send rows such as [{"x": 1.5, "y": 2}]`)
 }
 
-func isSyntaxError(err error) bool {
-	_, ok := errors.AsType[*json.SyntaxError](err)
-	return ok
-}
-
-// isListOfRows tells the wrapper from a row that has a column named "rows".
-func isListOfRows(value json.RawMessage) bool {
-	rest, isList := bytes.CutPrefix(value, []byte("["))
-	rest = bytes.TrimSpace(rest)
-	return isList && (rest[0] == '{' || rest[0] == ']')
-}
-
-// readRecord reads the object that comes next in valid JSON. Only the wanted
-// values are decoded: any other could take fifty times its size.
-func readRecord(decoder *json.Decoder, wanted map[string]bool, hints int) (record model.Record, isObject bool) {
-	if open, _ := decoder.Token(); open != json.Delim('{') {
-		return nil, false
+// listOfRows gives any form of the body as a list.
+func listOfRows(body []byte) []byte {
+	if body[0] == '[' {
+		return body
 	}
-	record = model.Record{}
-	var value json.RawMessage
-	for decoder.More() {
-		token, _ := decoder.Token()
-		name, _ := token.(string)
-		_ = decoder.Decode(&value)
-		if wanted[name] {
-			record[name] = decodeValue(value)
+	list := slices.Concat([]byte("["), body, []byte("]"))
+	// Any error is met again in the row.
+	_ = jsonparser.ObjectEach(body, func(name, value []byte, kind jsonparser.ValueType, _ int) error {
+		// A row may have a column of that name, but not one of objects.
+		if kind == jsonparser.Array && bytes.EqualFold(name, []byte("rows")) && bytes.ContainsAny(bytes.TrimSpace(value[1:])[:1], "{]") {
+			list = value
+		}
+		return nil
+	})
+	return list
+}
+
+// readRecord decodes only the wanted values of an object: any other could take fifty times its size.
+func readRecord(object []byte, wanted map[string]string, hints int) (model.Record, error) {
+	record := make(model.Record, min(len(wanted), bytes.Count(object, []byte(":"))))
+	return record, notJSON(jsonparser.ObjectEach(object, func(name, value []byte, kind jsonparser.ValueType, _ int) error {
+		if column, ok := wanted[string(name)]; ok {
+			record[column] = decodeValue(value, kind)
 		} else if hints > 0 {
-			record[name], hints = nil, hints-1
+			record[string(name)], hints = nil, hints-1
 		}
-	}
-	_, _ = decoder.Token() // The closing brace.
-	return record, true
+		return nil
+	}))
 }
 
 // nested stands for an object or a list of lists, which no column takes.
@@ -94,21 +95,40 @@ type nested struct{}
 func (nested) GoString() string { return "nested JSON" }
 
 // decodeValue keeps numbers as they are written, since a long integer may name a category.
-func decodeValue(data []byte) (value any) {
-	switch first := data[0]; {
-	case first == '-' || '0' <= first && first <= '9':
+// A string comes without its quotes.
+func decodeValue(data []byte, kind jsonparser.ValueType) any {
+	switch {
+	case kind == jsonparser.Number:
 		return json.Number(data)
-	case first == '{':
+	case kind == jsonparser.Null:
+		return nil
+	case kind == jsonparser.Boolean:
+		return data[0] == 't'
+	case kind == jsonparser.String:
+		return decodeString(data)
+	case kind == jsonparser.Object:
 		return nested{}
-	case first != '[':
-		_ = json.Unmarshal(data, &value)
-		return value
 	case bytes.ContainsAny(data[1:], "[{"): // Unless they are inside strings.
 		return decodeList[string](data)
 	case bytes.ContainsAny(data, `"ntf`):
 		return decodeList[any](data)
 	}
-	return decodeList[json.Number](data)
+	numbers := make([]json.Number, 0, 1+bytes.Count(data, []byte(",")))
+	for number := range strings.SplitSeq(string(data[1:len(data)-1]), ",") {
+		if number = strings.TrimSpace(number); number != "" {
+			numbers = append(numbers, json.Number(number))
+		}
+	}
+	return numbers
+}
+
+func decodeString(data []byte) string {
+	if bytes.IndexByte(data, '\\') < 0 && utf8.Valid(data) {
+		return string(data)
+	}
+	var text string
+	_ = json.Unmarshal(slices.Concat([]byte(`"`), data, []byte(`"`)), &text) // It is known to be valid.
+	return text
 }
 
 func decodeList[T any](data []byte) any {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -200,14 +201,44 @@ func TestCacheKeepsTheLatestModelsThatFit(t *testing.T) {
 }
 
 func FuzzParseRecords(f *testing.F) {
-	for _, seed := range []string{``, `{}`, `[{"x": 1}]`, `{"rows": [ ]}`, `{"rows": [[1]]}`, `"text"`} {
+	for _, seed := range []string{
+		``, `{}`, `[ ]`, `[{"x": 1}]`, `{"rows": [ ]}`, `{"rows": [[1]]}`, `"text"`, `[{"\u0078": "a\\", "y": "]}"}, {"x": [ 1 , 2e3 ]}]`,
+		`[{"x": "\ud800\""}, {"x": []}, {"x": false, "x": null}]`, "[{\"x\": \"\xff\"}]",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if _, err := parseRecords([]byte(body), []string{"x", "rows"}); err == nil && !json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) {
-			t.Errorf("%q was taken for JSON", body)
+		records, err := parseRecords([]byte(body), []string{"x", "rows"})
+		if err != nil {
+			return
+		}
+		body = strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF"))
+		if !json.Valid([]byte(body)) {
+			t.Fatalf("%q was taken for JSON", body)
+		}
+		var want []model.Record
+		decoder := json.NewDecoder(strings.NewReader(body))
+		if decoder.UseNumber(); decoder.Decode(&want) != nil {
+			return // It is not a list.
+		}
+		if len(records) != len(want) {
+			t.Fatalf("%q has %d rows, want %d", body, len(records), len(want))
+		}
+		for i, record := range records {
+			// A list with a bracket in it is one of strings, or is nested.
+			if got := record["x"]; fmt.Sprint(got) != fmt.Sprint(want[i]["x"]) && got != (nested{}) && reflect.TypeOf(got) != reflect.TypeFor[[]string]() {
+				t.Errorf("%q: x is %#v, want %#v", body, got, want[i]["x"])
+			}
 		}
 	})
+}
+
+func BenchmarkManyRows(b *testing.B) {
+	r := newRig(b, "")
+	body := "[" + strings.Repeat(`{"id": 123456, "x": 1.2345, "y": 10.2345},`, 999) + `{"x": 1, "y": 1}]`
+	for b.Loop() {
+		r.expect(r.post(body), "200 ")
+	}
 }
 
 func BenchmarkOneRow(b *testing.B) {
