@@ -194,6 +194,9 @@ func (c *corpus) chooseK(ctx context.Context, g graph, least, most int) (*partit
 	})
 	p.assign(labels, k)
 	p.settle(ctx, lastPasses)
+	if ctx.Err() == nil {
+		p.dissolveSmall(ctx, least)
+	}
 	return p, merit
 }
 

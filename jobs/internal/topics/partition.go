@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/tphakala/simd/f32"
+
+	"github.com/fiedlerdb/fiedler/internal/seq"
 )
 
 // partition divides texts into topics. With m the sum of a topic's vectors, a
@@ -107,6 +109,22 @@ func (p *partition) settle(ctx context.Context, passes int) {
 				p.affinity[int(to)*p.k+topic] += float64(score)
 			}
 		}
+	}
+}
+
+// dissolveSmall hands the texts of topics with under leastTexts to the others, while over least topics
+// remain. Such a topic has too few links to change the modularity, so the choice of k cannot tell.
+func (p *partition) dissolveSmall(ctx context.Context, least int) {
+	renamed, k := make([]int32, p.k), 0
+	for topic, size := range p.sizes {
+		if renamed[topic] = -1; size >= leastTexts || k+p.k-topic <= least {
+			renamed[topic] = int32(k)
+			k++
+		}
+	}
+	if k < p.k {
+		p.assign(seq.Map(p.labels, func(topic int32) int32 { return renamed[topic] }), k)
+		p.settle(ctx, lastPasses)
 	}
 }
 

@@ -41,6 +41,29 @@ func TestKIsChosen(t *testing.T) {
 	}
 }
 
+// The graph has only the first texts, so a topic of a later one leaves the modularity as it is.
+func TestALoneTextIsNoTopic(t *testing.T) {
+	r := rand.New(rand.NewPCG(0, 2))
+	texts := make([][]byte, 600)
+	for i := range texts {
+		texts[i] = []byte(datasets.Text(r, i%3, 30))
+	}
+	v, _ := learnVocabulary(texts, slices.Repeat([]float64{1}, len(texts)))
+	c, err := newCorpus(t.Context(), &v, texts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, err := newGraph(t.Context(), c.texts[:150], c.terms)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for least, want := range map[int]int{1: 3, 4: 4} {
+		if p, _ := c.chooseK(t.Context(), g, least, 20); p.k != want {
+			t.Errorf("asked for at least %d topics, got the sizes %v, want %d", least, p.sizes, want)
+		}
+	}
+}
+
 // Two triangles joined by an edge have a modularity of 2 × (3/7 − 1/4).
 func TestGradesMatchClosedForm(t *testing.T) {
 	g := graph{{{1, 1}, {2, 1}}, {{2, 1}}, {{3, 1}}, {{4, 1}, {5, 1}}, {{5, 1}}, nil}

@@ -151,6 +151,7 @@ type weigher struct {
 	*vocabulary
 	splitter
 	found []int32
+	keys  []uint64
 }
 
 func (v *vocabulary) newWeigher() *weigher {
@@ -195,9 +196,23 @@ func (w *weigher) vector(dst []entry, text []byte) (vector []entry, known float6
 		dst[i].weight *= scales[w.Terms[dst[i].at]&1]
 	}
 	if len(dst) > textTerms {
-		slices.SortFunc(dst, func(a, b entry) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.at, b.at)) })
+		dst = w.weightiest(dst)
 	}
-	return dst[:min(len(dst), textTerms)], known / all
+	return dst, known / all
+}
+
+// weightiest keeps textTerms entries, by falling weight and then by place. It sorts them
+// as integers, which is several times as fast: positive floats are in the order of their bits.
+func (w *weigher) weightiest(entries []entry) []entry {
+	w.keys = w.keys[:0]
+	for _, e := range entries {
+		w.keys = append(w.keys, uint64(^math.Float32bits(e.weight))<<32|uint64(e.at))
+	}
+	slices.Sort(w.keys)
+	for i, key := range w.keys[:textTerms] {
+		entries[i] = entry{int32(key), math.Float32frombits(^uint32(key >> 32))}
+	}
+	return entries[:textTerms]
 }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
