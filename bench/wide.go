@@ -28,6 +28,12 @@ func newWideCommand(s *settings) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: installed(func(cmd *cobra.Command, site *installation) error {
 			ctx := cmd.Context()
+			// Its work on earlier lines' tables would count as later lines'.
+			for _, sql := range []string{"ALTER SYSTEM SET autovacuum = off", "SELECT pg_reload_conf()"} {
+				if _, err := site.conn.Exec(ctx, sql); err != nil {
+					return err
+				}
+			}
 			worker, err := site.startWorker(ctx)
 			if err != nil {
 				return err
