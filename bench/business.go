@@ -10,6 +10,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/assignment"
 	"github.com/fiedlerdb/fiedler/internal/datasets"
@@ -22,6 +23,7 @@ const (
 	businessK  = 5
 	sure       = 0.9 // The confidence from which a row is expected to keep its cluster.
 	freshShare = 0.8
+	freshFits  = 5 // Each on its own draw of the rows.
 )
 
 // printBusiness scores the segments of customer tables, which have no labels, and
@@ -29,8 +31,8 @@ const (
 func (s *settings) printBusiness(ctx context.Context, out io.Writer) (found bool, err error) {
 	t := table.NewWriter()
 	t.AppendHeader(table.Row{"business (variance explained, over k-means')", "Chosen k", "k = 5", "k chosen", "kmeans, k = 5",
-		"Sure rows, k = 5", "that stay", "Sure rows, k chosen", "that stay"})
-	sums := make([]float64, 7)
+		"Sure rows, k = 5", "that stay", "at worst", "Sure rows, k chosen", "that stay", "at worst"})
+	sums := make([]float64, 9)
 	paths, _ := filepath.Glob(filepath.Join(s.data, "business", "*.csv*")) // A bad pattern finds nothing.
 	for _, path := range paths {
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
@@ -64,8 +66,6 @@ func (s *settings) printBusiness(ctx context.Context, out io.Writer) (found bool
 
 func scoreBusiness(ctx context.Context, names []string, records [][]string) (chosenK int, scores []float64, err error) {
 	rows, source := analystRows(names, records, 1), newMemoryTable(names, records, nil)
-	kept := rand.New(rand.NewPCG(1, 2)).Perm(len(records))[:int(freshShare*float64(len(records)))]
-	fewer := newMemoryTable(names, seq.Pick(records, kept), kept)
 	var stays []float64
 	for _, o := range []spectral.Options{{K: businessK}, {}, {K: businessK, Method: spectral.KMeans}} {
 		version, err := source.cluster(ctx, spec.ClusterOptions{Options: o}, nil)
@@ -76,15 +76,29 @@ func scoreBusiness(ctx context.Context, names []string, records [][]string) (cho
 			chosenK = version.K
 		}
 		if o.Method == "" {
-			fresh, err := fewer.cluster(ctx, version.options, nil)
+			shares, err := version.tryFreshFits(ctx, names, records)
 			if err != nil {
 				return 0, nil, err
 			}
-			share, stayed := version.sureRows(fresh, kept)
-			stays = append(stays, share, stayed)
+			stays = append(stays, shares...)
 		}
 	}
 	return chosenK, append(scores, stays...), nil
+}
+
+// tryFreshFits returns the share of the rows that a version is sure of, and the mean and the
+// least share of those that keep their cluster in a fresh fit on some of the records.
+func (v *memoryVersion) tryFreshFits(ctx context.Context, names []string, records [][]string) ([]float64, error) {
+	shares, stayed, rng := make([]float64, freshFits), make([]float64, freshFits), rand.New(rand.NewPCG(1, 2))
+	for draw := range freshFits {
+		kept := rng.Perm(len(records))[:int(freshShare*float64(len(records)))]
+		fresh, err := newMemoryTable(names, seq.Pick(records, kept), kept).cluster(ctx, v.options, nil)
+		if err != nil {
+			return nil, err
+		}
+		shares[draw], stayed[draw] = v.sureRows(fresh, kept)
+	}
+	return []float64{stat.Mean(shares, nil), stat.Mean(stayed, nil), floats.Min(stayed)}, nil
 }
 
 func (v *memoryVersion) labelsOf(keys []int) []int {

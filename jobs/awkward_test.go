@@ -100,7 +100,7 @@ func TestSureMixtureIsNotRedrawnAsSegments(t *testing.T) {
 	records, err := datasets.Records(testenv.Shared(t, "real/tables/crabs.csv.gz"), ',')
 	check(t, err)
 	v := cluster(t, sourceOf(records[0], records[1:]), `{"k": 4, "exclude": ["label"]}`)
-	if score := agreement(v.labels, datasets.NumberLabels(records[1:], len(records[0])-1, false)); score < 0.15 { // By size, they score 0.02.
+	if score := agreement(v.labels, datasets.NumberLabels(records[1:], len(records[0])-1, false)); score < 0.5 { // By size, they score 0.02.
 		t.Errorf("ARI %.2f", score)
 	}
 }

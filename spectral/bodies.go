@@ -119,8 +119,8 @@ func (b *bodies) form(ctx context.Context, body int) (form, error) {
 		return continuum, nil
 	}
 	p := b.measured.Subset(b.members[body])
-	if _, columns := p.Dims(); !p.Solid() {
-		if b.discrete > columns {
+	if !p.Solid() {
+		if b.mostlyDiscrete() {
 			return continuum, nil
 		}
 		return hollow, nil
@@ -129,6 +129,11 @@ func (b *bodies) form(ctx context.Context, body int) (form, error) {
 		return plain, err
 	}
 	return continuum, nil
+}
+
+// mostlyDiscrete reports whether there are too few measured columns for their shape to be the rows'.
+func (b *bodies) mostlyDiscrete() bool {
+	return b.measured.Len() == 0 || b.discrete > b.measured.RawMatrix().Cols
 }
 
 // logarithmic reports whether a body is lopsided in the source's own units. Its rows
@@ -146,6 +151,9 @@ func (b *bodies) undivided(ctx context.Context) (bool, error) {
 	if b.shares[largest] < bulk {
 		return false, nil
 	}
+	if b.mostlyDiscrete() {
+		return true, nil
+	}
 	form, err := b.form(ctx, largest)
 	return form == continuum || form == hollow && b.k == 1 || form == plain && b.logarithmic(largest), err
 }
@@ -153,7 +161,8 @@ func (b *bodies) undivided(ctx context.Context) (bool, error) {
 // arbitrary reports whether the natural clusters of a table with discrete columns say less
 // than segments would. Such a table always has gaps. They count if the clusters are whole
 // shapes that the measurements part, or that one category parts because nothing else could.
-// They also count if the clusters are as compact as segments, unless that halves a continuum.
+// They also count if the clusters are as compact as segments, unless they are slices of a
+// continuum: the graph's number of those changes from sample to sample, where that of segments holds.
 func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) (bool, error) {
 	shapeless := 0.0
 	for body, share := range b.shares {
@@ -171,11 +180,17 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) 
 		return false, nil
 	}
 	least, _ := f.segmentBounds()
-	if divide || b.k == 1 || b.k > b.points.Len() || b.k < least && measured && !whole && !parted {
+	if divide || b.k == 1 || b.k > b.points.Len() || (f.K == 0 || b.k < least) && measured && !whole && !parted {
 		return true, nil
 	}
+	compact, err := b.compact(ctx, f)
+	return !compact, err
+}
+
+// compact reports whether the natural clusters explain about as much variance as that many segments.
+func (b *bodies) compact(ctx context.Context, f *fit) (bool, error) {
 	best, err := segment.Divide(ctx, b.points, f.forSegments(b.k, b.k))
-	return err == nil && b.points.Shortfall(best.Labels, b.k)(b.labels) > looseClusters, err
+	return err == nil && b.points.Shortfall(best.Labels, b.k)(b.labels) <= looseClusters, err
 }
 
 // graphFollows reports whether the graph's cut within the natural clusters

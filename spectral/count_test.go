@@ -110,6 +110,36 @@ func TestNoStructureIsOneCluster(t *testing.T) {
 	}
 }
 
+func TestAThinStripIsOneClusterAtAnyAngle(t *testing.T) {
+	for seed := range uint64(12) {
+		p := newPlanted(seed)
+		sin, cos := math.Sincos(float64(seed%3) / 2)
+		p.group(200+100*int(seed), func() []float64 {
+			along, across := p.Float64(), 0.004*p.Float64()
+			return []float64{along*cos - across*sin, along*sin + across*cos}
+		})
+		if r := mustFit(t, p.matrix(), spectral.Options{}); r.K != 1 {
+			t.Errorf("seed %d: k = %d, want 1", seed, r.K)
+		}
+	}
+}
+
+// Hours lie on a circle, where two Gaussians fit a blob better than one.
+func TestBlobsOnACurvedSheetStayWhole(t *testing.T) {
+	for seed := range uint64(15) {
+		p := newPlanted(seed)
+		for c := range 3 {
+			p.group(200, func() []float64 {
+				sin, cos := math.Sincos(2*math.Pi*float64(c)/3 + 0.22*p.NormFloat64())
+				return []float64{sin, cos, 0.1 * p.NormFloat64()}
+			})
+		}
+		if r := mustFit(t, p.matrix(), spectral.Options{}); r.K != 3 {
+			t.Errorf("seed %d: k = %d, want 3", seed, r.K)
+		}
+	}
+}
+
 func TestForcedClustersAreCalledWeak(t *testing.T) {
 	for seed := range uint64(5) {
 		if r := mustFit(t, newPlanted(seed).blob(1000, 1, 0, 0).matrix(), spectral.Options{K: 3, Method: spectral.KNN}); !r.Quality.Weak || len(r.Notices) == 0 {

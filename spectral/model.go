@@ -140,7 +140,7 @@ func (m *Model) assign(a *Assignments, at int, index []int32, distance []float64
 	case nearest < 0:
 	case m.widths != nil:
 		label := m.labels[nearest]
-		a.set(at, label, clearance(distance, m.widths[nearest]), narrow(distance[0]/m.limits[label]))
+		a.set(at, label, m.confidence[nearest]*clearance(distance, m.widths[nearest]), narrow(distance[0]/m.limits[label]))
 	case distance[0] == 0:
 		m.recall(a, at, int(nearest))
 	default:

@@ -42,6 +42,20 @@ func TestNoisyCurvesSideBySideAreFollowed(t *testing.T) {
 	}
 }
 
+// As with animals of all sizes, whose kinds differ only in their proportions.
+func TestLongClustersSideBySideAreNotCutAcross(t *testing.T) {
+	for seed := range uint64(4) {
+		p := newPlanted(seed)
+		for _, lean := range [][2]float64{{0, 0}, {1, 0}, {0, 1}} {
+			p.group(50, func() []float64 {
+				size := 20 * p.NormFloat64()
+				return []float64{size + lean[0] + p.NormFloat64()/10, size + lean[1] + p.NormFloat64()/10, size}
+			})
+		}
+		wantAgreement(t, p.truth, mustFit(t, p.matrix(), spectral.Options{K: 3}).Labels, 0.9)
+	}
+}
+
 // The rows are many and wide enough to be projected.
 func TestSmallTopicsAreNotLost(t *testing.T) {
 	set := datasets.Topics(8000, 384, 60, 2.1, 1)

@@ -64,6 +64,12 @@ func (b *bodies) remedy(ctx context.Context, sol *solution, f *fit) (remedy, err
 	if err != nil {
 		return keepCut, err
 	}
+	if undivided && f.K == 0 && b.k > 1 && b.discrete == 0 { // A small cluster that segments would draw too is no fringe.
+		compact, err := b.compact(ctx, f)
+		if undivided = !compact; err != nil {
+			return keepCut, err
+		}
+	}
 	divide := b.k < f.K || f.K == 0 && undivided && b.k < most
 	if b.discrete > 0 {
 		if arbitrary, err := b.arbitrary(ctx, divide, undivided, f); arbitrary || err != nil {

@@ -125,6 +125,13 @@ func TestALargeShapeOrBellStaysWhole(t *testing.T) {
 	}
 }
 
+func TestASmallClusterThatSegmentsWouldDrawLeavesTheBulkWhole(t *testing.T) {
+	p := newPlanted(1).wedge(1700, 0, 0).blob(300, 1, 60, 60)
+	r := mustFit(t, p.matrix(), spectral.Options{})
+	wantKind(t, r, spectral.Clusters, 2, 2)
+	wantAgreement(t, p.truth, r.Labels, 1)
+}
+
 func TestAFewFarRowsGetNoSegment(t *testing.T) {
 	p := newPlanted(1).box(2000, 4, 1).blob(1, 1, 300, 0)
 	r := mustFit(t, p.matrix(), spectral.Options{K: 4, Scale: spectral.ScaleNone})

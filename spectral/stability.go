@@ -62,7 +62,7 @@ func (f *fit) stability(ctx context.Context, c *clustering) (stability []float64
 	k := c.model.K()
 	var trials []*trial
 	switch {
-	case k == 1 || !c.model.centers && c.solution.Grade.Margin >= cut.Sharp:
+	case k == 1 || !c.model.centers && c.solution.Grade.Margin >= cut.Sharp && !(f.choosesAgain(c) && c.solution.Ranking[k] < cut.Close):
 		return slices.Repeat([]float64{1}, k), nil
 	case f.sample.Axes != nil:
 		trials, err = f.tryAxes(ctx, c)
@@ -97,7 +97,13 @@ func (s *Summary) setStability(stability []float64) {
 	}
 }
 
-// tryGraphs fits resamples with the same k. A node's confidence becomes at most
+// choosesAgain reports whether the trials of a graph choose k, as Auto did. They
+// do not if they have far fewer rows, which would show fewer clusters.
+func (f *fit) choosesAgain(c *clustering) bool {
+	return f.method() == Auto && !c.continued && c.model.K() < len(c.solution.Ranking) && len(f.given.row) <= int(resampleRows)
+}
+
+// tryGraphs fits resamples. A node's confidence becomes at most
 // the share of the trials in which it and its neighbours kept their cluster.
 func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
 	s, m, again := c.space, c.model, f.withK(c.model.K())
@@ -105,6 +111,10 @@ func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
 	rows := max(resampleRows, resamplePerCluster*m.K())
 	if f.method() == Gaussian {
 		rows = max(allPairsRows, resamplePerCluster*m.K())
+	}
+	if f.choosesAgain(c) {
+		_, most := f.bounds()
+		again.K, again.MinK, again.MaxK, again.sample.Table = 0, f.MinK, min(most, max(2*m.K(), segment.Most)), f.sample.Table
 	}
 	share := resampleShare * min(1, float64(rows)/float64(len(f.given.row)))
 	trials := make([]*trial, graphResamples)
@@ -228,7 +238,8 @@ func (f *fit) trySegments(ctx context.Context, c *clustering) ([]*trial, error) 
 
 // doubt lowers a model of centers' confidence where the trials moved its points.
 // Those that shifted its boundaries widen each segment's zone of doubt to the mean
-// margin of the rows that left it. The others become its rivals.
+// margin of the rows that left it. The others become its rivals or, when it has enough
+// and none is like them, lower the confidence of each segment by how much it changed.
 func (m *Model) doubt(ctx context.Context, p segment.Points, lists neighbors.Lists, trials []*trial) error {
 	margins, moved := make([]float64, m.K()), make([]float64, m.K())
 	var firstOf []*trial // Each rival.
@@ -248,7 +259,13 @@ func (m *Model) doubt(ctx context.Context, p segment.Points, lists neighbors.Lis
 				nearest, most = r, agreement
 			}
 		}
-		if most < sameOptimum && len(firstOf) < mostRivals {
+		if most < sameOptimum && len(firstOf) == mostRivals {
+			for center, label := range m.labels {
+				m.confidence[center] -= float32(t.overlap.Mismatch(int(label)) / float64(len(trials)+mostRivals))
+			}
+			continue
+		}
+		if most < sameOptimum {
 			r, err := newRival(ctx, p, t)
 			if err != nil {
 				return err

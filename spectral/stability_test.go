@@ -52,7 +52,12 @@ func TestSureRowsKeepTheirClusterInAFreshFit(t *testing.T) {
 	}{
 		"a wedge":          {func(p *planted) *planted { return p.wedge(2500, 0, 0) }, 5, 0.4},
 		"blobs that touch": {func(p *planted) *planted { return p.blob(800, 1, 0, 0).blob(800, 1, 3.5, 0) }, 2, 0.8},
-		"a round bell":     {func(p *planted) *planted { return p.blob(2000, 1, 0, 0) }, 4, 0},
+		"k in doubt": {func(p *planted) *planted {
+			shapes := datasets.Unequal(p.Uint64())
+			p.rows = slices.Collect(slices.Chunk(shapes.Data.RawMatrix().Data, 2))
+			return p
+		}, 0, 0.5},
+		"a round bell": {func(p *planted) *planted { return p.blob(2000, 1, 0, 0) }, 4, 0},
 	} {
 		var rows, sure, left float64
 		for seed := range uint64(4) {

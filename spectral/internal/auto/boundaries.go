@@ -2,7 +2,11 @@ package auto
 
 import (
 	"context"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
@@ -25,7 +29,7 @@ func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (*mixture.Fit, err
 	}
 	fit, err := m.fit(ctx, seq.Pick(d.Labels, m.nodes), d.K, boundaryMisfit)
 	doubtful := judge.Grade(*d).Margin < doubtfulMargin
-	if err == nil && doubtful && g.Nodes() >= resolved*d.K && restarting.On() {
+	if err == nil && doubtful && g.Nodes() <= restartNodes && g.Nodes() >= cut.LeastGroup*d.K && restarting.On() {
 		fit, err = m.restart(ctx, fit, d.K, judge.Seed)
 	}
 	if fit == nil || err != nil {
@@ -57,16 +61,38 @@ func (m *mixtures) spread(s *space.Space, fitted []int32) []int32 {
 	return labels
 }
 
-// restart fits from k-means instead, and returns the better fit. Where Gaussians
-// overlap too much to leave a dip, a graph may join two and halve a third.
+// restart fits from k-means on the sphered rows instead, and returns that fit if it is far better.
+// Long, thin clusters may lie closer side by side than a few rows' neighbours do along them.
 func (m *mixtures) restart(ctx context.Context, fit *mixture.Fit, k int, seed uint64) (*mixture.Fit, error) {
-	means, err := kmeans.Cluster(ctx, m.points, m.copies, k, kmeans.Options{Starts: 2, MaxIterations: 20, Seed: seed})
+	means, err := kmeans.Cluster(ctx, sphered(m.points), m.copies, k, kmeans.Options{Starts: restarts, MaxIterations: 20, Seed: seed})
 	if err != nil {
 		return nil, err
 	}
-	other, err := m.fit(ctx, means.Labels, k, boundaryMisfit)
+	unbounded := *m
+	if m.flat {
+		unbounded.collapse = math.Inf(1) // Such clusters are far thinner than neighbours can show.
+	}
+	other, err := unbounded.fit(ctx, means.Labels, k, boundaryMisfit)
 	if other.Criterion() > fit.Criterion()+restartGain {
 		return other, err
 	}
 	return fit, err
+}
+
+// sphered maps points so that they vary alike in all directions, if they vary in all.
+func sphered(points *mat.Dense) *mat.Dense {
+	var (
+		covariance mat.SymDense
+		cholesky   mat.Cholesky
+		root       mat.TriDense
+		mapped     mat.Dense
+	)
+	if stat.CovarianceMatrix(&covariance, points, nil); !cholesky.Factorize(&covariance) {
+		return points
+	}
+	if cholesky.UTo(&root); root.InverseTri(&root) != nil {
+		return points
+	}
+	mapped.Mul(points, &root)
+	return &mapped
 }

@@ -67,7 +67,10 @@ func (g *Graphs) weighMixtures(ctx context.Context, r cut.Ranking, levels []cut.
 		misfit = removingMisfit
 	}
 	c, err := m.criterion(ctx, levels, own, misfit)
-	if top > c && (!certain || !math.IsInf(c, -1)) {
+	// Nor can they judge rows on a curved sheet, which each further one fits better: a fit then exceeds the ceiling.
+	unfit := math.IsInf(c, -1)
+	curved := m.flat && unfit || best > own && c > m.ceiling
+	if top > c && !(certain && unfit) && !curved {
 		r.Prefer(best, min(criterionMargin*(top-c), cut.Sharp))
 	}
 	return err
@@ -114,13 +117,14 @@ func (g *Graphs) findStrands(ctx context.Context, r cut.Ranking) error {
 	return nil
 }
 
-// sideBySide reports whether every cluster touches others along more than a chance gap could span.
+// sideBySide reports whether every cluster touches others along its length. At a chance gap
+// in a line, only the half of a neighbourhood that is nearest each end has neighbours across it.
 func (g *Graphs) sideBySide(d cut.Division) bool {
-	groups := g.wide.Groups(d.Labels, d.K)
-	for c, rows := range groups.Rows {
-		if groups.Leak(c)*rows <= strandContact {
-			return false
+	touching, reach := make([]int, d.K), g.wide.recipe.Neighbors
+	for node, c := range d.Labels {
+		if slices.ContainsFunc(g.Lists.Index[node*g.Lists.K:][:reach], func(j int32) bool { return d.Labels[j] != c }) {
+			touching[c]++
 		}
 	}
-	return true
+	return slices.Min(touching) > reach
 }

@@ -15,10 +15,12 @@ import (
 
 // mixtures fits mixtures of Gaussians to the nodes of a space.
 type mixtures struct {
-	nodes   []int // All but the far ones, which would each draw a Gaussian away.
-	points  *mat.Dense
-	copies  []float64
-	ceiling float64
+	nodes    []int // All but the far ones, which would each draw a Gaussian away.
+	points   *mat.Dense
+	copies   []float64
+	ceiling  float64
+	flat     bool    // One Gaussian far exceeds the ceiling, which then cannot tell how well any mixture fits.
+	collapse float64 // The likelihood that only a Gaussian on a repeated value exceeds.
 }
 
 // newMixtures returns nil for a space in which the fit of a mixture cannot be judged.
@@ -35,7 +37,14 @@ func newMixtures(ctx context.Context, s *space.Space) (*mixtures, error) {
 	}
 	points = varying(points)
 	_, columns = points.Dims()
-	return &mixtures{nodes, points, seq.Pick(s.Copies, nodes), mixture.Ceiling(s.Lists, s.Copies, nodes, columns, norm)}, nil
+	m := &mixtures{nodes: nodes, points: points, copies: seq.Pick(s.Copies, nodes), ceiling: mixture.Ceiling(s.Lists, s.Copies, nodes, columns, norm)}
+	// Neighbours underrate the density of rows whose columns are closely correlated.
+	one, err := mixture.Refine(ctx, points, m.copies, make([]int32, len(nodes)), 1, m.ceiling)
+	if m.collapse = m.ceiling; one != nil {
+		m.collapse, m.flat = one.Likelihood, one.Likelihood > m.ceiling+removingMisfit
+	}
+	m.collapse += 1 + chanceExcess/float64(len(nodes))
+	return m, err
 }
 
 // ordinaryNodes leaves out the nodes that are far beyond the outlier limit of all.
@@ -56,7 +65,7 @@ func ordinaryNodes(s *space.Space) (nodes []int) {
 // fit fits a Gaussian to each cluster of the points. It returns nil if they exceed the misfit.
 func (m *mixtures) fit(ctx context.Context, labels []int32, k int, misfit float64) (*mixture.Fit, error) {
 	fit, err := mixture.Refine(ctx, m.points, m.copies, labels, k, m.ceiling-misfit)
-	if fit != nil && fit.Likelihood > m.ceiling+1+chanceExcess/float64(len(m.copies)) {
+	if fit != nil && fit.Likelihood > m.collapse {
 		return nil, nil // It has collapsed onto a value that many rows share.
 	}
 	return fit, err
@@ -79,7 +88,7 @@ func (m *mixtures) criterion(ctx context.Context, levels []cut.Level, k int, mis
 		return fit.Criterion(), err
 	}
 	fit, err := m.fit(ctx, make([]int32, len(m.nodes)), 1, misfit)
-	if box := mixture.Box(m.points, m.copies); box.Likelihood >= m.ceiling-misfit {
+	if box := mixture.Box(m.points, m.copies); box.Likelihood >= m.ceiling-misfit && box.Likelihood <= m.collapse {
 		return max(fit.Criterion(), box.Criterion()), err
 	}
 	return fit.Criterion(), err

@@ -10,7 +10,7 @@ import (
 
 // Natural returns the clusters that have gaps between them. They are fewer than
 // the result's if a k that was given forced some boundary through rows with no
-// gap, or if its boundaries are only the thin places that any sample has.
+// gap, or if some of its boundaries are only the thin places that any sample has.
 func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 	g := *r.graphs
 	if d = r.Division; r.K == 1 || r.Grade.Margin >= chanceMargin || g.options.K > 0 && r.Grade.Apart() {
@@ -27,10 +27,16 @@ func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 		}
 	}
 	// A mixture that the count chose needs no dip between its components.
-	if byMixture := r.Redrawn && d.K == r.K; !byMixture && g.grade(d).Margin < chanceMargin && r.Modes(d) <= 1 {
-		return cut.Division{K: 1, Labels: make([]int32, g.Nodes()), Loose: d.Loose, Vectors: 1}, nil
+	if byMixture := r.Redrawn && d.K == r.K; d.K == 1 || byMixture || g.grade(d).Margin >= chanceMargin || r.Modes(d) > 1 {
+		return d, nil
 	}
-	return d, nil
+	for k := min(d.K, len(g.levels)) - 1; k > 1; k-- {
+		if g.levels[k].Margin >= chanceMargin {
+			d.K, d.Labels = k, g.levels[k].Division().Labels
+			return d, nil
+		}
+	}
+	return cut.Division{K: 1, Labels: make([]int32, g.Nodes()), Loose: d.Loose, Vectors: 1}, nil
 }
 
 // Modes counts the clusters that are clearly denser inside than along their boundaries.

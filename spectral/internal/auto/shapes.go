@@ -2,6 +2,7 @@ package auto
 
 import (
 	"context"
+	"math"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
@@ -19,7 +20,7 @@ func (g *Graphs) followShapes(ctx context.Context, held cut.Division) (winner *c
 		return nil, held, err
 	}
 	winner, best = g.wide, held
-	least := g.Cost(held)
+	least := g.unevenCost(held) - challengeCharge
 	wideCost := func(d cut.Division) float64 { return g.wide.Groups(d.Labels, d.K).Cost() }
 	clears := g.wide.Grade(held).Margin > 0
 	for _, c := range g.built() {
@@ -34,12 +35,22 @@ func (g *Graphs) followShapes(ctx context.Context, held cut.Division) (winner *c
 			if clears && wideCost(d) > wideCost(held)-challengeCharge {
 				continue // It may be a chance gap beside a real boundary.
 			}
-			if cost := g.Cost(d); cost < least {
+			if cost := g.unevenCost(d); cost < least {
 				winner, best, least = c, d, cost
 			}
 		}
 	}
 	return winner, best, nil
+}
+
+// unevenCost adds to a division's cost a charge for small clusters, since the best
+// of many proposals for a cheap cut tends to be the sparse end of some shape.
+func (g *Graphs) unevenCost(d cut.Division) float64 {
+	cost := g.Cost(d)
+	for _, rows := range cut.Sizes(d.Labels, g.Copies, d.K) {
+		cost -= balanceWeight * math.Log(max(1, rows)) / float64(d.K)
+	}
+	return cost
 }
 
 // propose returns a graph's own cut and, for a few clusters, its finer pieces

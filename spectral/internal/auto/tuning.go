@@ -15,7 +15,7 @@ var (
 	mergePieces    = ablation.New("auto: pieces are merged by continuity")
 	regrouping     = ablation.New("auto: pieces are regrouped by their means")
 	redrawing      = ablation.New("auto: a mixture redraws boundaries")
-	restarting     = ablation.New("auto: a mixture starts from k-means too")
+	restarting     = ablation.New("auto: a mixture starts from sphered rows too")
 )
 
 // No one graph suits all data.
@@ -44,12 +44,12 @@ const (
 	evenJumps        = 12  // An even body's eigenvalues jump too, but only up to this k.
 	criterionMargin  = 10  // The margin that a gain of 1 in Schwarz's criterion, per row, is worth, up to cut.Sharp.
 	strandSeparation = 400 // What strands have on the fine graph: almost no link between them.
-	strandContact    = 2   // The links that each strand must lose in the wide graph, in rows' worth.
 )
 
 // Challenging the cut.
 const (
-	challengeCharge = 0.15 // By how much a proposal must cost less on the wide graph too, if the cut clears the bar.
+	challengeCharge = 0.15 // By how much a proposal must cost less, and on the wide graph alone too if the cut clears the bar.
+	balanceWeight   = 0.8  // Of the mean logarithm of the clusters' sizes, in that cost. From 0.6 to 1.4 does as well.
 	sparePieces     = 4    // Beyond two for each cluster.
 	mostPieces      = 27   // More would take a far longer solve.
 	pieceNodes      = 3    // The fewest in an average piece.
@@ -65,13 +65,15 @@ const (
 	boundaryMisfit = 0.1   // redraw boundaries,
 	removingMisfit = 0.3   // and take clusters away.
 
-	leastMixtureRows = 10    // Beyond the number of columns.
-	farReach         = 2     // In outlier limits: a node beyond it would draw a Gaussian away.
-	chanceExcess     = 100   // The likelihood of n rows beats the best by 1 + chanceExcess/n only by collapsing on a repeated value.
-	touchingCut      = 1e-4  // The normalised cut below which there is no boundary to redraw.
-	doubtfulMargin   = 1     // Below it, the graph's cut binds no mixture.
-	dearerCut        = 4     // Otherwise a mixture's cut may be this many times the graph's.
-	restartGain      = 0.002 // In the criterion, by which a start from k-means must win.
+	leastMixtureRows = 10   // Beyond the number of columns.
+	farReach         = 2    // In outlier limits: a node beyond it would draw a Gaussian away.
+	chanceExcess     = 100  // The likelihood of n rows beats the best by 1 + chanceExcess/n only by collapsing on a repeated value.
+	touchingCut      = 1e-4 // The normalised cut below which there is no boundary to redraw.
+	doubtfulMargin   = 1    // Below it, the graph's cut binds no mixture.
+	dearerCut        = 4    // Otherwise a mixture's cut may be this many times the graph's.
+	restartGain      = 0.15 // In the criterion, by which a start from sphered rows must win.
+	restartNodes     = 2000 // With more, the graph sees the gaps between thin clusters.
+	restarts         = 4    // Of k-means.
 )
 
 // Telling gaps from the thin places of a sample.

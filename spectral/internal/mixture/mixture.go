@@ -45,16 +45,33 @@ func penalty(parameters int, rows float64) float64 {
 	return float64(parameters) / 2 * math.Log(rows) / rows
 }
 
-// Box fits the other body that has no clusters in it: rows spread evenly over a box.
+// Box fits the other body that has no clusters in it: rows spread evenly over a box,
+// whose sides follow the columns or the principal axes.
 func Box(points *mat.Dense, copies []float64) *Fit {
+	_, columns := points.Dims()
+	volume := logVolume(points)
+	var (
+		covariance   mat.SymDense
+		eigen        mat.EigenSym
+		axes, turned mat.Dense
+	)
+	if stat.CovarianceMatrix(&covariance, points, nil); eigen.Factorize(&covariance, true) {
+		eigen.VectorsTo(&axes)
+		turned.Mul(points, &axes)
+		volume = min(volume, logVolume(&turned))
+	}
+	return &Fit{Likelihood: -volume, penalty: penalty(2*columns, floats.Sum(copies))}
+}
+
+// logVolume is that of the box around the points.
+func logVolume(points *mat.Dense) (sum float64) {
 	n, columns := points.Dims()
-	fit := &Fit{penalty: penalty(2*columns, floats.Sum(copies))}
 	column := make([]float64, n)
 	for j := range columns {
 		mat.Col(column, j, points)
-		fit.Likelihood -= math.Log(floats.Max(column) - floats.Min(column))
+		sum += math.Log(floats.Max(column) - floats.Min(column))
 	}
-	return fit
+	return sum
 }
 
 // Refine runs expectation-maximisation from labels, 0 to k-1. It gives up, and
