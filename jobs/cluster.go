@@ -49,6 +49,7 @@ type Version struct {
 type clustering struct {
 	ClusterJob
 	refit   bool // The options are those of the current version.
+	kept    bool // So is the fit.
 	key     key
 	model   *saved.Model
 	match   *lineage.Matching
@@ -125,7 +126,9 @@ func (c *clustering) finish(ctx context.Context, t *totals, p *preview) (*Cluste
 	if err != nil {
 		return nil, err
 	}
-	m.Sample = p.sample(keys, m)
+	if m.Sample = p.sample(keys, m); c.kept {
+		keepEmbedding(&m.Sample, &c.Current.Model.Sample)
+	}
 	for i := range m.Summary.Stability {
 		m.Clusters[i].Stability = &m.Summary.Stability[i]
 	}

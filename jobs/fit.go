@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/fiedlerdb/fiedler/jobs/internal/columns"
 	"github.com/fiedlerdb/fiedler/jobs/internal/encode"
 	"github.com/fiedlerdb/fiedler/jobs/internal/profile"
+	"github.com/fiedlerdb/fiedler/jobs/internal/saved"
 	"github.com/fiedlerdb/fiedler/jobs/spec"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
@@ -21,42 +23,63 @@ type prepared struct {
 	encode.Sample // With the plan's columns.
 	selection     *columns.Selection
 	fitted        *columns.Fitted
-	rows          *encode.Rows // As the model's plan reads them, once there is a model.
+	rows          *encode.Rows    // As the model's plan reads them, once there is a model.
+	hashes        func() []uint64 // Of the sample's rows.
 	kept          []*table.Batch
 	continues     bool // The columns are those of the current version, whose options the job shares.
 	partial       bool // The source has rows that are not in the sample.
 }
 
-// fitFeatures fits a sample and labels every row, and does both once more if
-// that turns up a group that the sample missed.
+// fitFeatures labels every row, by the current version's fit if that will do and else by a new one.
 func (c *clustering) fitFeatures(ctx context.Context) (*totals, *preview, error) {
 	p, err := c.prepare(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	result, t, err := c.fitAndLabel(ctx, p, nil)
+	result, t, err := c.keepFit(ctx, p)
+	if c.kept = result != nil; !c.kept && err == nil {
+		result, t, err = c.newFit(ctx, p)
+	}
 	if err != nil {
 		return nil, nil, err
-	}
-	if p.partial {
-		stop := stopwatch(&c.seconds.Fit)
-		grouped, err := t.Strays.Grouped(ctx, result.Model)
-		if stop(); err != nil {
-			return nil, nil, err
-		}
-		if grouped {
-			far := t.Far
-			if result, t, err = c.fitAndLabel(ctx, p, t); err != nil {
-				return nil, nil, err
-			}
-			t.Far = far
-		}
 	}
 	if c.texts, err = c.gatherTexts(ctx, p, result); err != nil {
 		return nil, nil, err
 	}
 	view, err := c.preview(ctx, p, result, t.Far)
 	return t, view, err
+}
+
+// newFit fits the sample and labels every row, and does both once more if that turns up a group that the sample missed.
+func (c *clustering) newFit(ctx context.Context, p *prepared) (*spectral.Result, *totals, error) {
+	result, err := c.fitSample(ctx, p, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	first, err := c.label(ctx, p, result, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if missed, err := c.missedGroup(ctx, p, result, first); !missed || err != nil {
+		return result, first, err
+	}
+	if result, err = c.fitSample(ctx, p, first.Strays); err != nil {
+		return nil, nil, err
+	}
+	t, err := c.label(ctx, p, result, first)
+	if err == nil {
+		t.Far = first.Far
+	}
+	return result, t, err
+}
+
+// missedGroup reports whether the strays of a first pass hold a group that the sample lacks.
+func (c *clustering) missedGroup(ctx context.Context, p *prepared, result *spectral.Result, first *totals) (bool, error) {
+	if !p.partial {
+		return false, nil
+	}
+	defer stopwatch(&c.seconds.Fit)()
+	return first.Strays.Grouped(ctx, result.Model)
 }
 
 // prepare chooses the key and the columns, reads the sample and makes the plan.
@@ -95,6 +118,7 @@ func (c *clustering) prepare(ctx context.Context) (*prepared, error) {
 	}
 	sample.Batch = sample.Batch.Project(fitted.Places)
 	p := &prepared{Sample: sample, selection: selection, fitted: fitted, continues: earlier != nil, partial: floats.Sum(sample.Copies) < float64(sample.Total)}
+	p.hashes = sync.OnceValue(func() []uint64 { return p.Batch.Hashes(0) })
 	for _, b := range r.kept {
 		p.kept = append(p.kept, b.Project(fitted.Places))
 	}
@@ -123,6 +147,7 @@ func (c *clustering) earlierColumns(selection *columns.Selection) (*columns.Earl
 // fitSample shows the sample to the fit in each preparation that it may want. The
 // model takes the plan of the one that its clusters were drawn in.
 func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectral.Strays) (*spectral.Result, error) {
+	defer stopwatch(&c.seconds.Fit)()
 	plans := map[spectral.Preparation]*encode.Plan{spectral.AsGiven: p.fitted.Plan}
 	sample := spectral.Sample{Rows: p.fitted.Plan.Read(p.Batch), Copies: p.Copies, Strays: strays, Axes: p.fitted.Axes}
 	if p.partial {
@@ -144,27 +169,26 @@ func (c *clustering) fitSample(ctx context.Context, p *prepared, strays *spectra
 		return nil, err
 	}
 	plan := plans[result.Preparation]
-	p.rows = plan.Read(p.Batch)
-	p.rows.Discount(result.Assignments)
-	c.model.Features, c.model.Columns = plan, p.selection.Choices(plan)
-	c.model.Spectral, c.model.Summary = result.Model, result.Summary
+	plan.Read(p.Batch).Discount(result.Assignments)
+	c.adopt(p, plan, result, c.origin(p, result))
 	return result, nil
 }
 
-// fitAndLabel fits the sample, with the strays of a first pass if there was one.
-func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals) (*spectral.Result, *totals, error) {
+// adopt makes a fit the model's.
+func (c *clustering) adopt(p *prepared, plan *encode.Plan, result *spectral.Result, origin *saved.Origin) {
+	c.model.Features, c.model.Columns = plan, p.selection.Choices(plan)
+	c.model.Spectral, c.model.Summary, c.model.Origin = result.Model, result.Summary, origin
+}
+
+// label gives the model's clusters their ids, and labels every row. First is the pass before, if there was one.
+func (c *clustering) label(ctx context.Context, p *prepared, result *spectral.Result, first *totals) (*totals, error) {
 	stop := stopwatch(&c.seconds.Fit)
 	var far *table.Batch
-	var strays *spectral.Strays
 	if first != nil {
-		strays, far = first.Strays, first.Far
-	}
-	result, err := c.fitSample(ctx, p, strays)
-	if err != nil {
-		return nil, nil, err
+		far = first.Far
 	}
 	if err := c.identify(ctx, func() (*preview, error) { return c.preview(ctx, p, result, far) }); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	c.model.Stats = c.model.Features.NewStats(result.K)
 	l := &labelling{
@@ -175,11 +199,10 @@ func (c *clustering) fitAndLabel(ctx context.Context, p *prepared, first *totals
 	// Looking a row up costs a small part of classifying it, but is wasted on rows that are not there.
 	if floats.Sum(p.Copies) > float64(p.Total)/16 {
 		l.fitted = &fitted{places: make(map[uint64]int32, p.Batch.Rows), Assignments: result.Assignments}
-		for i, hash := range p.Batch.Hashes(0) {
+		for i, hash := range p.hashes() {
 			l.fitted.places[hash] = int32(i)
 		}
 	}
 	stop()
-	t, err := l.run(ctx, c.Sink, c.Helpers, p.Total-int64(floats.Sum(p.Copies)), &c.seconds)
-	return result, t, err
+	return l.run(ctx, c.Sink, c.Helpers, p.Total-int64(floats.Sum(p.Copies)), &c.seconds)
 }

@@ -42,6 +42,7 @@ type stored struct {
 	Outliers int64            `json:"outliers"`
 	Sample   profile.Sample   `json:"sample"`
 	Memory   []Memory         `json:"memory,omitempty"`
+	Origin   *Origin          `json:"origin,omitempty"`
 }
 
 // The options are constant, so neither call can fail.
@@ -92,7 +93,8 @@ func decodeBody(body []byte) (m *Model, err error) {
 		if err := m.Features.Restore(); err != nil {
 			return nil, err
 		}
-		if m.Spectral == nil || m.Spectral.K() != len(m.Clusters) || !m.Features.Fits(m.Stats, len(m.Clusters)) {
+		if m.Spectral == nil || m.Spectral.K() != len(m.Clusters) || !m.Features.Fits(m.Stats, len(m.Clusters)) ||
+			m.Origin != nil && len(m.Origin.Sizes) != len(m.Clusters)+2 {
 			return nil, errors.New("its clusters are inconsistent")
 		}
 		m.Sample.Width = m.Features.Width()

@@ -30,6 +30,7 @@ type Model struct {
 	Outliers int64
 	Sample   profile.Sample
 	Memory   []Memory
+	Origin   *Origin // Nil if every refit is to fit afresh.
 }
 
 // Cluster describes one cluster of a version.
