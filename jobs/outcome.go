@@ -78,10 +78,14 @@ type (
 	Sample = profile.Sample
 	// SampleColumn is one column of a Sample.
 	SampleColumn = encode.Shown
+	// FeatureColumn is how a model reads one column.
+	FeatureColumn = encode.Column
 	// ClusterInfo is one cluster of a version.
 	ClusterInfo = saved.Cluster
 	// Range is the median of some numbers, and their usual range.
 	Range = profile.Range
+	// Rule is a condition that picks out a cluster's rows.
+	Rule = profile.Rule
 	// Trait is one way in which a cluster differs from others.
 	Trait = profile.Trait
 	// Drift is whether a model still suits a classified source.

@@ -101,12 +101,27 @@ func (s Models) Get(ctx context.Context, name string, version int) (record Model
 	return record, err
 }
 
-// Sizes gives the size of each cluster, by id, in each of the last so many versions up to one.
+// Sizes gives the size of each cluster, by id, in a version and in those that it descends from, so many in all.
+// That leaves out versions that were held back or rolled back.
 func (s Models) Sizes(ctx context.Context, name string, version, count int) (map[int]map[int32]int64, error) {
 	return queryValue[map[int]map[int32]int64](ctx, s.pool, `
+		WITH RECURSIVE step AS MATERIALIZED (SELECT DISTINCT version, previous_version FROM fiedler.history WHERE model = $1),
+		line (version) AS (SELECT $2::integer UNION SELECT previous_version FROM step JOIN line USING (version))
 		SELECT coalesce(jsonb_object_agg(version, sizes), '{}') FROM (
-			SELECT version, jsonb_object_agg(cluster, size) AS sizes FROM fiedler.clusters
-			WHERE model = $1 AND version <= $2 GROUP BY version ORDER BY version DESC LIMIT $3) v`, name, version, count)
+			SELECT version, jsonb_object_agg(cluster, size) AS sizes FROM fiedler.clusters JOIN line USING (version)
+			WHERE model = $1 GROUP BY version ORDER BY version DESC LIMIT $3) v`, name, version, count)
+}
+
+// Label is the cluster of a row, whose key is spelled as in fiedler.labels.
+type Label struct {
+	Key     string
+	Cluster int32
+}
+
+// Labels lists the rows of a small version that have a cluster.
+func (s Models) Labels(ctx context.Context, name string, version int) ([]Label, error) {
+	return queryStructs[Label](ctx, s.pool, `SELECT row_key, cluster FROM fiedler.labels
+		WHERE model = $1 AND version = $2 AND cluster IS NOT NULL`, name, version)
 }
 
 // VersionAt finds the version that was current at a time: a timestamp, a date, which stands

@@ -87,6 +87,19 @@ func pixelColumns(m *jobs.Model) []string {
 	return names
 }
 
+// storedPicture paints a version's stored labels, for a report that is made without the image.
+// It is nil for a model of anything but pixels.
+func storedPicture(ctx context.Context, store *storage.Store, name string, version int, o *jobs.ClusterOutcome) ([]byte, error) {
+	if pixelColumns(o.Model) == nil || !slices.Equal(o.Key, images.PixelKey()) || o.Rows > picture.SamplePixels {
+		return nil, nil
+	}
+	stored, err := store.Models.Labels(ctx, name, version)
+	if labels, ok := images.Restore(stored); ok {
+		return labels.Thumbnail(), err
+	}
+	return nil, err
+}
+
 func labelPixels(ctx context.Context, m *jobs.Model, img image.RGBA64Image) (images.Labels, error) {
 	clusters, err := picture.Segment(ctx, img, pixelColumns(m), func(ctx context.Context, batch *table.Batch) ([]int32, error) {
 		assigned, _, err := m.ClassifyBatch(ctx, m.Features.Sources(), batch)

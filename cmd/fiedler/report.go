@@ -66,6 +66,11 @@ func (a *app) writeReport(ctx context.Context, out *output, name string, version
 		return 0, err
 	}
 	record.Outcome.Model, record.Outcome.HeldBack = m, shown.HeldBack
+	if picture == nil {
+		if picture, err = storedPicture(ctx, store, name, shown.Version, &record.Outcome); err != nil {
+			return 0, err
+		}
+	}
 	source := shown.Source
 	if _, path, _ := strings.Cut(source, " "); filepath.IsAbs(path) { // The reader has no use for the writer's folders.
 		source = filepath.Base(path)

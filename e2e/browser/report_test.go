@@ -20,14 +20,14 @@ func TestReportInABrowser(t *testing.T) {
 	s.fiedler("cluster", "odd.csv", "--exclude", "species,year,sex", "--max-k", "3")
 	s.fiedler("models", "name-cluster", "odd", "1", markup)
 	s.fiedler("cluster", "odd.csv", "--exclude", "species,year,sex", "--max-k", "2", "--report", "odd.html")
-	charts := []string{"scatter", "cluster-1", "cluster-2", "eigenvalues", "candidates", "matrix", "network", "ours", "kmeans", "moves"}
+	charts := []string{"scatter", "cluster-1", "cluster-2", "moves", "sizes", "eigenvalues", "candidates", "matrix", "network", "ours", "kmeans"}
 	b.open(s.path("odd.html"), 340)
 	b.wantCharts(charts...)
 	b.open(s.path("odd.html"), 1280)
 	b.wantCharts(charts...)
 
 	b.hoverFirstDot()
-	for _, place := range []string{".tip", "nav", "#axis-x", "#columns", "#outliers table"} {
+	for _, place := range []string{".tip", "nav", "#axis-x", "#columns", "#medians", "#outliers table"} {
 		b.await(fmt.Sprintf(`document.querySelector(%q)?.textContent.includes(%q) ?? false`, place, markup))
 	}
 	if n := evaluate[int](b, `document.querySelectorAll("b, img").length`); n > 0 {

@@ -57,6 +57,7 @@ func TestChartsTellTheTruthAboutColumns(t *testing.T) {
 		const spend = axes.find((a) => a.name === "spend"), bars = bins(spend, allRows.filter((row) => spend.values[row] > 40000));
 		return bars.of(50000) > bars.of(900) + 10 && /^\d{3},\d{3}$/.test(bars.ends[1]);
 	})()`)
+	b.wantTrue("every bar of whole numbers holds some", `histogram(axes.find((a) => a.name === "joined"), data.clusters[0]).all.every((rows) => rows > 0)`)
 	b.plot("x", "visits")
 	b.wantText("#undrawn", "^200 of these 1,000 rows are not drawn")
 	b.plot("x", "joined")
@@ -64,13 +65,15 @@ func TestChartsTellTheTruthAboutColumns(t *testing.T) {
 	b.wantText("#undrawn", "^$")
 	b.wantTrue("years and days are written as such", `option("scatter").xAxis[0].axisLabel.formatter(2007) === "2007" &&
 		option("scatter").yAxis[0].axisLabel.formatter(1704110400) === "2024-01-01"`)
+	b.wantTrue("rows with the same year do not hide one another", `!document.querySelector("#spread").hidden &&
+		new Set(option("scatter").series.flatMap((series) => series.data.map(([x]) => x))).size > 900`)
 	b.hoverFirstDot()
 	b.await(`/confidence[\d.]+joined\d{4}seen/.test(document.querySelector(".tip")?.textContent)`)
 	b.wantTrue("no cluster is drawn wholly under another", `data.clusters.every((c) =>
 		option("scatter").series.some((mine) => mine.itemStyle.color === c.color &&
 			option("scatter").series.some((other) => other.itemStyle.color !== c.color && other.z < mine.z)))`)
 	b.wantText("#outliers tbody", `500Cluster \dreturns 60`)
-	b.wantText("#medians", `(?s)joined.*Cluster \d20092008 to 2010`)
+	b.wantText("#medians", `(?s)joined.*Cluster \d.*2009 \(2008 to 2010\).*All rows`)
 	b.wantText(".profile", `(?s)stability \d.*joined 200\d.*Rule \(finds`)
 	if rows := b.table("scatter"); rows[0] != "id|cluster|confidence|joined|seen|age|spend|visits|returns" || len(rows) != 201 {
 		t.Errorf("the table of rows has %d lines, under %q", len(rows), rows[0])
@@ -125,7 +128,15 @@ func TestASegmentedPictureIsInItsReport(t *testing.T) {
 	check(t, err)
 	check(t, png.Encode(file, slice))
 	check(t, file.Close())
-	s.fiedler("segment", "slice.png", "-k", "3", "--output", "out.png", "--report", "p.html")
-	b.open(s.path("p.html"), 1000)
-	b.await(`document.querySelector("#picture").naturalWidth === 64`)
+	s.fiedler("segment", "slice.png", "-k", "3", "--output", "out.png", "--report", "now.html")
+	s.fiedler("report", "slice", "--output", "later.html")
+	var pictures []string
+	for _, name := range []string{"now.html", "later.html"} {
+		b.open(s.path(name), 1000)
+		b.await(`document.querySelector("#picture").naturalWidth === 64`)
+		pictures = append(pictures, evaluate[string](b, `document.querySelector("#picture").src`))
+	}
+	if pictures[0] != pictures[1] {
+		t.Error("the stored labels give another picture than the image did")
+	}
 }

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// samplePixels is the most pixels that a job sees. They hold the distribution
+	// SamplePixels is the most pixels that a job sees. They hold the distribution
 	// of values well enough, and keep the job's cost the same at any size.
-	samplePixels = 1 << 16
+	SamplePixels = 1 << 16
 	// MaxPosition is the largest weight of position; well before it, values cease to count.
 	MaxPosition = 1000
 )
@@ -63,7 +63,7 @@ func NewSample(img image.RGBA64Image, position float64) Sample {
 func Pick(img image.RGBA64Image) []Pixel {
 	w := img.Bounds().Dx()
 	total := int64(w * img.Bounds().Dy())
-	n := min(total, samplePixels)
+	n := min(total, SamplePixels)
 	random := rand.New(rand.NewPCG(1, 1))
 	pixels := make([]Pixel, n)
 	for i := range n {

@@ -89,3 +89,11 @@ func TestKMeansIsComparedOverEveryCopyOfARow(t *testing.T) {
 		t.Errorf("got %v, want %v and %v", got, want, agreement)
 	}
 }
+
+func TestASmallClusterHasEnoughRowsToLinkAmongThemselves(t *testing.T) {
+	clusters := slices.Concat(slices.Repeat([]int{1}, 4000), slices.Repeat([]int{2}, 30), []int{3})
+	picked := groups(seq.Pick(clusters, some(clusters, 100)))
+	if len(picked[1]) != 99-clusterRows || len(picked[2]) != clusterRows || len(picked[3]) != 1 {
+		t.Errorf("the clusters have %d, %d and %d rows", len(picked[1]), len(picked[2]), len(picked[3]))
+	}
+}

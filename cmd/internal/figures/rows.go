@@ -1,20 +1,26 @@
 package figures
 
-import "github.com/fiedlerdb/fiedler/spectral"
+import (
+	"slices"
 
-// some picks up to limit rows of a sample in random order: the first of each
-// cluster, so that small ones show, and then the leading ones.
+	"github.com/fiedlerdb/fiedler/internal/seq"
+	"github.com/fiedlerdb/fiedler/spectral"
+)
+
+// clusterRows is how many rows a cluster needs in a chart. With fewer, its rows' neighbours would lie in other clusters.
+const clusterRows = 16
+
+// some picks up to limit rows of a sample in random order: a few of each
+// cluster in turn, so that small ones show, and then the leading ones.
 func some(clusters []int, limit int) []int {
-	var firsts, others []int
-	seen := map[int]bool{}
+	turn, seen := make([]int, len(clusters)), map[int]int{}
 	for row, id := range clusters {
-		if seen[id] {
-			others = append(others, row)
-		} else {
-			firsts, seen[id] = append(firsts, row), true
-		}
+		turn[row] = min(seen[id], clusterRows)
+		seen[id]++
 	}
-	return append(firsts, others...)[:min(limit, len(clusters))]
+	rows := seq.UpTo[int](len(clusters))
+	slices.SortStableFunc(rows, func(a, b int) int { return turn[a] - turn[b] })
+	return rows[:min(limit, len(rows))]
 }
 
 // patches picks up to limit nodes by growing outwards from one in each cluster.

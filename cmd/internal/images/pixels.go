@@ -3,6 +3,8 @@ package images
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"fmt"
 	"image"
 	"image/png"
 	"io"
@@ -58,6 +60,32 @@ type Labels struct {
 	Clusters []int32
 }
 
+// Restore lays out the stored labels of an image's sampled pixels, coarsely enough that most cells
+// hold one. A cell that holds none repeats the one before. It reports false if the keys are not pixels'.
+func Restore(stored []storage.Label) (Labels, bool) {
+	places, size := make([]image.Point, len(stored)), image.Point{}
+	for i, label := range stored {
+		p := &places[i]
+		if _, err := fmt.Sscanf(label.Key, "(%d,%d)", &p.X, &p.Y); err != nil || min(p.X, p.Y) < 0 || max(p.X, p.Y) > math.MaxInt32 {
+			return Labels{}, false
+		}
+		size = image.Pt(max(size.X, p.X+1), max(size.Y, p.Y+1))
+	}
+	if len(stored) == 0 {
+		return Labels{}, false
+	}
+	step := max(thumbnailStep(size.X, size.Y), int(math.Ceil(math.Sqrt(float64(size.X*size.Y)/float64(len(stored))))))
+	l := Labels{Width: (size.X + step - 1) / step}
+	l.Clusters = make([]int32, l.Width*((size.Y+step-1)/step))
+	for i, p := range places {
+		l.Clusters[p.Y/step*l.Width+p.X/step] = stored[i].Cluster
+	}
+	for i := 1; i < len(l.Clusters); i++ {
+		l.Clusters[i] = cmp.Or(l.Clusters[i], l.Clusters[i-1])
+	}
+	return l, true
+}
+
 // Sizes counts the pixels of each cluster.
 func (l Labels) Sizes() map[int32]int64 {
 	sizes := map[int32]int64{}
@@ -77,10 +105,13 @@ func (l Labels) WritePicture(w io.Writer) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, img)
 }
 
-// Thumbnail is the picture at no more than 640 pixels a side.
+// thumbnailStep is how many pixels must become one for a picture to have at most 640 a side.
+func thumbnailStep(width, height int) int { return (max(width, height) + 639) / 640 }
+
+// Thumbnail is the picture, small enough for a report.
 func (l Labels) Thumbnail() []byte {
 	height := len(l.Clusters) / l.Width
-	step := (max(l.Width, height) + 639) / 640
+	step := thumbnailStep(l.Width, height)
 	small := Labels{Width: (l.Width + step - 1) / step}
 	for y := 0; y < height; y += step {
 		for x := 0; x < l.Width; x += step {

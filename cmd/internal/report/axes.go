@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,6 +26,7 @@ const (
 const (
 	firstYear, lastYear = 1000, 2999 // Whole numbers that all lie between these may be years.
 	farTail             = 20         // Times the top of the usual range.
+	manyValues          = 100        // From which an axis looks continuous.
 	rareShare           = 0.1        // Of a cluster's rows, under which a category is odd there.
 )
 
@@ -38,10 +40,14 @@ type axis struct {
 	Step   float64  `json:"step,omitempty"`   // Of whole numbers, 1; of whole days, their seconds.
 	Knee   float64  `json:"knee,omitempty"`   // If set, it is drawn as the model reads it: asinh(value / Knee).
 	Years  bool     `json:"years,omitempty"`  // They are written with no separator.
+	Coarse bool     `json:"coarse,omitempty"` // Many rows share each of a few whole numbers.
 	Levels []string `json:"levels,omitempty"` // If set, values are places in this list.
 	Values numbers  `json:"values"`
 
-	ranges map[int32]jobs.Range // Of a source's numbers, in each cluster.
+	// Of a source's numbers.
+	feature *jobs.FeatureColumn
+	element int                  // Its place in the feature, if that is an array.
+	ranges  map[int32]jobs.Range // In each cluster.
 }
 
 // numbers are written to JSON briefly, and as null where they are not finite.
@@ -85,10 +91,21 @@ func (a *axis) text(value float64) string {
 		return time.Unix(int64(value), 0).UTC().Format(time.TimeOnly)
 	case a.Time:
 		return strings.TrimSuffix(time.Unix(int64(value), 0).UTC().Format(time.DateTime), " 00:00:00")
-	case math.Abs(value) >= 1e4 && math.Abs(value) < 1e15:
-		return humanize.Commaf(math.Round(value))
+	case math.Abs(value) >= 1e3 && math.Abs(value) < 1e15 && !a.Years:
+		return humanize.CommafWithDigits(math.Round(100*value)/100, 2)
 	}
 	return strconv.FormatFloat(value, 'g', 5, 64)
+}
+
+// rounded spells a median or the end of a range, as profiles do.
+func (a *axis) rounded(value float64) string { return a.feature.Format(value, a.element) }
+
+// scaled puts a value on the scale that it is drawn on.
+func (a *axis) scaled(value float64) float64 {
+	if a.Knee == 0 {
+		return value
+	}
+	return math.Asinh(value / a.Knee)
 }
 
 // sourceAxes returns as many of the sample's columns as there is room for, in the source's order.
@@ -146,11 +163,18 @@ func (a *axis) describe(m *jobs.Model) {
 	}
 	if all(func(x float64) bool { return math.Mod(x, step) == 0 }) {
 		a.Step, a.Years = step, all(func(x float64) bool { return x >= firstYear && x <= lastYear })
+		a.Coarse = a.distinct() < min(manyValues, len(a.Values.values)/10)
 	}
 	for i := range m.Features.Columns {
-		if c := &m.Features.Columns[i]; c.Source.Name == a.Name && !a.Time {
-			a.Knee = c.Scale.Knee
+		c := &m.Features.Columns[i]
+		for element := range c.Mean {
+			if a.feature == nil && c.ElementName(element) == a.Name {
+				a.feature, a.element = c, element
+			}
 		}
+	}
+	if !a.Time {
+		a.Knee = a.feature.Scale.Knee
 	}
 	values := m.Sample.Spread(a.Values.values)
 	// A model may leave a few far rows uncompressed, but a chart would then have all the rest in one spot.
@@ -183,6 +207,12 @@ func (a *axis) oddness(row int, clusters []int32) float64 {
 		}
 	}
 	return max(0, 1-same/all/rareShare)
+}
+
+func (a *axis) distinct() int {
+	known := slices.DeleteFunc(slices.Clone(a.Values.values), math.IsNaN)
+	slices.Sort(known)
+	return len(slices.Compact(known))
 }
 
 func componentAxes(components []pca.Component) (axes []*axis) {
@@ -237,6 +267,9 @@ func allAxes(m *jobs.Model, components []pca.Component, clusters []*profile) (ax
 		best = numeric
 	case len(numeric) > 1 && len(numeric) <= 3 && len(numeric) == len(m.Sample.Columns):
 		best = numeric
+		if len(best) == 3 { // A count with few values would show as stripes: it goes last.
+			slices.SortStableFunc(best, func(a, b *axis) int { return cmp.Compare(min(b.distinct(), manyValues), min(a.distinct(), manyValues)) })
+		}
 	case len(principal) > 1:
 		best = principal
 	case len(embedding) > 1:

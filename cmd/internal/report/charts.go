@@ -8,6 +8,7 @@ import (
 
 	"github.com/fiedlerdb/fiedler/cmd/internal/figures"
 	"github.com/fiedlerdb/fiedler/cmd/internal/terminal"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -33,7 +34,8 @@ type charts struct {
 	Network *figures.Network        `json:"network"`
 	KMeans  *figures.KMeans         `json:"kmeans"`
 	Moves   *moves                  `json:"moves"`
-	Sizes   map[int]map[int32]int64 `json:"sizes"` // By version and cluster.
+	Sizes   map[int]map[int32]int64 `json:"sizes"`  // By version and cluster.
+	Former  []group                 `json:"former"` // The clusters in Sizes that this version lacks.
 }
 
 // points has an item for each row of the sample in each list.
@@ -74,6 +76,7 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		Network: f.Network,
 		KMeans:  f.KMeans,
 		Sizes:   v.Sizes,
+		Former:  formerClusters(v),
 	}
 	if c.Key == table.RowNumber || c.Key == "" {
 		c.Key = "row"
@@ -83,6 +86,16 @@ func newCharts(v Version, f *figures.Figures, clusters []*profile) *charts {
 		c.Moves = newMoves(o.History.Moves, clusters)
 	}
 	return c
+}
+
+func formerClusters(v Version) []group {
+	var ids []int32
+	for _, sizes := range v.Sizes {
+		ids = slices.AppendSeq(ids, maps.Keys(sizes))
+	}
+	ids = slices.DeleteFunc(ids, func(id int32) bool { return v.Sizes[v.Number][id] > 0 })
+	slices.Sort(ids)
+	return seq.Map(slices.Compact(ids), func(id int32) group { return newGroup(id, "") })
 }
 
 func newMoves(all []jobs.Move, clusters []*profile) *moves {

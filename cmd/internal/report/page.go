@@ -17,14 +17,14 @@ import (
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 	"github.com/fiedlerdb/fiedler/jobs"
+	"github.com/fiedlerdb/fiedler/spectral"
 )
 
 // The size of the tables.
 const (
-	outlierRows     = 50
-	outlierColumns  = 8
-	oddColumns      = 3  // That are named for each.
-	comparedColumns = 12 // In the table of medians.
+	outlierRows    = 50
+	outlierColumns = 8
+	oddColumns     = 3 // That are named for each.
 )
 
 // page is what page.html reads: its fields, and the methods below for words and tables.
@@ -96,28 +96,6 @@ func oddAxes(axes []*axis, row int, clusters []int32) (odd []int) {
 // Verdict says what kind of clusters these are, and how firm.
 func (p *page) Verdict() terminal.Facts { return terminal.Verdict(p.Outcome.Summary) }
 
-// Compared are the numbers whose medians are set side by side: first those that set clusters apart.
-func (p *page) Compared() (compared []*axis) {
-	var places []int
-	for _, c := range p.Profiles {
-		places = append(places, c.Traits...)
-	}
-	for _, a := range append(seq.Pick(p.Charts.Axes, places), p.Charts.Axes...) {
-		if a.ranges != nil && !a.Clock && len(compared) < comparedColumns && !slices.Contains(compared, a) {
-			compared = append(compared, a)
-		}
-	}
-	return compared
-}
-
-// Range spells a cluster's median and the ends of its usual range. It is nil if the cluster has no value.
-func (a *axis) Range(id int32) []string {
-	if r, ok := a.ranges[id]; ok {
-		return []string{a.text(r.Median), a.text(r.Low), a.text(r.High)}
-	}
-	return nil
-}
-
 // Events tells what happened to clusters, and only counts those to which nothing did.
 func (p *page) Events() (texts []string) {
 	continued := 0
@@ -142,7 +120,8 @@ func (p *page) Facts() (facts terminal.Facts) {
 		facts.Add(noun, number)
 	}
 	if o.Model.Features != nil {
-		facts.Add("columns used", fmt.Sprintf("%d of %d", len(o.Model.Features.Columns), len(p.Columns())))
+		unused := slices.DeleteFunc(p.Columns(), func(c columnUse) bool { return c.Used })
+		facts.Add("columns used", fmt.Sprintf("%d of %d", len(p.Columns())-len(unused), len(p.Columns())))
 	}
 	if o.Unusable > 0 {
 		facts.Add("without a cluster", humanize.Comma(o.Unusable))
@@ -184,6 +163,9 @@ func (p *page) Sampling() string {
 	return fmt.Sprintf("The charts show a sample of %s out of %s. Sizes and shares count every row.",
 		terminal.Count(shown, "row"), humanize.Comma(usable))
 }
+
+// Segments reports whether boundaries were drawn through rows with no gap between them.
+func (p *page) Segments() bool { return p.Outcome.Quality.Kind == spectral.Segments }
 
 // Choice says how the number of clusters came about.
 func (p *page) Choice() string {
@@ -243,7 +225,7 @@ type columnUse struct {
 // Columns says what became of each column of the source.
 func (p *page) Columns() (uses []columnUse) {
 	for _, c := range p.Outcome.Columns {
-		if c.Name == table.RowNumber {
+		if c.Name == table.RowNumber || c.Used && c.Type == "" && c.Why == "" { // Nothing is to be said of a matrix's columns.
 			continue
 		}
 		parts := []string{"skipped"}
@@ -256,7 +238,7 @@ func (p *page) Columns() (uses []columnUse) {
 		if c.Why != "" {
 			parts = append(parts, c.Why)
 		}
-		uses = append(uses, columnUse{Name: c.Name, Use: strings.Join(parts, " · "), Used: c.Used})
+		uses = append(uses, columnUse{Name: c.Name, Use: strings.Join(parts, " · "), Used: c.Used && (c.Weight > 0 || c.Type == "")})
 	}
 	return uses
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -49,6 +50,7 @@ type profile struct {
 	Share            float64        `json:"-"`
 	Summary, Typical string         `json:"-"`
 	Details          terminal.Facts `json:"-"`
+	Rule             *jobs.Rule     `json:"-"`
 	Texts            []string       `json:"-"` // The most typical.
 	Stability        string         `json:"-"` // Empty if it was not measured.
 	Thumbnails       []thumbnail    `json:"-"`
@@ -72,11 +74,12 @@ func newProfiles(o *jobs.ClusterOutcome) []*profile {
 			}
 		}
 		profiles[i] = &profile{
-			group:    newGroup(c.ID, c.Name),
+			group:    newGroup(c.ID, cmp.Or(c.Name, topic(c.Profile.Traits))),
 			Size:     c.Size,
 			Outliers: c.Profile.Outliers,
 			Share:    float64(c.Size) / float64(o.Rows-o.Unusable),
 			Summary:  c.Profile.Summary,
+			Rule:     c.Profile.Rule,
 			Texts:    texts,
 			Typical:  strings.Join(typical, ", "),
 		}
@@ -90,12 +93,21 @@ func newProfiles(o *jobs.ClusterOutcome) []*profile {
 	return profiles
 }
 
-// addDetails says what parts a cluster from its nearest sibling, gives its rule, and quotes its typical texts.
+// topic stands in for the name of a cluster that words describe best: its leading two.
+func topic(traits []jobs.Trait) string {
+	var words []string
+	for _, trait := range traits[:min(len(traits), 2)] {
+		if trait.Type != feature.Words {
+			break
+		}
+		words = append(words, trait.Value)
+	}
+	return strings.Join(words, ", ")
+}
+
+// addDetails says what parts a cluster from its nearest sibling, and quotes its typical texts.
 func (p *profile) addDetails(c jobs.ClusterInfo, s *jobs.Sample) {
 	p.Details.Add(fmt.Sprintf("Against cluster %d", c.Profile.Nearest), c.Profile.Contrast)
-	if rule := c.Profile.Rule; rule != nil {
-		p.Details.Add(fmt.Sprintf("Rule (finds %s; right for %s)", terminal.Percent(rule.Recall), terminal.Percent(rule.Precision)), rule.SQL)
-	}
 	for _, column := range s.Columns {
 		var texts []string
 		for _, row := range c.Profile.Typical {

@@ -5,6 +5,7 @@ const drawStage = chart(stage, (width, height) => {
   const chosen = view.space ? [view.x, view.y, view.z] : [view.x, view.y];
   const undrawn = allRows.filter((row) => chosen.some((index) => axes[index].values[row] === null)).length;
   const note = undrawn ? `${number(undrawn)} of these ${number(allRows.length)} rows are not drawn: they have no value on one of the axes.` : "";
+  $("#spread").hidden = !chosen.some((index) => axes[index].coarse);
   if ($("#undrawn").textContent !== note) $("#undrawn").textContent = note;
   return view.space ? space(width, height) : plane(width, height, {});
 }, () => rowsTable(allRows));

@@ -47,7 +47,7 @@ function drawLegend(pen, shown, width, top) {
 function save(card) {
   const element = card.querySelector(".chart"), drawn = echarts.getInstanceByDom(element).renderToCanvas({ pixelRatio: 2 });
   const title = `${data.model}: ${(card.querySelector("h3") ?? card.closest("section").querySelector("h2")).textContent}`;
-  const shown = element.matches("#scatter, #matrix, #network, #ours, #kmeans, #sizes") ? data.clusters.filter((c) => inFocus(c.id)) : [];
+  const shown = element.matches("#scatter, #matrix, #network, #ours, #kmeans, #sizes") ? [...data.clusters, ...(element.id === "sizes" ? data.former : [])].filter((c) => inFocus(c.id)) : [];
   const canvas = make("canvas"), pen = canvas.getContext("2d"), width = drawn.width / 2 + 32, foot = drawn.height / 2 + 64;
   Object.assign(canvas, { width: 2 * width, height: 2 * drawLegend(pen, shown, width, foot) }); // This also clears it.
   pen.scale(2, 2);

@@ -31,7 +31,7 @@ chart($("#moves"), (width) => {
       labels.set(name, group.label);
       return { name, itemStyle: { color: group.color }, label: { position } };
     });
-  const margin = width < 500 ? 76 : 130;
+  const margin = width < 500 ? 84 : 130;
   return {
     tooltip: tooltip(({ dataType, data: flow, name, value }) => [
       ...(dataType === "edge" ? [["from", labels.get(flow.source)], ["to", labels.get(flow.target)]] : [["cluster", labels.get(name)]]),
@@ -52,19 +52,19 @@ chart($("#moves"), (width) => {
   };
 }, movesTable);
 
-const versions = Object.keys(data.sizes ?? {});
+const versions = Object.keys(data.sizes ?? {}), everClusters = [...data.clusters, ...data.former];
 
 chart($("#sizes"), () => ({
   grid: { left: 8, right: 16, top: 12, bottom: 8 },
   xAxis: axisStyle("version", { type: "category", data: versions, splitLine: { show: false } }),
   yAxis: axisStyle("rows", { axisLabel: { formatter: (value) => number(value) } }),
   tooltip: tooltip((item) => [["cluster", item.seriesName], ["version", item.name], ["rows", number(item.value)]]),
-  series: data.clusters.map(({ id, label, symbol }) => ({
-    type: "line", name: label, symbol, symbolSize: 6, color: colorOf(id), z: inFocus(id) ? 3 : 2,
+  series: everClusters.map(({ id, label, symbol, color }) => ({
+    type: "line", name: label, symbol, symbolSize: 6, color: inFocus(id) ? color : LINE, z: inFocus(id) ? 3 : 2,
     data: versions.map((version) => data.sizes[version][id] ?? null),
   })),
 }), () => {
-  const shown = data.clusters.filter(({ id }) => inFocus(id));
+  const shown = everClusters.filter(({ id }) => inFocus(id));
   const line = (version) => [version, ...shown.map(({ id }) => data.sizes[version][id]?.toLocaleString("en") ?? "")];
   return [["version", ...shown.map(({ label }) => label)], ...versions.map(line)];
 });

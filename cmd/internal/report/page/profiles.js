@@ -16,17 +16,28 @@ function bins(axis, members) {
     const tail = Math.floor(sorted.length / parts);
     return [sorted[tail] ?? null, sorted.at(-1 - tail) ?? null];
   });
-  const [least, most] = extent(bounds), lo = scaled(axis, least), span = scaled(axis, most) - lo || 1;
-  const count = Math.max(2, Math.min(28, new Set(all).size, Math.ceil(1.5 * Math.sqrt(all.length))));
-  const open = [all[0] < least, all.at(-1) > most], text = (value) => valueText(axis, axis.years ? Math.ceil(value) : value, 3);
-  const edge = (i) => text(unscaled(axis, lo + (span * i) / count));
+  const [least, most] = extent(bounds), count = Math.max(2, Math.min(28, new Set(all).size, Math.ceil(1.5 * Math.sqrt(all.length))));
+  const starts = barStarts(axis, least, most, count), open = [all[0] < least, all.at(-1) > most], text = (value) => valueText(axis, value, 3);
   return {
     ends: [(open[0] ? "≤ " : "") + text(least), (open[1] ? "≥ " : "") + text(most)],
-    middle: axis.knee ? edge(count / 2) : "",
-    names: Array.from({ length: count }, (_, i) => (i === 0 && open[0] ? `under ${edge(1)}` : `from ${edge(i)}`)),
-    labels: Array(count).fill(""),
-    of: (value) => Math.max(0, Math.min(count - 1, Math.floor(((scaled(axis, value) - lo) / span) * count))),
+    middle: axis.knee && starts.length > 4 ? text(starts[starts.length >> 1]) : "",
+    names: starts.map((start, i) => (i === 0 && open[0] ? `under ${text(starts[1] ?? most)}` : `from ${text(start)}`)),
+    labels: starts.map(() => ""),
+    of: (value) => Math.max(0, starts.findLastIndex((start) => start <= value)),
   };
+}
+
+// barStarts divides a range into at most count bars. Whole numbers start each bar, and on
+// a plain scale each takes as many: other bars would alternate between full and empty.
+function barStarts(axis, least, most, count) {
+  const { step, knee } = axis;
+  if (step && !knee) {
+    const width = step * Math.ceil((most - least + step) / step / count);
+    return Array.from({ length: Math.floor((most - least) / width) + 1 }, (_, i) => least + i * width);
+  }
+  const lo = scaled(axis, least), span = scaled(axis, most) - lo || 1;
+  const starts = Array.from({ length: count }, (_, i) => (i ? unscaled(axis, lo + (span * i) / count) : least));
+  return step ? [...new Set(starts.map(Math.ceil))] : starts;
 }
 
 // histogram adds to an axis's bins the rows of the source in each: all, and the cluster's own.

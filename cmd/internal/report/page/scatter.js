@@ -2,19 +2,20 @@
 
 const view = { x: data.view[0], y: data.view[1], z: data.view[2], space: false };
 
-// place is a row's position on an axis. Rows of one category are spread out,
-// each always by the same amount, so that they do not hide one another.
+// place is a row's position on an axis. Rows of one category, or of one of a few
+// whole numbers, are spread out, each always by the same amount, so that they do not hide one another.
 function place(index, row) {
   const axis = axes[index], value = axis.values[row];
   if (value === null) return null;
-  if (!axis.levels) return scaled(axis, value);
+  if (!axis.levels && !axis.coarse) return scaled(axis, value);
   const noise = Math.abs(Math.sin((row + 1) * (12.9898 + index)) * 43758.5453) % 1;
-  return value + 0.6 * (noise - 0.5);
+  return scaled(axis, value + 0.6 * (axis.step ?? 1) * (noise - 0.5));
 }
 
 // compressedAxis marks round values on the model's own scale, which is logarithmic above the knee.
-function compressedAxis(axis) {
-  const ends = extent(axis.values), [min, max] = ends.map((value, i) => scaled(axis, value) + (i ? 0.1 : -0.1));
+function compressedAxis(index) {
+  const axis = axes[index], ends = extent(axis.values);
+  const [min, max] = extent(allRows.map((row) => place(index, row))).map((at, i) => at + (i ? 0.1 : -0.1));
   const marks = [0];
   for (let power = 10 ** Math.floor(Math.log10(axis.knee)); power <= Math.max(-ends[0], ends[1]); power *= 10) {
     for (const m of max - min > 6 ? [1] : [1, 2, 5]) if (m * power >= axis.knee / 2) marks.push(m * power, -m * power);
@@ -26,7 +27,7 @@ function compressedAxis(axis) {
 
 function plotAxis(index) {
   const axis = axes[index];
-  if (axis.knee) return compressedAxis(axis);
+  if (axis.knee) return compressedAxis(index);
   if (!axis.levels) {
     const formatter = (value) => valueText(axis, value, 9).slice(0, axis.clock ? 5 : axis.time ? 16 : undefined);
     return axisStyle(axis.name, { scale: true, minInterval: axis.step, axisLabel: { formatter } });
