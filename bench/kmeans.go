@@ -32,7 +32,7 @@ func newKMeansCommand(s *settings) *cobra.Command {
 			})
 			workloads = append(workloads,
 				workload{name: "blobs-1m", load: func() (datasets.Set, error) { return datasets.Blobs(1_000_000, 16, 10, 1), nil }},
-				workload{name: "embeddings", load: func() (datasets.Set, error) { return datasets.Topics(200_000, 384, 100, 3, 1), nil }})
+				workload{name: "embeddings", load: func() (datasets.Set, error) { return datasets.Topics(200_000, 384, 100, 2.6, 1), nil }})
 			results := newComparison()
 			err := s.each(workloads, func(w workload, set datasets.Set) error {
 				timings, err := site.timeRefits(ctx, strings.ReplaceAll(w.name, "-", "_"), set)

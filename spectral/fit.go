@@ -58,6 +58,10 @@ type fit struct {
 	given    *view
 	even     func() (*view, error) // Prepared on first use. Without a table it is given.
 	progress *progress
+
+	// For the fit of a resample:
+	like    *neighbors.Index // Of all the rows.
+	cutOnly bool             // It is not to choose between clusters and segments.
 }
 
 func newFit(ctx context.Context, s Sample, o Options, distance func(a, b []float64) float64) (f *fit, err error) {

@@ -100,33 +100,61 @@ func (s *Summary) setStability(stability []float64) {
 // choosesAgain reports whether the trials of a graph choose k, as Auto did. They
 // do not if they have far fewer rows, which would show fewer clusters.
 func (f *fit) choosesAgain(c *clustering) bool {
-	return f.method() == Auto && !c.continued && c.model.K() < len(c.solution.Ranking) && len(f.given.row) <= int(resampleRows)
+	return f.method() == Auto && !c.continued && c.model.K() < len(c.solution.Ranking) && len(f.given.row) <= resampleRows
 }
 
-// tryGraphs fits resamples. A node's confidence becomes at most
-// the share of the trials in which it and its neighbours kept their cluster.
-func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
-	s, m, again := c.space, c.model, f.withK(c.model.K())
-	again.Exact, again.Radius, again.sample.Table = false, m.parameters.Radius, nil
-	rows := max(resampleRows, resamplePerCluster*m.K())
+// graphTrial returns a function that fits the resample with a number, and labels some nodes
+// with the result. It gives no trial if the resample has too few rows.
+func (f *fit) graphTrial(ctx context.Context, c *clustering) func(number int) (*trial, error) {
+	s, k, found := c.space, c.model.K(), c.solution.auto
+	rows := max(resampleRows, resamplePerCluster*k)
 	if f.method() == Gaussian {
-		rows = max(allPairsRows, resamplePerCluster*m.K())
+		rows = max(allPairsRows, resamplePerCluster*k)
 	}
+	part := rows < len(f.given.row)
+	if part && found != nil && found.Peaked && found.K == k {
+		// Any graph finds such clusters, and the mixture alone draws their boundaries.
+		return func(number int) (*trial, error) {
+			kept, counts := resample(s.Copies, resampleShare, number)
+			copies := make([]float64, s.Nodes())
+			for i, node := range kept {
+				copies[node] = counts[i]
+			}
+			labels, err := found.Redraw(ctx, copies)
+			if labels == nil {
+				return nil, err
+			}
+			return newTrial(seq.UpTo[int](s.Nodes()), c.solution.Labels, k, labels, k, s.Copies), nil
+		}
+	}
+	again := f.withK(k)
+	again.Exact, again.Radius, again.sample.Table, again.like = false, c.model.parameters.Radius, nil, s.Index
+	again.cutOnly = part && c.model.kind == Clusters // A part of the rows shows fewer of their gaps.
 	if f.choosesAgain(c) {
 		_, most := f.bounds()
-		again.K, again.MinK, again.MaxK, again.sample.Table = 0, f.MinK, min(most, max(2*m.K(), segment.Most)), f.sample.Table
+		again.K, again.MinK, again.MaxK, again.sample.Table = 0, f.MinK, min(most, max(2*k, segment.Most)), f.sample.Table
 	}
 	share := resampleShare * min(1, float64(rows)/float64(len(f.given.row)))
-	trials := make([]*trial, graphResamples)
-	err := parallel.Tasks(ctx, len(trials), func(number int) error {
+	return func(number int) (*trial, error) {
 		places := make([]int, min(rows, s.Nodes())) // Each trial takes up where the last one ended.
 		for i := range places {
 			places[i] = int(s.Node[(number*len(places)+i)%s.Nodes()])
 		}
 		other, labels, err := again.refit(ctx, share, number, seq.Pick(s.Row, places))
-		if other != nil && err == nil {
-			trials[number] = newTrial(places, c.solution.Labels, m.K(), labels, other.model.K(), s.Copies)
+		if other == nil || err != nil {
+			return nil, err
 		}
+		return newTrial(places, c.solution.Labels, k, labels, other.model.K(), s.Copies), nil
+	}
+}
+
+// tryGraphs fits resamples. A node's confidence becomes at most
+// the share of the trials in which it and its neighbours kept their cluster.
+func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
+	s, m, try := c.space, c.model, f.graphTrial(ctx, c)
+	trials := make([]*trial, graphResamples)
+	err := parallel.Tasks(ctx, len(trials), func(number int) (err error) {
+		trials[number], err = try(number)
 		return err
 	})
 	trials = slices.DeleteFunc(trials, func(t *trial) bool { return t == nil })

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fiedlerdb/fiedler/internal/assignment"
 	"github.com/fiedlerdb/fiedler/internal/datasets"
 	"github.com/fiedlerdb/fiedler/spectral"
@@ -123,5 +125,20 @@ func TestCommunitiesAreFirmerThanARandomGraphsParts(t *testing.T) {
 		if len(r.Stability) != 4 || slices.Min(r.Stability) < want[0] || slices.Max(r.Stability) > want[1] {
 			t.Errorf("mixing %v: stability %.2f, want within %v", mixing, r.Stability, want)
 		}
+	}
+}
+
+// The sample is too large to be fitted again whole, and a part of it would have too few rows for each cluster.
+func TestStabilityOfManyGaussiansIsWhatFreshFitsShow(t *testing.T) {
+	p := newPlanted(1)
+	for c := range 30 {
+		p.blob(300, 1, 4.6*float64(c%6), 4.6*float64(c/6))
+	}
+	p.Shuffle(len(p.rows), func(i, j int) { p.rows[i], p.rows[j] = p.rows[j], p.rows[i] })
+	r := mustFit(t, p.matrix(), spectral.Options{K: 30, Resample: true})
+	p.rows = p.rows[:len(p.rows)*4/5]
+	moved := float64(countTrue(movedRows(r.Labels[:len(p.rows)], mustFit(t, p.matrix(), spectral.Options{K: 30}).Labels))) / float64(len(p.rows))
+	if got, want := floats.Sum(r.Stability)/30, (1-moved)/(1+moved); math.Abs(got-want) > 0.01 || got == 1 {
+		t.Errorf("the mean stability is %.3f, and the Jaccard similarity to a fresh fit %.3f", got, want)
 	}
 }

@@ -27,6 +27,7 @@ type Result struct {
 	Recipe  affinity.Recipe // Of the graph that was cut.
 	Redrawn bool            // A mixture drew the boundaries.
 	Sure    bool            // It leaves few rows in doubt, as one that slices a continuum does not.
+	Peaked  bool            // It is sure, and each of its components has a peak of density.
 
 	graphs *Graphs
 }
@@ -54,6 +55,7 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 	}
 	fit, err := g.redraw(ctx, &r.Division)
 	r.Redrawn, r.Sure = fit != nil, fit != nil && fit.Certainty >= sureMixture
+	r.Peaked = r.Sure && r.Modes(r.Division) == r.K
 	return r, err
 }
 

@@ -46,6 +46,20 @@ func (g *Graphs) redraw(ctx context.Context, d *cut.Division) (*mixture.Fit, err
 	return fit, nil
 }
 
+// Redraw fits the mixture of a Peaked result again, with other counts of the nodes, some of
+// which may be 0. It returns the label of every node, or nil if a component is lost.
+func (r *Result) Redraw(ctx context.Context, copies []float64) ([]int32, error) {
+	m, err := r.graphs.mixtures()
+	if err != nil {
+		return nil, err
+	}
+	fit, err := mixture.Refine(ctx, m.points, seq.Pick(copies, m.nodes), seq.Pick(r.Labels, m.nodes), r.K, math.Inf(-1))
+	if fit == nil {
+		return nil, err
+	}
+	return m.spread(r.graphs.Space, fit.Labels), nil
+}
+
 // spread labels every node: one that was left out follows its nearest neighbour that was not.
 func (m *mixtures) spread(s *space.Space, fitted []int32) []int32 {
 	labels := slices.Repeat([]int32{-1}, s.Nodes())

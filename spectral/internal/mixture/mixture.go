@@ -4,6 +4,7 @@
 package mixture
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
@@ -21,6 +23,7 @@ const (
 	maxIterations = 40
 	converged     = 2e-4 // The gain in likelihood, per row, at which to stop.
 	rivals        = 4    // The components that compete for a row.
+	candidates    = 16   // The components, likeliest at the mean of a row's first, among which its rivals are.
 	grain         = 2048
 )
 
@@ -184,11 +187,15 @@ func (m *mixture) expect(ctx context.Context, first bool) (sums []moments, likel
 	k := len(m.components)
 	parts := make([][]moments, (n+grain-1)/grain)
 	likelihoods := make([]float64, len(parts))
+	var around [][]int32
+	if first {
+		around = m.around()
+	}
 	err = parallel.For(ctx, n, grain, func(lo, hi int) {
 		part, sum := make([]moments, k), 0.0
 		for i := lo; i < hi; i++ {
 			if first {
-				m.chooseRivals(i)
+				m.chooseRivals(i, around[m.labels[i]])
 			}
 			sum += m.copies[i] * m.share(part, i)
 		}
@@ -205,19 +212,34 @@ func (m *mixture) expect(ctx context.Context, first bool) (sums []moments, likel
 	return parts[0], floats.Sum(likelihoods) / m.total, nil
 }
 
-func (m *mixture) chooseRivals(i int) {
+// around lists the candidates of each component.
+func (m *mixture) around() (lists [][]int32) {
+	_, columns := m.points.Dims()
+	densities := make([]float64, len(m.components))
+	for c := range m.components {
+		for other := range m.components {
+			densities[other] = m.components[other].logDensity(m.components[c].mean[:columns])
+		}
+		list := seq.UpTo[int32](len(m.components))
+		slices.SortFunc(list, func(a, b int32) int { return cmp.Compare(densities[b], densities[a]) })
+		lists = append(lists, list[:min(len(list), candidates)])
+	}
+	return lists
+}
+
+func (m *mixture) chooseRivals(i int, among []int32) {
 	row, near := m.points.RawRowView(i), &m.near[i]
 	var best [rivals]float64
-	for c := range m.components {
+	for tried, c := range among {
 		density := m.components[c].logDensity(row)
-		at := min(c, rivals)
+		at := min(tried, rivals)
 		for ; at > 0 && density > best[at-1]; at-- {
 			if at < rivals {
 				best[at], near[at] = best[at-1], near[at-1]
 			}
 		}
 		if at < rivals {
-			best[at], near[at] = density, int32(c)
+			best[at], near[at] = density, c
 		}
 	}
 }

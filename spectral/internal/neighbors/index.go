@@ -33,6 +33,8 @@ type Config struct {
 	// Precise keeps the rows in float64 and never projects them. Self then
 	// misses nothing, and all distances are those of [Metric.Distance].
 	Precise bool
+	// Like, unless nil, is an index of such rows under the same metric. Its projection then serves for these too.
+	Like *Index
 }
 
 // Lists holds K neighbours for each of some rows, nearest first, ties by index.
@@ -162,7 +164,7 @@ func Build(ctx context.Context, rows Rows, c Config) (*Index, error) {
 		return nil, err
 	}
 	if c.Metric.geometric() {
-		v, err := buildVectors(ctx, x.shape, rows, c.Seed)
+		v, err := buildVectors(ctx, x.shape, rows, c)
 		if x.engine = v; err == nil {
 			return x, nil
 		} else if !errors.Is(err, errBlurred) {

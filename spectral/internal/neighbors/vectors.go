@@ -24,10 +24,13 @@ type vectors struct {
 
 var errBlurred = errors.New("float32 cannot tell near rows apart")
 
-func buildVectors(ctx context.Context, s shape, rows Rows, seed uint64) (*vectors, error) {
-	r := rand.New(rand.NewPCG(seed, 1))
-	v := &vectors{frame: newFrame(s, rows)}
-	if v.frame.worthProjecting() {
+func buildVectors(ctx context.Context, s shape, rows Rows, c Config) (*vectors, error) {
+	r := rand.New(rand.NewPCG(c.Seed, 1))
+	v := &vectors{}
+	if like := c.Like.projection(); like != nil && !s.precise {
+		v.frame = new(*like)
+		v.frame.shape = s
+	} else if v.frame = newFrame(s, rows); v.frame.worthProjecting() {
 		if err := v.frame.fitBasis(ctx, rows, r); err != nil {
 			return nil, err
 		}
@@ -52,9 +55,19 @@ func buildVectors(ctx context.Context, s shape, rows Rows, seed uint64) (*vector
 	return v, err
 }
 
-// readLimit keeps searches from reading everything when rows are noise in many
-// dimensions, where the nearest rows are hardly nearer than the rest.
-func (v *vectors) readLimit() int { return int(32 * math.Sqrt(float64(len(v.home)))) }
+// projection is the frame of an index that projects its rows, and otherwise nil.
+func (x *Index) projection() *frame {
+	if x != nil {
+		if v, ok := x.engine.(*vectors); ok && v.frame.components > 0 {
+			return v.frame
+		}
+	}
+	return nil
+}
+
+// readLimit keeps searches from reading everything when rows are noise in many dimensions. The
+// nearest rows are then hardly nearer than the rest, and those of the nearest cells vote as well.
+func (v *vectors) readLimit() int { return int(12 * math.Sqrt(float64(len(v.home)))) }
 
 // blurred reports whether rounding has merged the neighbourhoods of many rows,
 // as it does in a tight group that lies very far from the others.
