@@ -3,6 +3,7 @@ package spectral
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -113,6 +114,29 @@ type hashed struct {
 	index int
 }
 
+// sortByHash deals the rows into buckets by their leading bits first. Hashes are uniform, so few share one.
 func sortByHash(rows []hashed) {
-	slices.SortFunc(rows, func(a, b hashed) int { return cmp.Compare(a.hash, b.hash) })
+	var all uint64
+	for _, row := range rows {
+		all |= row.hash
+	}
+	width := bits.Len(uint(len(rows)))
+	shift, ends := max(0, bits.Len64(all)-width), make([]int, 1<<width+1)
+	for _, row := range rows {
+		ends[row.hash>>shift+1]++
+	}
+	for b := range 1 << width {
+		ends[b+1] += ends[b]
+	}
+	for _, row := range slices.Clone(rows) {
+		rows[ends[row.hash>>shift]] = row
+		ends[row.hash>>shift]++
+	}
+	start := 0
+	for _, end := range ends {
+		if end > start+1 {
+			slices.SortFunc(rows[start:end], func(a, b hashed) int { return cmp.Compare(a.hash, b.hash) })
+		}
+		start = end
+	}
 }

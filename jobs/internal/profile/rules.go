@@ -75,7 +75,7 @@ type term struct {
 	above  bool
 }
 
-func (t term) passes(row int) bool {
+func (t *term) passes(row int) bool {
 	switch {
 	case t.Numbers == nil:
 		return slices.Contains(t.levels, t.codes[row])
@@ -123,9 +123,14 @@ func (s *search) count(p *picked, row int) {
 
 // apply finds the rows that pass all the terms.
 func (s *search) apply(terms []term) (passed []bool, p picked) {
-	passed = make([]bool, len(s.weights))
+	passed = slices.Repeat([]bool{true}, len(s.weights))
+	for _, t := range terms {
+		for row, sofar := range passed {
+			passed[row] = sofar && t.passes(row)
+		}
+	}
 	for row := range passed {
-		if passed[row] = !slices.ContainsFunc(terms, func(t term) bool { return !t.passes(row) }); passed[row] {
+		if passed[row] {
 			s.count(&p, row)
 		}
 	}
