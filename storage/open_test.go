@@ -137,7 +137,8 @@ func TestARenamedKeyTypeRunsNoCheck(t *testing.T) {
 	alice, worker := h.withOwnSources(), h.with(RightWork)
 	alice.exec(`CREATE TYPE hers.side AS ENUM ('left'); CREATE DOMAIN hers.part AS hers.side;
 		ALTER TABLE hers.points ADD side hers.part DEFAULT 'left', ADD PRIMARY KEY (side, id)`)
-	worker.succeed(alice.submit(spec.KindCluster, "m", "hers.points", threeClusters))
+	// By another worker: a session that has the name in its cache may go on to find the right type by it.
+	h.with(RightWork).succeed(alice.submit(spec.KindCluster, "m", "hers.points", threeClusters))
 	a := worker.claim(alice.submit(spec.KindCluster, "n", "hers.points", threeClusters))
 	err := worker.Run(t.Context(), a, meanwhile(func() {
 		alice.exec(`ALTER TYPE hers.side RENAME TO old; CREATE DOMAIN hers.side AS hers.old CHECK (hers.f() = 1)`)
