@@ -41,8 +41,7 @@ SELECT FROM fiedler_private.installation WHERE server <> (SELECT system_identifi
 -- it is not that role's. repair disowns such rows, and whatever only reads must leave them out.
 CREATE OR REPLACE VIEW fiedler_private.stray_role AS
 SELECT role, mark FROM (
-    SELECT role, mark FROM fiedler_private.access
-    UNION ALL SELECT owner, owner_mark FROM fiedler_private.job
+    SELECT owner AS role, owner_mark AS mark FROM fiedler_private.job
     UNION ALL SELECT owner, owner_mark FROM fiedler_private.model
     UNION ALL SELECT owner, owner_mark FROM fiedler_private.result
     UNION ALL SELECT owner, owner_mark FROM fiedler_private.schedule

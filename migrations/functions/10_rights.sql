@@ -1,7 +1,9 @@
--- The rights of roles that still exist.
+-- The rights of roles that still exist, less the stray ones. It does not go through stray_role,
+-- whose tables every query on any of our views would then plan twice.
 CREATE OR REPLACE VIEW fiedler_private.live_access AS
-SELECT role, "right" FROM fiedler_private.access
-WHERE role IN (SELECT oid FROM pg_roles) AND (role, mark) NOT IN (TABLE fiedler_private.stray_role);
+SELECT role, "right", mark FROM fiedler_private.access
+WHERE role IN (SELECT oid FROM pg_roles) AND NOT (EXISTS (SELECT FROM fiedler_private.restored)
+    AND starts_with(mark, concat(role::oid, ' ')) AND mark <> concat(role::oid, ' ', pg_get_userbyid(role)));
 CALL fiedler_private.allow('work', 'SELECT ON fiedler_private.access, fiedler_private.live_access');
 
 -- acts_for reports whether a role may manage what owner owns.

@@ -31,7 +31,7 @@ DECLARE
     gone text := '(owner NOT IN (SELECT oid FROM pg_roles) OR (owner, owner_mark) IN (TABLE fiedler_private.stray_role))';
     t text;
 BEGIN
-    DELETE FROM fiedler_private.access WHERE role NOT IN (SELECT oid FROM pg_roles) OR (role, mark) IN (TABLE fiedler_private.stray_role);
+    DELETE FROM fiedler_private.access WHERE (role, "right", mark) NOT IN (TABLE fiedler_private.live_access);
     UPDATE fiedler_private.access SET mark = fiedler_private.mark(role);
     EXECUTE 'UPDATE fiedler_private.job SET idempotency_key = NULL WHERE idempotency_key IS NOT NULL AND ' || gone;
     FOREACH t IN ARRAY '{job, model, result, schedule}'::text[] LOOP
