@@ -80,7 +80,7 @@ func (r *relation) bounds(q *query, within Range, name func(int, *column) string
 	return sql, nil
 }
 
-// keySample is the keys of some pages, ascending.
+// keySample is evenly spaced keys of some pages, ascending.
 type keySample struct {
 	keys      table.Blobs
 	share     float64 // Of the source's rows, those in the sampled range.
@@ -89,7 +89,7 @@ type keySample struct {
 
 // sampleKeys reads enough keys to cut the whole source into count ranges.
 func (s *Source) sampleKeys(ctx context.Context, key []*column, count int) (*keySample, error) {
-	const pagesPerRange, fewestPages = 8, 128
+	const pagesPerRange, fewestPages, keysPerRange = 8, 128, 32
 	var q query
 	bounds, err := s.bounds(&q, s.within, sourceColumn)
 	if err != nil {
@@ -99,16 +99,20 @@ func (s *Source) sampleKeys(ctx context.Context, key []*column, count int) (*key
 	columns := list(key, ", ", sourceColumn)
 	q.sql = `SELECT t.ctid, ` + columns + s.from(clause) + bounds + ` ORDER BY ` + columns
 	sample := &keySample{share: 1}
-	lastPage, together := -1, 0
+	// Of narrow rows, those pages hold a hundredth of the source's keys: too many to keep.
+	stride := max(1, int(share*float64(s.schema.Rows))/(keysPerRange*count))
+	rows, lastPage, together := 0, -1, 0
 	err = q.each(ctx, s.conn(), func(fields [][]byte) error {
 		page := int32At(fields[0], 0)
 		if page == lastPage {
 			together++
 		}
 		lastPage = page
+		if rows++; (rows-1)%stride != 0 {
+			return nil
+		}
 		return appendKey(&sample.keys, key, fields[1:])
 	})
-	rows := len(sample.keys.Ends)
 	sample.clustered = 2*together > rows
 	if !s.within.whole() {
 		sample.share = min(1, float64(rows)/share/float64(max(1, s.schema.Rows)))

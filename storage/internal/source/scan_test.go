@@ -76,6 +76,26 @@ func TestChunksGiveEachRowOnce(t *testing.T) {
 	}
 }
 
+func TestASampleOfKeysGrowsWithTheRangesAndNotTheRows(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE t AS SELECT generate_series(1, 20000) id`)
+	s := db.open("t")
+	key, _ := s.findKey([]string{"id"})
+	sample, err := s.sampleKeys(t.Context(), key, 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ranges := sample.cut(Range{}, []string{"id"}, 4)
+	if kept := len(sample.keys.Ends); kept > 200 || !sample.clustered || len(ranges) != 4 {
+		t.Fatalf("%d keys are kept for %d ranges; clustered is %t", kept, len(ranges), sample.clustered)
+	}
+	for _, r := range ranges {
+		if rows := len(db.numbers(s.Range(r), "id")); rows < 4800 || rows > 5200 {
+			t.Errorf("a quarter has %d of 20,000 rows", rows)
+		}
+	}
+}
+
 func TestScanStopsEarly(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE t AS SELECT generate_series(1, 20000) id`)
