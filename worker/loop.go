@@ -43,8 +43,9 @@ func (s signal) send() {
 type loop struct {
 	name   string
 	period time.Duration
-	wake   signal // Optional: cuts the wait short.
-	long   bool   // A step may take longer than [callTimeout].
+	wake   signal        // Optional: cuts the wait short.
+	rest   time.Duration // The least time between steps, however often it is woken.
+	long   bool          // A step may take longer than [callTimeout].
 	step   func(context.Context) error
 }
 
@@ -67,11 +68,13 @@ func (l loop) run(ctx context.Context, log *slog.Logger) {
 			log.Info("loop has recovered", "loop", l.name)
 		}
 		failing = err != nil
+		due := time.After(l.period)
+		sleep(ctx, l.rest)
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.wake:
-		case <-time.After(l.period):
+		case <-due:
 		}
 	}
 }

@@ -162,7 +162,8 @@ func (w *worker) loops() []loop {
 		{name: "dispatch", period: w.pace.poll, wake: w.dispatcher.wake, step: w.dispatch},
 		{name: "rescue", period: w.pace.upkeep, step: w.rescue},
 		{name: "schedule", period: w.pace.upkeep, step: w.fireSchedules},
-		{name: "retention", period: w.pace.retention, wake: w.sweep, long: true, step: w.store.Retain},
+		// Each job wakes it, and it looks at every model.
+		{name: "retention", period: w.pace.retention, wake: w.sweep, rest: w.pace.upkeep, long: true, step: w.store.Retain},
 	}
 	if w.Webhook != "" {
 		loops = append(loops, loop{name: "webhook", period: w.pace.upkeep, long: true, step: w.postAlerts})
