@@ -61,8 +61,8 @@ func wideCases() []wideCase {
 		{"type_array", tableOf(repeated(1, "float8[]", array(32))), `{}`, library, 0},
 		{"type_embedding", tableOf([]drawnColumn{{"embedding", "real[]", array(384)}}), `{}`, rowRoutes, 0.2},
 		{"type_set", tableOf(repeated(1, "text[]", set)), `{}`, rowRoutes, 0},
-		{"type_words", tableOf(repeated(1, "text", words)), `{}`, slices.Concat(rowRoutes, fileRoutes("csv", "parquet")), 0},
-		{"type_image", tableOf([]drawnColumn{{"image", "bytea", photograph}}), `{}`, slices.Concat(rowRoutes, fileRoutes("folder")), 0.02},
+		{"type_words", tableOf(repeated(1, "text", words)), `{}`, slices.Concat(rowRoutes, fileRoutes("csv")), 0.4},
+		{"type_image", tableOf([]drawnColumn{{"image", "bytea", photograph}}), `{}`, slices.Concat(rowRoutes, fileRoutes("folder")), 0.01},
 
 		{"input_customers", tableOf(customers), `{}`,
 			slices.Concat(rowRoutes, []route{commandQuery, commandRefit}, fileRoutes("csv", "csv.gz", "tsv", "jsonl", "parquet", "xlsx")), 0},
