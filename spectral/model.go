@@ -81,7 +81,12 @@ func (m *Model) classify(ctx context.Context, rows Rows, a Assignments, only []i
 		for _, r := range m.rivals {
 			rivals = append(rivals, r.Centers.NewSearcher(1, nil))
 		}
+		held := &heldRows{Rows: rows}
 		return func(lo, hi int) {
+			rows := rows
+			if m.centers { // They read a row several times.
+				rows = held.hold(lo, hi)
+			}
 			lists := searcher.Search(rows, lo, hi)
 			for i := range hi - lo {
 				m.assign(&a, place(lo+i), lists.Index[i*lists.K:][:lists.K], lists.Distance[i*lists.K:][:lists.K])

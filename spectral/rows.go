@@ -2,6 +2,7 @@ package spectral
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -59,6 +60,25 @@ func (f flatRows) Dims() (rows, columns int) { return f.rows, f.columns }
 func (f flatRows) Row(i int, _ []float64) []float64 {
 	return f.values[i*f.stride:][:f.columns:f.columns]
 }
+
+// heldRows keeps a range of rows that are costly to produce. Only that range may be read.
+type heldRows struct {
+	Rows
+	first int
+	kept  flatRows
+}
+
+func (h *heldRows) hold(lo, hi int) Rows {
+	_, columns := h.Dims()
+	h.first, h.kept = lo, flatRows{hi - lo, columns, columns, slices.Grow(h.kept.values[:0], (hi-lo)*columns)[:(hi-lo)*columns]}
+	for i := range hi - lo {
+		row := h.kept.Row(i, nil)
+		copy(row, h.Rows.Row(lo+i, row))
+	}
+	return h
+}
+
+func (h *heldRows) Row(i int, _ []float64) []float64 { return h.kept.Row(i-h.first, nil) }
 
 type matrixRows struct{ mat.Matrix }
 

@@ -185,8 +185,8 @@ func (x *Index) Len() int { return x.rows }
 func (x *Index) Between(i, j int) float64 { return x.engine.between(int32(i), int32(j)) }
 
 // Exact reports whether the index holds its rows as they were given: it is precise, and Euclidean.
-func (x *Index) Exact() bool {
-	return x.precise && x.metric.Func == nil && cmp.Or(x.metric.Name, euclidean) == euclidean
+func (s shape) Exact() bool {
+	return s.precise && s.metric.Func == nil && cmp.Or(s.metric.Name, euclidean) == euclidean
 }
 
 // Row returns an indexed row, to read only. The index must be [Index.Exact].
