@@ -19,7 +19,7 @@ func newGrantCommand(a *app) *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use:   "grant [ROLE RIGHT...]",
-		Short: "Give a Postgres role the right to read, submit or work",
+		Short: "Give a Postgres role rights: read, submit, work or views",
 		Long: `Give a Postgres role rights, or with no arguments list who has which.
 
   read    see every role's jobs, models and results

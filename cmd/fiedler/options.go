@@ -58,7 +58,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	addChoice(cmd, &o.Scale, "scale", "how to make units comparable", "auto", "none", "standard")
 	addChoice(cmd, &o.Distance, "distance", "how to compare rows",
 		"euclidean", "manhattan", "chebyshev", "cosine", "correlation", "hamming", "jaccard", "haversine", "edit")
-	addChoice(cmd, &o.Method, "method", "how to build the graph", "auto", "gaussian", "knn", "threshold", "kmeans")
+	addChoice(cmd, &o.Method, "method", "how to find the clusters", "auto", "gaussian", "knn", "threshold", "kmeans")
 	addChoice(cmd, &o.Laplacian, "laplacian", "override the method's eigenproblem", "unnormalized", "symmetric", "random-walk")
 	flags.Var(positive[int]{&o.Neighbors}, "neighbors", "link each row to `N` others (auto, knn)")
 	flags.Var(positive[float64]{&o.Radius}, "radius", "`WIDTH` of the similarity, in the source's units (gaussian, knn, threshold)")

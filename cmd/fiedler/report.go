@@ -21,8 +21,8 @@ func newReportCommand(a *app) *cobra.Command {
 		Short: "Write a model's charts and profiles as one HTML file",
 		Long: `Write a model's charts and profiles as one HTML file that works offline.
 
-It shows the rows by cluster, the eigenvalues, the similarities, k-means for comparison,
-outliers, and what changed since the previous version. It holds a sample of the rows.`,
+It shows the rows by cluster, what sets each cluster apart, what changed since the previous
+version, the outliers, and how the clusters were found. It holds a sample of the rows.`,
 		Example: `  fiedler report penguins --output penguins.html`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" || path == standardStream && a.json {

@@ -15,8 +15,8 @@ func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "fiedler",
 		Short: "Find clusters of any shape in a Postgres table or a file",
-		Long: `Fiedler finds clusters of any shape in a Postgres table or a file, writes them back
-as tables, and classifies new rows with the saved model.
+		Long: `Fiedler divides a Postgres table or a file into segments, or clusters of any shape, that
+hold from night to night. It writes them back as tables, and classifies new rows.
 
 With no settings it starts a private Postgres on demand.`,
 		Example: `  fiedler cluster penguins.csv --exclude species
