@@ -13,7 +13,7 @@ GO_TEST = $(WITH_POSTGRES) go test
 CONCURRENT = ./internal/parallel/... ./internal/localpg/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
-.PHONY: help build demo test lint bench bench-tables bench-scale bench-wide quality chaos chaos-short load fuzz dist clean servers
+.PHONY: help build demo test lint bench bench-kmeans bench-tables bench-scale bench-wide quality chaos chaos-short load fuzz dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +48,10 @@ $(GOLANGCI_LINT):
 bench: ## Time the fit beside scikit-learn, which it installs in .cache/
 	bench/python.sh .cache/python
 	go run ./bench fit --python .cache/python/bin/python $(ARGS)
+
+bench-kmeans: servers ## Time a job's fit and refit beside k-means
+	bench/python.sh .cache/python
+	go run ./bench kmeans --python .cache/python/bin/python $(ARGS)
 
 bench-tables: servers ## Time table to table beside a scikit-learn script
 	bench/python.sh .cache/python
