@@ -101,7 +101,7 @@ func (f *fit) byGraph(ctx context.Context) (*clustering, error) {
 	f.progress.begin("neighbours", 0.25)
 	rows, row, copies := scaled(f.given.rows, f.given.scales), f.given.row, f.given.copies
 	_, columns := rows.Dims()
-	config := neighbors.Config{Metric: f.metric, Seed: f.Seed, Precise: f.precise(len(row), columns), Like: f.like}
+	config := neighbors.Config{Metric: f.metric, Seed: f.Seed, Precise: f.precise(len(row), columns), Whiten: f.method() == Auto, Like: f.like}
 	if columns == 1 && f.method() == Auto && !f.Exact && f.metric.Func == nil && f.Distance != Hamming {
 		row, copies = binned(rows, row, copies, max(f.K, f.MaxK))
 	}

@@ -1,6 +1,8 @@
 package spectral_test
 
 import (
+	"cmp"
+	"slices"
 	"testing"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
@@ -54,6 +56,29 @@ func TestLongClustersSideBySideAreNotCutAcross(t *testing.T) {
 		}
 		wantAgreement(t, p.truth, mustFit(t, p.matrix(), spectral.Options{K: 3}).Labels, 0.9)
 	}
+}
+
+// A few directions of style vary more than the topics differ, as in real embeddings.
+func TestTopicsAreFoundThroughStyle(t *testing.T) {
+	set, p := datasets.Topics(1500, 160, 10, 1, 1), newPlanted(1)
+	for i := range 1500 {
+		for j := range 12 {
+			set.Data.Set(i, j, set.Data.At(i, j)+8*p.NormFloat64())
+		}
+	}
+	r := mustFit(t, set.Data, spectral.Options{K: 10, Distance: spectral.Cosine})
+	wantAgreement(t, set.References[0], r.Labels, 0.9)
+
+	data, err := r.Model.MarshalBinary()
+	var loaded spectral.Model
+	if err = cmp.Or(err, loaded.UnmarshalBinary(data)); err != nil {
+		t.Fatal(err)
+	}
+	if a := mustClassify(t, &loaded, set.Data); !slices.Equal(a.Labels, r.Labels) || !slices.Equal(a.Confidence, r.Confidence) {
+		t.Error("the stored model gives its own rows other labels or confidences")
+	}
+	set.Data.Apply(func(_, _ int, x float64) float64 { return x + 0.3*p.NormFloat64() }, set.Data)
+	wantAgreement(t, r.Labels, mustClassify(t, &loaded, set.Data).Labels, 0.95)
 }
 
 // The rows are many and wide enough to be projected.

@@ -84,7 +84,7 @@ func (g *Graphs) chooseCut(ctx context.Context, k int) (*candidate, cut.Division
 // and one of them would be halved instead. All its links leave it, so it has no eigenvector.
 func (r *Result) isolateFarRow(ctx context.Context) (done bool, err error) {
 	g := r.graphs
-	if g.options.K < 3 || r.Grade.Margin >= chanceMargin {
+	if g.options.K < 3 || r.Grade.Margin >= cut.Chance {
 		return false, nil
 	}
 	gaps := make([]float64, g.Nodes())

@@ -13,7 +13,7 @@ import (
 // gap, or if some of its boundaries are only the thin places that any sample has.
 func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 	g := *r.graphs
-	if d = r.Division; r.K == 1 || r.Grade.Margin >= chanceMargin || g.options.K > 0 && (r.Grade.Apart() || r.Peaked) {
+	if d = r.Division; r.K == 1 || r.Grade.Margin >= cut.Chance || g.options.K > 0 && (r.Grade.Apart() || r.Peaked) {
 		return d, nil
 	}
 	if g.options.K > 0 {
@@ -27,11 +27,11 @@ func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 		}
 	}
 	// A mixture that the count chose needs no dip between its components.
-	if byMixture := r.Redrawn && d.K == r.K; d.K == 1 || byMixture || g.grade(d).Margin >= chanceMargin || r.Modes(d) > 1 {
+	if byMixture := r.Redrawn && d.K == r.K; d.K == 1 || byMixture || g.grade(d).Margin >= cut.Chance || r.Modes(d) > 1 {
 		return d, nil
 	}
 	for k := min(d.K, len(g.levels)) - 1; k > 1; k-- {
-		if g.levels[k].Margin >= chanceMargin {
+		if g.levels[k].Margin >= cut.Chance {
 			d.K, d.Labels = k, g.levels[k].Division().Labels
 			return d, nil
 		}

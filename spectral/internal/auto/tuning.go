@@ -78,8 +78,7 @@ const (
 
 // Telling gaps from the thin places of a sample.
 const (
-	chanceMargin = 0.7 // The margin up to which the best of many cuts may owe it to chance.
-	modeHeight   = 1.6 // How many times as dense as its boundary a cluster is that has a peak of its own.
+	modeHeight = 1.6 // How many times as dense as its boundary a cluster is that has a peak of its own.
 )
 
 // sureMixture is the mean probability of a row's own component from which a mixture

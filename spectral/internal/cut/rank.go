@@ -51,7 +51,7 @@ func (p *Problem) Rank(ctx context.Context, most int) (r Ranking, levels []Level
 		unbeaten = min(unbeaten, bar-levels[k].Margin)
 	}
 	r[1] = unbeaten
-	if k, own := p.mostInformative(levels), r.Best(); k > own {
+	if k, own := p.mostInformative(levels), r.Best(); k > own || k > 1 && levels[own].Margin < Chance {
 		r.Prefer(k, levels[k].information-levels[own].information)
 	}
 	return r, levels, nil

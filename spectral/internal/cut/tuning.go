@@ -26,6 +26,7 @@ var searchPairs = []int{FirstPairs, 28, 73, 146, 501}
 // Grades.
 const (
 	Sharp     = 2   // The margin from which boundaries are beyond doubt.
+	Chance    = 0.7 // The margin up to which the best of many cuts may owe it to chance.
 	Close     = 0.4 // How far below the bar a margin is a near miss.
 	Plausible = 1.5 // The contrast at which other evidence may make a level win.
 	Thin      = 3.5 // The most dimensions that curves and sheets seem to fill.
@@ -34,7 +35,7 @@ const (
 	evenBase, evenSlope = 1.8, 4.4 // An even body of d dimensions has a separation of up to evenBase + evenSlope/d.
 	chanceGap           = 0.35     // With n neighbourhoods across a cluster, chance adds chanceGap/√n to its logarithm.
 	barThin, barFull    = 0.3, 0.2 // The share of a sharper level's margin that a level needs, up to Thin and above.
-	leakPrice           = 330      // Over the dimension: the nats that cutting all links costs. Halving an even body then gains none.
+	leakPrice           = 520      // Over the dimension: the nats that cutting all links costs. Halving an even body then gains none.
 	fullDimension       = 30       // Beyond it, an even body leaks hardly more.
 	promisingMargin     = -0.3     // At this, in the last third of the levels, the search for k goes on,
 	crowdedSeparation   = 100      // as at this in the very last: outliers have taken every eigenvector.

@@ -11,7 +11,8 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/kernel"
 )
 
-const formatVersion = 1
+// formatVersion 2 adds gains.
+const formatVersion = 2
 
 // MarshalBinary encodes the index in a versioned format that is the same on every CPU.
 func (x *Index) MarshalBinary() ([]byte, error) {
@@ -46,7 +47,7 @@ func Unmarshal(data []byte, distance func(a, b []float64) float64) (*Index, erro
 	if walked := d.flag(); d.require(x.validate() == nil) && walked {
 		x.engine = decodeNetwork(d, x.shape)
 	} else if d.require(x.metric.geometric()) {
-		x.engine = decodeVectors(d, x.shape)
+		x.engine = decodeVectors(d, x.shape, version)
 	}
 	if !d.require(len(d.data) == 0) {
 		return nil, errors.New("the neighbour index is damaged")
@@ -61,6 +62,8 @@ func (v *vectors) encode(e *encoder) {
 	e.number(v.plan.reads)
 	e.number(f.components)
 	put(e, f.basis.Unpack(f.components)...)
+	e.flag(f.gains != nil)
+	put(e, f.gains...)
 	e.number(len(v.list))
 	put(e, v.centers.Unpack(len(v.list))...)
 	e.ids(v.home)
@@ -71,7 +74,7 @@ func (v *vectors) encode(e *encoder) {
 	}
 }
 
-func decodeVectors(d *decoder, s shape) *vectors {
+func decodeVectors(d *decoder, s shape, version int) *vectors {
 	f := &frame{shape: s, center: d.finite(s.metric.Columns(s.columns))}
 	numbers := d.finite(2)
 	if d.failed {
@@ -82,6 +85,9 @@ func decodeVectors(d *decoder, s shape) *vectors {
 	d.require(f.scale >= 0x1p-1020 && f.scale <= 0x1p1020 && v.plan.reach >= 0 && v.plan.reach <= fullReach)
 	if f.components > 0 && d.require(f.components%kernel.Lanes == 0 && !s.precise) {
 		f.basis = kernel.Pack(bounded[float32](d, f.components, len(f.center), 2), len(f.center))
+	}
+	if version > 1 && d.flag() && d.require(f.components > 0 && s.metric.Squared()) {
+		f.gains = bounded[float32](d, f.components, 1, mostGain)
 	}
 	count := d.number(s.rows)
 	centers, home := bounded[float32](d, count, f.dims(), edge), d.ids(s.rows, count)

@@ -22,6 +22,7 @@ type frame struct {
 
 	components int // Zero unless rows are projected.
 	basis      kernel.Blocks
+	gains      []float32 // Of each component; nil unless they are whitened.
 }
 
 // newFrame takes medians, which far rows cannot move.
@@ -122,7 +123,10 @@ func (p *placer) place(dst []float32, rows Rows, lo, hi int) {
 		}
 		p.basis.Compare(kernel.Dot, p.products, p.wide, group[:n])
 		for i := range n {
-			project(dst[(first+i)*dims:][:dims], p.products[i*p.components:][:p.components], squares[i])
+			point := dst[(first+i)*dims:][:dims]
+			if project(point, p.products[i*p.components:][:p.components], squares[i]); p.gains != nil {
+				p.stretch(point)
+			}
 		}
 	}
 }

@@ -33,6 +33,9 @@ type Config struct {
 	// Precise keeps the rows in float64 and never projects them. Self then
 	// misses nothing, and all distances are those of [Metric.Distance].
 	Precise bool
+	// Whiten lets wide rows under cosine or correlation be compared by the cosine of
+	// their whitened components, which finds more neighbours of the same topic.
+	Whiten bool
 	// Like, unless nil, is an index of such rows under the same metric. Its projection then serves for these too.
 	Like *Index
 }

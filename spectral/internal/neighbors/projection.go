@@ -32,9 +32,26 @@ func (f *frame) worthProjecting() bool {
 		len(f.center) > 2*fewComponents && f.rows > 1024 && f.rows*len(f.center) > 1<<21
 }
 
+// reduce projects the rows, and whitens them if that is asked for, where either is worth it.
+func (f *frame) reduce(ctx context.Context, rows Rows, whiten bool, r *rand.Rand) error {
+	if whiten = whiten && f.worthWhitening(); whiten {
+		f.centerOnMean(rows)
+	} else if !f.worthProjecting() {
+		return nil
+	}
+	if err := f.fitBasis(ctx, rows, whiten, r); err != nil || !whiten {
+		return err
+	}
+	err := f.whiten(ctx, rows)
+	if f.gains == nil && !f.worthProjecting() {
+		f.components, f.basis = 0, kernel.Blocks{}
+	}
+	return err
+}
+
 // fitBasis finds the leading principal subspace of a sample. It need not be exact:
 // any subspace that keeps about as much of the variance keeps the neighbours as well.
-func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
+func (f *frame) fitBasis(ctx context.Context, rows Rows, whiten bool, r *rand.Rand) error {
 	width := len(f.center)
 	ids := spaced(f.rows, max(1024, min(4096, 1<<23/width)))
 	s, others, err := f.newSubspace(ctx, rows, ids, nil, r)
@@ -50,7 +67,11 @@ func (f *frame) fitBasis(ctx context.Context, rows Rows, r *rand.Rand) error {
 		if noise, kept, err = s.Judge(ctx, others); err != nil {
 			return err
 		}
-		if kept >= keptEnough || len(noise) > 0 {
+		enough := kept >= keptEnough
+		if whiten {
+			enough = count > fewComponents // It raises the lesser components, and has use for twice the few.
+		}
+		if enough || len(noise) > 0 {
 			break
 		} else if width <= 2*count {
 			return nil // As many components as columns.

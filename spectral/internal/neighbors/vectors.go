@@ -30,8 +30,9 @@ func buildVectors(ctx context.Context, s shape, rows Rows, c Config) (*vectors, 
 	if like := c.Like.projection(); like != nil && !s.precise {
 		v.frame = new(*like)
 		v.frame.shape = s
-	} else if v.frame = newFrame(s, rows); v.frame.worthProjecting() {
-		if err := v.frame.fitBasis(ctx, rows, r); err != nil {
+	} else {
+		v.frame = newFrame(s, rows)
+		if err := v.frame.reduce(ctx, rows, c.Whiten, r); err != nil {
 			return nil, err
 		}
 	}
