@@ -79,6 +79,21 @@ func TestRowsWithNoGapGetSegmentsUnlessTheyArePlain(t *testing.T) {
 	}
 }
 
+// A few Gaussians fit skewed rows better than one, but are unsure of many.
+func TestASkewedContinuumIsNotCalledClusters(t *testing.T) {
+	for seed := range uint64(6) {
+		p := newPlanted(seed)
+		amount := func(shared float64) float64 { return math.Asinh(math.Exp(shared+0.8*p.NormFloat64()) * 2) }
+		p.group(3000, func() []float64 {
+			z := p.NormFloat64()
+			return []float64{amount(-0.4 * z), amount(0.3 * z), amount(z), amount(z)}
+		})
+		if r := mustFit(t, p.matrix(), spectral.Options{}); r.K > 1 && r.Quality.Kind != spectral.Segments {
+			t.Errorf("seed %d: %d %s", seed, r.K, r.Quality.Kind)
+		}
+	}
+}
+
 func TestBoundsOnK(t *testing.T) {
 	wedge, bell := newPlanted(1).wedge(800, 0, 0).matrix(), newPlanted(1).blob(500, 1, 0, 0).matrix()
 	wantKind(t, mustFit(t, wedge, spectral.Options{MinK: 6}), spectral.Segments, 6, 8)

@@ -29,7 +29,8 @@ type Result struct {
 	Sure    bool            // It leaves few rows in doubt, as one that slices a continuum does not.
 	Peaked  bool            // It is sure, and each of its components has a peak of density.
 
-	graphs *Graphs
+	graphs    *Graphs
+	certainty float64 // Of the mixture, or 0.
 }
 
 // Cluster divides the nodes of a space, which has [Neighbors] for each.
@@ -54,7 +55,9 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 		return r, err
 	}
 	fit, err := g.redraw(ctx, &r.Division)
-	r.Redrawn, r.Sure = fit != nil, fit != nil && fit.Certainty >= sureMixture
+	if fit != nil {
+		r.Redrawn, r.Sure, r.certainty = true, fit.Certainty >= sureMixture, fit.Certainty
+	}
 	r.Peaked = r.Sure && r.Modes(r.Division) == r.K
 	return r, err
 }

@@ -26,8 +26,9 @@ func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 			return d, err
 		}
 	}
-	// A mixture that the count chose needs no dip between its components.
-	if byMixture := r.Redrawn && d.K == r.K; d.K == 1 || byMixture || g.grade(d).Margin >= cut.Chance || r.Modes(d) > 1 {
+	// A mixture that is sure of its rows needs no dip between its components. More of them have more boundaries to doubt.
+	byMixture := d.K == r.K && r.certainty >= math.Pow(sureMixture, math.Sqrt(float64(d.K-1)))
+	if d.K == 1 || byMixture || g.grade(d).Margin >= cut.Chance || r.Modes(d) > 1 {
 		return d, nil
 	}
 	for k := min(d.K, len(g.levels)) - 1; k > 1; k-- {
