@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -24,7 +25,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-//go:embed begin.sql lock.sql schema/*.sql functions/*.sql
+//go:embed *.sql schema/*.sql functions/*.sql
 var files embed.FS
 
 // Neither a constant pattern nor an embedded file can fail.
@@ -109,11 +110,42 @@ func migrate(ctx context.Context, tx pgx.Tx) (found int, err error) {
 			return found, err
 		}
 	}
-	for _, name := range append(pending, functions...) {
-		if _, err := tx.Exec(ctx, read(name)); err != nil {
-			return found, fmt.Errorf("migration %s: %w", name, err)
+	if err := run(ctx, tx, pending); err != nil {
+		return found, err
+	}
+	// A call that has waited for the upgrade fails if its function has been dropped meanwhile, so that comes second.
+	if pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error { return replaceInPlace(ctx, tx) }) != nil {
+		if err := run(ctx, tx, append([]string{"drop.sql"}, functions...)); err != nil {
+			return found, err
 		}
 	}
 	_, err = tx.Exec(ctx, `UPDATE fiedler_private.installation SET schema_version = $1, functions = $2`, Latest(), digest())
 	return found, err
+}
+
+func run(ctx context.Context, tx pgx.Tx, names []string) error {
+	for _, name := range names {
+		if _, err := tx.Exec(ctx, read(name)); err != nil {
+			return fmt.Errorf("migration %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// replaceInPlace defines the functions and views over the old ones. It fails if that leaves any private one of those behind.
+func replaceInPlace(ctx context.Context, tx pgx.Tx) error {
+	if err := run(ctx, tx, functions); err != nil {
+		return err
+	}
+	var defined, present int
+	definition := regexp.MustCompile(`(?m)^CREATE OR REPLACE (FUNCTION|PROCEDURE|VIEW) fiedler_private\.`)
+	for _, name := range functions {
+		defined += len(definition.FindAllString(read(name), -1))
+	}
+	err := tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM pg_proc WHERE pronamespace = 'fiedler_private'::regnamespace) +
+		(SELECT count(*) FROM pg_class WHERE relnamespace = 'fiedler_private'::regnamespace AND relkind = 'v')`).Scan(&present)
+	if err == nil && present != defined {
+		return fmt.Errorf("%d private functions and views are left over", present-defined)
+	}
+	return err
 }

@@ -105,6 +105,29 @@ func TestAnUpgradeGivesWayToOpenTransactions(t *testing.T) {
 	}
 }
 
+// A call that is under way knows its functions by their oids.
+func TestAnUpgradeDropsFunctionsOnlyIfItMust(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	const oid = `SELECT 'fiedler_private.begin_run'::regproc::oid`
+	before, want := h.text(oid), h.catalog()
+	for i, earlier := range []string{
+		``,
+		`CREATE FUNCTION fiedler_private.expire(integer) RETURNS integer RETURN 1`,
+		`DROP FUNCTION fiedler_private.expire; CREATE FUNCTION fiedler_private.expire() RETURNS integer RETURN 1`,
+	} {
+		h.exec(`UPDATE fiedler_private.installation SET functions = '';` + earlier)
+		_, err := migrations.Apply(t.Context(), h.pool.Pool)
+		h.must(err)
+		if i == 0 {
+			h.expect(before, oid)
+		}
+		if got := h.catalog(); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+			t.Errorf("after %q the catalog differs from a fresh one", earlier)
+		}
+	}
+}
+
 const (
 	grantRights = `SELECT fiedler.grant('may_' || r, r) FROM unnest('{read,submit,work,views}'::text[]) r;`
 	grants      = `CREATE ROLE may_read; CREATE ROLE may_submit; CREATE ROLE may_work; CREATE ROLE may_views;` + grantRights

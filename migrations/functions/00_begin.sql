@@ -4,29 +4,9 @@
 -- What users can build on is replaced in place, so their views and grants stay. A view can
 -- therefore gain columns only at its end, and a function in the schema fiedler that loses
 -- its name or changes its arguments needs a DROP FUNCTION IF EXISTS in migrations/schema.
+-- Private functions and views may change freely: if they cannot be replaced in place, they are made anew.
 --
 -- Each error that is meant for users sets SCHEMA = 'fiedler', by which Go tells it from Postgres's own.
-
--- Private functions and views are made anew, and so may change freely, unless one
--- of those that stay depends on them.
-DO $$
-DECLARE
-    object text;
-    dropped boolean := true;
-BEGIN
-    WHILE dropped LOOP
-        dropped := false;
-        FOR object IN SELECT 'ROUTINE ' || oid::regprocedure FROM pg_proc WHERE pronamespace = 'fiedler_private'::regnamespace
-                      UNION ALL
-                      SELECT 'VIEW ' || oid::regclass FROM pg_class WHERE relnamespace = 'fiedler_private'::regnamespace AND relkind = 'v' LOOP
-            BEGIN
-                EXECUTE 'DROP ' || object;
-                dropped := true;
-            EXCEPTION WHEN dependent_objects_still_exist THEN
-            END;
-        END LOOP;
-    END LOOP;
-END $$;
 
 DELETE FROM fiedler_private.privilege;
 
