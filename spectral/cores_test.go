@@ -29,12 +29,13 @@ func TestCoresGiveWhatTheVoteWould(t *testing.T) {
 		set datasets.Set
 		Options
 	}{
-		"moons":     {datasets.Moons(fitted+fresh, 3), Options{K: 2}},
-		"rings":     {rings(fitted+fresh, 3), Options{K: 2}},
-		"blobs":     {datasets.Blobs(fitted+fresh, 16, 5, 3), Options{K: 5}},
-		"one blob":  {datasets.Blobs(fitted+fresh, 4, 1, 3), Options{K: 1}},
-		"manhattan": {datasets.Blobs(fitted+fresh, 12, 3, 3), Options{K: 3, Distance: Manhattan}},
-		"topics":    {datasets.Topics(fitted+fresh, 48, 8, 1, 3), Options{K: 8, Distance: Cosine}},
+		"moons":       {datasets.Moons(fitted+fresh, 3), Options{K: 2}},
+		"other moons": {datasets.Moons(fitted+fresh, 14), Options{K: 2}},
+		"rings":       {rings(fitted+fresh, 3), Options{K: 2}},
+		"blobs":       {datasets.Blobs(fitted+fresh, 16, 5, 3), Options{K: 5}},
+		"one blob":    {datasets.Blobs(fitted+fresh, 4, 1, 3), Options{K: 1}},
+		"manhattan":   {datasets.Blobs(fitted+fresh, 12, 3, 3), Options{K: 3, Distance: Manhattan}},
+		"topics":      {datasets.Topics(fitted+fresh, 48, 8, 1, 3), Options{K: 8, Distance: Cosine}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, columns := tc.set.Data.Dims()

@@ -47,6 +47,9 @@ const (
 	slightDoubt = 0.75
 	heldDoubts  = 0.2
 	heldRows    = 0.01
+	// rim is the share of a core's own rows, the furthest and those of least margin, that it leaves to
+	// the search. No row lies in the gap beyond them to show where the vote would turn.
+	rim = 0.06
 	// clearSaving is the share of the cost that finer cores must save.
 	clearSaving = 0.1
 	// readCost is how many anchors can be compared in the time that a search takes to read a point and rank it.
@@ -132,7 +135,7 @@ func (v *vectors) packCores(list []core, anchors []float32) *Cores {
 	return &Cores{v, list, kernel.Pack(anchors, v.dims), kernel.Pack(v.gather(nil, witnesses), v.dims)}
 }
 
-// calibrate makes each core as large as its own rows show, and small enough to keep the others out.
+// calibrate makes each core nearly as large as its own rows show, and small enough to keep the others out.
 func (c *Cores) calibrate(ctx context.Context, points []float32, members []Member) error {
 	dims, depths := c.index.dims, make([]depth, len(members))
 	err := parallel.ForEach(ctx, len(members), grainFor(len(c.list), dims), func() func(lo, hi int) {
@@ -143,12 +146,18 @@ func (c *Cores) calibrate(ctx context.Context, points []float32, members []Membe
 		return err
 	}
 	own := func(id int) bool { return members[id].Group == members[c.list[depths[id].core].witnesses[0]].Group }
+	distances, margins := make([][]float64, len(c.list)), make([][]float64, len(c.list))
+	for id, d := range depths {
+		if own(id) && !members[id].Far {
+			distances[d.core], margins[d.core] = append(distances[d.core], d.distance), append(margins[d.core], d.margin)
+		}
+	}
 	for i := range c.list {
 		c.list[i].margin = math.MaxFloat64
-	}
-	for id, d := range depths {
-		if core := &c.list[d.core]; own(id) && !members[id].Far {
-			core.radius, core.margin = max(core.radius, d.distance), min(core.margin, d.margin*(1-slack))
+		if n := len(margins[i]); n > 0 {
+			slices.Sort(distances[i])
+			slices.Sort(margins[i])
+			c.list[i].radius, c.list[i].margin = distances[i][n-1-int(rim*float64(n))], margins[i][int(rim*float64(n))]*(1-slack)
 		}
 	}
 	for id, d := range depths {
