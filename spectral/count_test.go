@@ -110,6 +110,23 @@ func TestNoStructureIsOneCluster(t *testing.T) {
 	}
 }
 
+// Their long tails fit no mixture of Gaussians, and fill the gaps that a graph needs.
+func TestOverlappingClustersAreCountedByTheirPeaks(t *testing.T) {
+	for seed := range uint64(3) {
+		p := newPlanted(seed)
+		for c := range 9 {
+			p.group(300, func() []float64 {
+				sin, cos := math.Sincos(2 * math.Pi * p.Float64())
+				far := 1.15 * p.ExpFloat64()
+				return []float64{2*float64(c%3) + far*sin, 2*float64(c/3) + far*cos}
+			})
+		}
+		if r := mustFit(t, p.matrix(), spectral.Options{}); r.K < 8 || r.K > 10 {
+			t.Errorf("seed %d: k = %d, want about 9", seed, r.K)
+		}
+	}
+}
+
 func TestAThinStripIsOneClusterAtAnyAngle(t *testing.T) {
 	for seed := range uint64(12) {
 		p := newPlanted(seed)

@@ -20,6 +20,9 @@ func (g *Graphs) ChooseK(ctx context.Context) (int, cut.Ranking, error) {
 	if g.levels = levels; err == nil && countByMixture.On() {
 		err = g.weighMixtures(ctx, r, levels)
 	}
+	if err == nil && countByPeaks.On() {
+		r, err = g.countPeaks(ctx, r)
+	}
 	if err != nil {
 		return 0, nil, err
 	}

@@ -27,7 +27,8 @@ type Graphs struct {
 	wide        *candidate
 	dense, fine *candidate                // Nil until they are needed.
 	levels      []cut.Level               // Of the wide graph, once k has been chosen.
-	mixtures    func() (*mixtures, error) // Prepared on first use.
+	mixtures    func() (*mixtures, error) // Prepared on first use,
+	densities   func() []float64          // as are these.
 }
 
 // Neighbors is how many neighbours the graphs need for each of that many nodes, given Options.Neighbors.
@@ -50,6 +51,7 @@ func NewGraphs(ctx context.Context, s *space.Space, o Options) (g *Graphs, err e
 	o.Stage("graph", 0.35)
 	g = &Graphs{Space: s, options: o, dimension: affinity.Dimension(s.Lengths())}
 	g.mixtures = sync.OnceValues(func() (*mixtures, error) { return newMixtures(ctx, s) })
+	g.densities = sync.OnceValue(g.logDensities)
 	g.wide, err = g.build(ctx, wideRecipe)
 	return g, err
 }

@@ -3,7 +3,6 @@ package auto
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 )
@@ -38,31 +37,4 @@ func (r *Result) Natural(ctx context.Context) (d cut.Division, err error) {
 		}
 	}
 	return cut.Division{K: 1, Labels: make([]int32, g.Nodes()), Loose: d.Loose, Vectors: 1}, nil
-}
-
-// Modes counts the clusters that are clearly denser inside than along their boundaries.
-func (r *Result) Modes(d cut.Division) (modes int) {
-	g := r.graphs
-	lists := g.Lengths()
-	inside, boundary := make([][]float64, d.K), make([][]float64, d.K)
-	for node, c := range d.Labels {
-		near := lists.Index[node*lists.K:][:lists.K]
-		rows := g.Copies[node]
-		for _, j := range near {
-			rows += g.Copies[j]
-		}
-		// The logarithm of the density, up to a constant.
-		density := math.Log(rows) - g.dimension*math.Log(lists.Distance[(node+1)*lists.K-1])
-		inside[c] = append(inside[c], density)
-		if slices.ContainsFunc(near[:min(len(near), fineNeighbors)], func(j int32) bool { return d.Labels[j] != c }) {
-			boundary[c] = append(boundary[c], density)
-		}
-	}
-	upperQuartile := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[3*len(values)/4] }
-	for c := range d.K {
-		if len(boundary[c]) == 0 || upperQuartile(inside[c])-upperQuartile(boundary[c]) > math.Log(modeHeight) {
-			modes++
-		}
-	}
-	return modes
 }

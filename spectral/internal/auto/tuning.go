@@ -8,6 +8,7 @@ import (
 // The optional steps.
 var (
 	countByMixture = ablation.New("auto: a mixture weighs in on k")
+	countByPeaks   = ablation.New("auto: peaks of density count as clusters")
 	countStrands   = ablation.New("auto: strands count as clusters")
 	keepingLevel   = ablation.New("auto: the level that chose k may stand")
 	denseChallenge = ablation.New("auto: the dense graph challenges")
@@ -43,6 +44,10 @@ const (
 	mostRivals       = 3   // The levels above the graph's own that get a mixture.
 	evenJumps        = 12  // An even body's eigenvalues jump too, but only up to this k.
 	criterionMargin  = 10  // The margin that a gain of 1 in Schwarz's criterion, per row, is worth, up to cut.Sharp.
+	peakMargin       = -1  // Down to which a level's clusters may be peaks,
+	peakHeight       = 1.3 // if each is this many times as dense as its boundary.
+	leastSheet       = 1.6 // Dimensions. Along a line, every chance gap has a peak on each side.
+	manyPeaks        = 5   // From which more eigenvectors are searched for further ones.
 	strandSeparation = 400 // What strands have on the fine graph: almost no link between them.
 )
 
