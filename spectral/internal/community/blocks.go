@@ -24,12 +24,14 @@ func (n *network) sum(p partition) (all sums) {
 	}
 	for _, i := range n.core {
 		targets, weights := n.graph.Row(int(i))
-		for _, b := range all {
+		for w, b := range all {
 			row := b.link[p.labels[i]]
 			for e, j := range targets {
 				row[p.labels[j]] += min(weights[e], b.whole)
 			}
-			b.size[p.labels[i]]++
+			if b.size[p.labels[i]] += n.size[i]; n.inner != nil {
+				row[p.labels[i]] += n.inner[i][w]
+			}
 		}
 	}
 	for _, b := range all {

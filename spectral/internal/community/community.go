@@ -18,6 +18,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 )
@@ -38,7 +39,9 @@ type Result struct {
 	Weak       bool        // A random graph with these degrees has communities as good.
 
 	network *network
-	groups  partition // Small ones, in which to contract it.
+	labels  []int32   // Of its nodes,
+	groups  partition // and small groups of them, in which to contract it.
+	node    []int32   // Each given node's place in it, if it was folded.
 }
 
 // network is a graph being searched. Once ctx has ended its steps return early, with partitions that mean nothing.
@@ -46,18 +49,25 @@ type network struct {
 	ctx    context.Context
 	graph  *graph.Graph
 	degree []float64
-	core   []int32   // The nodes of the components that take part.
-	parts  int       // The number of those components.
-	total  float64   // The sum of their degrees.
-	wholes []float64 // The weights that may count as a whole link. The first is the largest, and so cuts none short.
+	edges  int                   // Before any folding.
+	size   []float64             // How many given nodes each stands for,
+	inner  [][mostWholes]float64 // and the links among those, by each of the wholes. It is nil unless the network is folded.
+	core   []int32               // The nodes of the components that take part.
+	parts  int                   // The number of those components.
+	total  float64               // The sum of their degrees.
+	wholes []float64             // The weights that may count as a whole link. The first is the largest, and so cuts none short.
 	seed   uint64
 	random *rand.Rand
 }
 
 // Find divides a graph, whose degrees are given.
 func Find(ctx context.Context, g *graph.Graph, degree []float64, o Options) (*Result, error) {
-	n := &network{ctx: ctx, graph: g, degree: degree, seed: o.Seed, random: rand.New(rand.NewPCG(o.Seed, 0))}
-	r := &Result{network: n, Components: n.chooseCore(o)}
+	n := &network{ctx: ctx, graph: g, degree: degree, edges: len(g.Target) / 2, wholes: wholesOf(g.Weight), seed: o.Seed, random: rand.New(rand.NewPCG(o.Seed, 0))}
+	r := &Result{network: n}
+	if r.node, o.Earlier = n.fold(max(1, o.K, o.MinK), o.Earlier); r.node == nil {
+		n.size = slices.Repeat([]float64{1}, len(degree))
+	}
+	r.Components = n.chooseCore(o)
 	least, most := max(o.K, o.MinK, n.parts), min(cmp.Or(o.K, o.MaxK), len(n.core))
 	s, err := n.newSearch(least, 1)
 	// Modularity joins small communities that are well linked to the rest; the model's own resolution parts them.
@@ -78,11 +88,11 @@ func Find(ctx context.Context, g *graph.Graph, degree []float64, o Options) (*Re
 		r.Ranking = s.rank(least, most, p.count)
 	}
 	r.Weak = p.count > n.parts && p.evidence.nats() <= 0
-	r.K, r.Vectors, r.Labels, r.Loose = p.count, p.count, p.labels, slices.Repeat([]bool{true}, len(degree))
+	r.K, r.Vectors, r.Labels, r.Loose = p.count, p.count, p.labels, slices.Repeat([]bool{true}, len(n.degree))
 	sizes := make([]float64, p.count)
 	for _, i := range n.core {
 		r.Loose[i] = false
-		sizes[p.labels[i]]++
+		sizes[p.labels[i]] += n.size[i]
 	}
 	largest := int32(floats.MaxIdx(sizes))
 	for i, loose := range r.Loose {
@@ -90,23 +100,28 @@ func Find(ctx context.Context, g *graph.Graph, degree []float64, o Options) (*Re
 			r.Labels[i] = largest
 		}
 	}
+	if r.labels = r.Labels; r.node != nil {
+		r.Labels, r.Loose = seq.Pick(r.Labels, r.node), seq.Pick(r.Loose, r.node)
+	}
 	return r, ctx.Err()
 }
 
 // chooseCore sets aside the components that are too small for a community, and counts them all.
 func (n *network) chooseCore(o Options) (components int) {
 	component, components := n.graph.Components()
-	ones := slices.Repeat([]float64{1}, len(component))
-	cut.BySize(component, ones, components)
-	sizes := cut.Sizes(component, ones, components)
+	cut.BySize(component, n.size, components)
+	sizes := cut.Sizes(component, n.size, components)
 	least := max(2, min(leastComponent, leastComponentShare*sizes[0]))
 	if o.K > 0 {
-		least = max(2, (&cut.Problem{Rows: ones}).FragmentRows(o.K))
+		least = max(2, (&cut.Problem{Rows: n.size}).FragmentRows(o.K))
 	}
-	nodes := 0
-	for _, size := range sizes[:min(components, cmp.Or(o.K, o.MaxK))] {
+	nodes, counts := 0, make([]int, components)
+	for _, c := range component {
+		counts[c]++
+	}
+	for c, size := range sizes[:min(components, cmp.Or(o.K, o.MaxK))] {
 		if size >= least || nodes < max(1, o.K, o.MinK) {
-			n.parts, nodes = n.parts+1, nodes+int(size)
+			n.parts, nodes = n.parts+1, nodes+counts[c]
 		}
 	}
 	n.core = make([]int32, 0, nodes)
@@ -115,12 +130,20 @@ func (n *network) chooseCore(o Options) (components int) {
 			n.core, n.total = append(n.core, int32(i)), n.total+n.degree[i]
 		}
 	}
-	n.wholes = []float64{1}
-	if weights := n.graph.Weight; len(weights) > 0 {
-		// Communities may show in which nodes are linked, or only in how strongly.
-		if n.wholes[0] = floats.Max(weights); floats.Min(weights) < n.wholes[0] {
-			n.wholes = append(n.wholes, floats.Sum(weights)/float64(len(weights)), floats.Min(weights))
-		}
-	}
 	return components
+}
+
+const mostWholes = 3
+
+// wholesOf lists the weights that may count as a whole link. Communities may
+// show in which nodes are linked, or only in how strongly.
+func wholesOf(weights []float64) []float64 {
+	if len(weights) == 0 {
+		return []float64{1}
+	}
+	least, most := floats.Min(weights), floats.Max(weights)
+	if least == most {
+		return []float64{most}
+	}
+	return []float64{most, floats.Sum(weights) / float64(len(weights)), least}
 }

@@ -102,7 +102,7 @@ func (s *search) run(least, most int) (proposal, error) {
 
 // cheap reports whether so many eigenvectors, or another search, take little time.
 func (n *network) cheap(pairs int) bool {
-	return len(n.graph.Target)/2*kernel.WholeStrips(pairs) <= cheapSolve
+	return n.edges*kernel.WholeStrips(pairs) <= cheapSolve
 }
 
 // likeliest returns the number of communities with the most evidence; among equals, the first.

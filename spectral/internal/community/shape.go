@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
 	"github.com/fiedlerdb/fiedler/spectral/internal/graph"
 )
@@ -48,14 +49,14 @@ func OfNeighborhoods(g *graph.Graph) bool {
 // loose nodes from above. It also returns each node's piece, and each piece's community.
 func (r *Result) Contracted() (p *cut.Problem, piece, community []int32) {
 	n, each := r.network, int32(max(2, mostBlocks/r.K))
-	pieces := partition{make([]int32, len(r.Labels)), r.K * int(each)}
+	pieces := partition{make([]int32, len(r.labels)), r.K * int(each)}
 	for _, i := range n.core {
-		pieces.labels[i] = r.Labels[i]*each + r.groups.labels[i]%each
+		pieces.labels[i] = r.labels[i]*each + r.groups.labels[i]%each
 	}
 	n.compact(&pieces)
 	community = make([]int32, pieces.count)
 	for _, i := range n.core {
-		community[pieces.labels[i]] = r.Labels[i]
+		community[pieces.labels[i]] = r.labels[i]
 	}
 	b := n.sum(pieces)[0]
 	var edges []graph.Edge
@@ -63,6 +64,9 @@ func (r *Result) Contracted() (p *cut.Problem, piece, community []int32) {
 		for d, link := range row[:c] {
 			edges = append(edges, graph.Edge{From: int32(c), To: int32(d), Weight: link})
 		}
+	}
+	if r.node != nil {
+		pieces.labels = seq.Pick(pieces.labels, r.node)
 	}
 	for i, loose := range r.Loose {
 		if loose {

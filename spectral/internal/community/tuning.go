@@ -9,6 +9,14 @@ const (
 	mostBlocks   = 512 // Communities that are summed in a dense matrix.
 )
 
+// Folding.
+const (
+	foldedNodes = 50_000 // Fewer take no time,
+	treeLike    = 1.5    // and with more edges than this to a node, few hang in trees.
+	foldedGain  = 64     // A twig joins its parent if their edge is this many times what chance would give them.
+	leastFolded = 8      // The nodes that are left for each community that is asked for.
+)
+
 // Evidence.
 const (
 	// The best partitions of random graphs gain 0.55 to 0.85 of the nats that it takes
