@@ -20,7 +20,7 @@ type Model struct {
 	limits     []float64                    // By cluster: the distance beyond which a row is an outlier.
 	distance   func(a, b []float64) float64 // The caller's own, or nil.
 	index      *neighbors.Index
-	cores      *neighbors.Cores // Where a row needs no vote. May be nil.
+	cores      neighbors.Cores // Where a row needs no vote. May be nil.
 	kind       Kind
 	centers    bool // The index holds the center of each cluster.
 	// widths has, for each center, the margin over the next within which its rows are in doubt.

@@ -2,8 +2,11 @@ package neighbors
 
 import (
 	"context"
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // alphabet numbers the distinct values of some rows from 1, in rising order.
@@ -13,9 +16,8 @@ type alphabet []float64
 func (a alphabet) code(value float64) int32 {
 	lo := 0
 	for n := len(a); n > 1; n -= n / 2 {
-		if a[lo+n/2] <= value {
-			lo += n / 2
-		}
+		// The sign of the difference in place of a branch, which could not be predicted. Adding 0 drops that of -0.
+		lo += n / 2 &^ int(int64(math.Float64bits(value-a[lo+n/2]+0))>>63)
 	}
 	if len(a) == 0 || a[lo] != value {
 		return 0
@@ -52,6 +54,9 @@ type bitRows struct {
 	alphabets []alphabet // One for each column; nil under Jaccard.
 	planes    int
 	words     []uint64 // By row, then by 64 columns, then by plane.
+
+	sizes []int32 // Of each set, under Jaccard.
+	count sync.Once
 }
 
 func newBitRows(ctx context.Context, s shape, rows Rows) (*bitRows, error) {
@@ -87,53 +92,95 @@ func (b *bitRows) width() int { return (b.columns + 63) / 64 * b.planes }
 func (b *bitRows) row(id int32) []uint64 { return b.words[int(id)*b.width():][:b.width()] }
 
 func (b *bitRows) pack(dst []uint64, row []float64) {
-	clear(dst)
-	for j, v := range row {
-		var code int32
-		if b.alphabets != nil {
-			code = b.alphabets[j].code(v)
-		} else if v != 0 {
-			code = 1
+	for first := 0; first < len(row); first += 64 {
+		values, planes := row[first:min(len(row), first+64)], dst[first/64*b.planes:][:b.planes]
+		if b.alphabets == nil {
+			planes[0] = nonZero(values)
+			continue
 		}
-		planes := dst[j/64*b.planes:][:b.planes]
+		// Eight codes at a time, a byte of each, so that one product gathers a bit from all.
+		var bytes [4][64]byte
+		for j, a := range b.alphabets[first:][:len(values)] {
+			code := a.code(values[j])
+			bytes[0][j], bytes[1][j], bytes[2][j], bytes[3][j] = byte(code), byte(code>>8), byte(code>>16), byte(code>>24)
+		}
 		for p := range planes {
-			planes[p] |= uint64(code>>p&1) << (j % 64)
+			var word uint64
+			for j := 0; j < len(values); j += 8 {
+				word |= binary.LittleEndian.Uint64(bytes[p/8][j:]) >> (p % 8) & 0x0101010101010101 * 0x0102040810204080 >> 56 << j
+			}
+			planes[p] = word
 		}
 	}
 }
 
+// nonZero has a bit for each of up to 64 values. Sets are sparse, so it first tries four at once.
+func nonZero(values []float64) (word uint64) {
+	for j := 0; j < len(values); j++ {
+		if four := values[j:]; len(four) >= 4 && math.Float64bits(four[0])|math.Float64bits(four[1])|math.Float64bits(four[2])|math.Float64bits(four[3]) == 0 {
+			j += 3
+			continue
+		}
+		word |= min(1, math.Float64bits(values[j])<<1) << (j & 63) // Without its sign.
+	}
+	return word
+}
+
 func (b *bitRows) cost() int { return 4 + b.width() }
 
-func (b *bitRows) newRuler() ruler { return &bitRuler{b, make([]uint64, b.width())} }
+func (b *bitRows) newRuler() ruler {
+	if b.alphabets == nil {
+		b.count.Do(func() {
+			for words := range slices.Chunk(b.words, b.width()) {
+				b.sizes = append(b.sizes, int32(members(words)))
+			}
+		})
+	}
+	return &bitRuler{bitRows: b, query: make([]uint64, b.width())}
+}
+
+func members(words []uint64) (count int) {
+	for _, word := range words {
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
 
 type bitRuler struct {
 	*bitRows
-	query []uint64
+	query  []uint64
+	shared []int32
 }
 
 func (r *bitRuler) fromRow(row []float64) { r.pack(r.query, row) }
 
 func (r *bitRuler) fromItem(id int32) { copy(r.query, r.row(id)) }
 
+// measure counts what sets share word by word, and so passes over the words in which the query has no member.
 func (r *bitRuler) measure(dst []float64, ids []int32) {
-	query := r.query
-	for i, id := range ids {
-		row := r.words[int(id)*len(query):][:len(query)]
-		if r.alphabets == nil {
-			dst[i] = setsApart(query, row)
-		} else {
-			dst[i] = float64(codesApart(query, row, r.planes)) / float64(r.columns)
+	query, width := r.query, len(r.query)
+	dst, r.shared = dst[:len(ids)], resized(r.shared, len(ids))
+	if r.alphabets != nil {
+		for i, id := range ids {
+			dst[i] = float64(codesApart(query, r.words[int(id)*width:][:width], r.planes)) / float64(r.columns)
+		}
+		return
+	}
+	shared, size := r.shared[:len(ids)], int32(members(query))
+	clear(shared)
+	for w, word := range query {
+		if word == 0 {
+			continue
+		}
+		words := r.words[w:]
+		for i, id := range ids {
+			shared[i] += int32(bits.OnesCount64(word & words[int(id)*width]))
 		}
 	}
-}
-
-func setsApart(a, b []uint64) float64 {
-	differ, either := 0, 0
-	for w, x := range a {
-		differ += bits.OnesCount64(x ^ b[w])
-		either += bits.OnesCount64(x | b[w])
+	for i, id := range ids {
+		either := size + r.sizes[id] - shared[i]
+		dst[i] = float64(either-shared[i]) / float64(max(either, 1))
 	}
-	return float64(differ) / float64(max(either, 1))
 }
 
 func codesApart(a, b []uint64, planes int) (differ int) {

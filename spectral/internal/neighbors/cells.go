@@ -157,8 +157,8 @@ func newCells(ctx context.Context, op kernel.Op, dims int, centers, points []flo
 // byGroup splits ids by their group, keeping their order.
 func byGroup(ids, group []int32, count int) [][]int32 {
 	sizes := make([]int, count)
-	for _, g := range group {
-		sizes[g]++
+	for _, id := range ids {
+		sizes[group[id]]++
 	}
 	members, free := make([][]int32, count), make([]int32, len(ids))
 	for g, size := range sizes {

@@ -15,10 +15,19 @@ import (
 // Cores are the places deep within a group of indexed rows, where a query needs no
 // search: every indexed row there is of that group, and hardly any has a neighbour that is not.
 //
-// A core surrounds an anchor, the mean of some rows of one group. A query is in it if
+// A core surrounds an anchor, the middle of some rows of one group. A query is in it if
 // it is nearer to that anchor than to any other, nearer by a margin than to those
 // of other groups, and within the group's limit of one of the core's witnesses.
-type Cores struct {
+type Cores interface {
+	// Among lists those of some indexed rows that are answered by a witness, and not by themselves.
+	Among(ids []int32) []int32
+	// Encode encodes the cores without their index.
+	Encode() []byte
+	searcher(k int) func(rows Rows, lo, hi int, out Lists)
+}
+
+// meanCores are the cores of vectors, whose anchors are means.
+type meanCores struct {
 	index     *vectors
 	list      []core // Group after group.
 	anchors   kernel.Blocks
@@ -27,9 +36,10 @@ type Cores struct {
 
 // core is measured in lengths between points.
 type core struct {
-	first, end            int // The cores of its group.
+	group                 int32 // Known only while it is calibrated.
+	first, end            int   // The cores of its group.
 	radius, margin, limit float64
-	witnesses             []int32 // Indexed rows; kernel.Lanes of them.
+	witnesses             []int32 // Indexed rows: kernel.Lanes of them around a mean, a medoid itself, and none in a layer.
 }
 
 // Member says what is known of an indexed row.
@@ -62,13 +72,16 @@ const (
 
 // FindCores returns the cores that make searches cheapest, or nil if none would help.
 // limits has each group's, in the metric's units.
-func (x *Index) FindCores(ctx context.Context, members []Member, limits []float64) (best *Cores, err error) {
-	v, ok := x.engine.(*vectors)
-	if !ok || x.rows < leastCoreRows {
+func (x *Index) FindCores(ctx context.Context, members []Member, limits []float64) (Cores, error) {
+	if x.rows < leastCoreRows {
 		return nil, nil
 	}
-	points := v.gather(nil, seq.UpTo[int32](x.rows))
-	sample := v.gather(nil, spaced(x.rows, costSample))
+	return x.engine.findCores(ctx, members, limits)
+}
+
+func (v *vectors) findCores(ctx context.Context, members []Member, limits []float64) (best Cores, err error) {
+	points := v.gather(nil, seq.UpTo[int32](len(members)))
+	sample := v.gather(nil, spaced(len(members), costSample))
 	search := float64(readCost * v.plan.reads)
 	// A round group needs one anchor, and a curved one several: each try has four times the parts.
 	for parts, least := 1, search; parts < 4*len(v.list) && float64(parts) < least; parts *= 4 {
@@ -89,14 +102,15 @@ func (x *Index) FindCores(ctx context.Context, members []Member, limits []float6
 	return best, nil
 }
 
-// Among lists those of some indexed rows that lie in a core.
-func (c *Cores) Among(ids []int32) (held []int32) {
+func (c *meanCores) searcher(k int) func(Rows, int, int, Lists) { return c.index.searcherBeyond(c, k) }
+
+func (c *meanCores) Among(ids []int32) (held []int32) {
 	c.newSifter().sift(c.index.gather(nil, ids), func(q int, _ int32, _ float64) { held = append(held, ids[q]) })
 	return held
 }
 
 // newCores gives each group a core in each of so many runs of cells, if it has enough rows there.
-func (v *vectors) newCores(points []float32, members []Member, limits []float64, parts int) *Cores {
+func (v *vectors) newCores(points []float32, members []Member, limits []float64, parts int) *meanCores {
 	place := make([]int32, len(members))
 	for id, m := range members {
 		place[id] = m.Group*int32(parts) + int32(int(v.home[id])*parts/len(v.list))
@@ -117,7 +131,7 @@ func (v *vectors) newCores(points []float32, members []Member, limits []float64,
 		f32.Clamp(anchor, anchor, -edge, edge)
 		group := members[ids[0]].Group
 		limit := min(v.frame.metric.toChord(limits[group])*v.frame.scale*(1-slack), math.MaxFloat64)
-		list = append(list, core{limit: limit, witnesses: seq.Pick(sure, spaced(len(sure), kernel.Lanes))})
+		list = append(list, core{group: group, limit: limit, witnesses: seq.Pick(sure, spaced(len(sure), kernel.Lanes))})
 		anchors, groups = append(anchors, anchor...), append(groups, group)
 	}
 	for i, group := range groups {
@@ -127,16 +141,16 @@ func (v *vectors) newCores(points []float32, members []Member, limits []float64,
 	return v.packCores(list, anchors)
 }
 
-func (v *vectors) packCores(list []core, anchors []float32) *Cores {
+func (v *vectors) packCores(list []core, anchors []float32) *meanCores {
 	var witnesses []int32
 	for _, c := range list {
 		witnesses = append(witnesses, c.witnesses...)
 	}
-	return &Cores{v, list, kernel.Pack(anchors, v.dims), kernel.Pack(v.gather(nil, witnesses), v.dims)}
+	return &meanCores{v, list, kernel.Pack(anchors, v.dims), kernel.Pack(v.gather(nil, witnesses), v.dims)}
 }
 
 // calibrate makes each core nearly as large as its own rows show, and small enough to keep the others out.
-func (c *Cores) calibrate(ctx context.Context, points []float32, members []Member) error {
+func (c *meanCores) calibrate(ctx context.Context, points []float32, members []Member) error {
 	dims, depths := c.index.dims, make([]depth, len(members))
 	err := parallel.ForEach(ctx, len(members), grainFor(len(c.list), dims), func() func(lo, hi int) {
 		s := c.newSifter()
@@ -193,18 +207,20 @@ type depth struct {
 	distance, margin float64
 }
 
+func (c *core) holds(d depth) bool { return d.distance <= c.radius && d.margin > c.margin }
+
 // sifter tells the queries in a core from the others, on one goroutine.
 type sifter struct {
-	*Cores
+	*meanCores
 	toAnchors, hidden []float32
 	toWitnesses       [kernel.Lanes]float32
 	depths            []depth
 	missed            []int32
 }
 
-func (c *Cores) newSifter() *sifter {
+func (c *meanCores) newSifter() *sifter {
 	width := c.anchors.Len()
-	return &sifter{Cores: c, toAnchors: make([]float32, len(group)*width), hidden: slices.Repeat([]float32{infinity}, width)}
+	return &sifter{meanCores: c, toAnchors: make([]float32, len(group)*width), hidden: slices.Repeat([]float32{infinity}, width)}
 }
 
 func (s *sifter) measure(depths []depth, points []float32) {
@@ -231,7 +247,7 @@ func (s *sifter) sift(points []float32, found func(q int, witness int32, length 
 	s.depths, s.missed = resized(s.depths, len(points)/v.dims), s.missed[:0]
 	s.measure(s.depths, points)
 	for q, d := range s.depths {
-		if core := &s.list[d.core]; d.distance <= core.radius && d.margin > core.margin {
+		if core := &s.list[d.core]; core.holds(d) {
 			block := s.witnesses.Slice(d.core*kernel.Lanes, (d.core+1)*kernel.Lanes)
 			block.Compare(v.op, s.toWitnesses[:], points[q*v.dims:], group[:1])
 			nearest := kernel.Least(s.toWitnesses[:])

@@ -112,40 +112,72 @@ func decodeVectors(d *decoder, s shape, version int) *vectors {
 	return v
 }
 
-// Encode encodes the cores without their index.
-func (c *Cores) Encode() []byte {
+func (c *meanCores) Encode() []byte {
 	var e encoder
-	e.number(len(c.list))
+	e.cores(c.list)
 	put(&e, c.anchors.Unpack(len(c.list))...)
-	for _, core := range c.list {
-		e.number(core.first)
-		e.number(core.end)
-		put(&e, core.radius, core.margin, core.limit)
-		e.ids(core.witnesses)
-	}
 	return e.data
 }
 
-// DecodeCores decodes cores that were found in this index.
-func (x *Index) DecodeCores(data []byte) (*Cores, error) {
-	errDamaged := errors.New("the cores of the neighbour index are damaged")
-	v, ok := x.engine.(*vectors)
-	if !ok {
-		return nil, errDamaged
+func (c *networkCores) Encode() []byte {
+	var e encoder
+	e.cores(c.medoids)
+	for _, list := range c.layered {
+		e.cores(list)
 	}
+	e.ids(c.groups)
+	return e.data
+}
+
+func (e *encoder) cores(list []core) {
+	e.number(len(list))
+	for _, core := range list {
+		e.number(core.first)
+		e.number(core.end)
+		put(e, core.radius, core.margin, core.limit)
+		e.ids(core.witnesses)
+	}
+}
+
+// DecodeCores decodes cores that were found in this index.
+func (x *Index) DecodeCores(data []byte) (Cores, error) {
 	d := &decoder{data: data}
+	if cores := x.engine.decodeCores(d); d.require(len(d.data) == 0) {
+		return cores, nil
+	}
+	return nil, errors.New("the cores of the neighbour index are damaged")
+}
+
+// cores reads some that have so many witnesses each, among so many rows.
+func (d *decoder) cores(witnesses, rows int) []core {
 	list := make([]core, d.count())
-	anchors := bounded[float32](d, len(list), v.dims, edge)
 	for i := range list {
 		first, end := d.number(i), d.number(len(list))
 		if lengths := d.finite(3); d.require(end > i) {
-			list[i] = core{first, end, lengths[0], lengths[1], lengths[2], d.ids(kernel.Lanes, x.rows)}
+			list[i] = core{first: first, end: end, radius: lengths[0], margin: lengths[1], limit: lengths[2], witnesses: d.ids(witnesses, rows)}
 		}
 	}
-	if !d.require(len(list) > 0 && len(d.data) == 0) {
-		return nil, errDamaged
+	return list
+}
+
+func (v *vectors) decodeCores(d *decoder) Cores {
+	list := d.cores(kernel.Lanes, len(v.home))
+	if anchors := bounded[float32](d, len(list), v.dims, edge); d.require(len(list) > 0) {
+		return v.packCores(list, anchors)
 	}
-	return v.packCores(list, anchors), nil
+	return nil
+}
+
+func (g *network) decodeCores(d *decoder) Cores {
+	medoids, layered, groups := d.cores(1, g.rows), make([][]core, len(g.layers)), g.rows
+	for layer := range layered {
+		layered[layer] = d.cores(0, g.rows)
+		groups = min(groups, len(layered[layer]))
+	}
+	if ids := d.ids(g.rows, groups+1); d.require(len(layered) > 0 && groups > 0) {
+		return g.newCores(ids, medoids, layered)
+	}
+	return nil
 }
 
 func (t *table) encode(e *encoder) {

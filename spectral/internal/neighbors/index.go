@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
+
 	"github.com/fiedlerdb/fiedler/internal/parallel"
 )
 
@@ -110,7 +112,9 @@ type engine interface {
 	// outsiders returns a maker of functions, one for each goroutine, that
 	// find about the nearest row outside a row's group. There must be one.
 	outsiders(group []int32) func() func(from int32) int32
+	findCores(ctx context.Context, members []Member, limits []float64) (Cores, error)
 	encode(e *encoder)
+	decodeCores(d *decoder) Cores
 }
 
 // Index is a searchable copy of some rows. It is safe for concurrent use.
@@ -132,7 +136,8 @@ type shape struct {
 // usable reports whether a row can be compared with the indexed ones.
 func (s shape) usable(row []float64) bool {
 	return (len(row) == s.columns || s.ragged()) &&
-		!slices.ContainsFunc(row, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+		(!math.IsNaN(0*f64.Sum(row)) || // The sum of a finite row is finite, unless it overflows.
+			!slices.ContainsFunc(row, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }))
 }
 
 // ragged reports whether rows may differ in length.
@@ -266,13 +271,13 @@ type Searcher struct {
 
 // NewSearcher returns a searcher for k neighbours. k is brought between 1 and Len.
 // A query in one of the index's cores, which may be nil, gets a list that repeats a witness.
-func (x *Index) NewSearcher(k int, cores *Cores) *Searcher {
+func (x *Index) NewSearcher(k int, cores Cores) *Searcher {
 	k = max(1, min(k, x.rows))
 	s := &Searcher{out: Lists{K: k}}
 	if cores == nil {
 		s.search = x.engine.searcher(k)
 	} else {
-		s.search = cores.index.searcherBeyond(cores, k)
+		s.search = cores.searcher(k)
 	}
 	if x.metric.spherical() {
 		s.rounding = x.metric.FromChord(0x1p-46)

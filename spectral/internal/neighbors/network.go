@@ -36,6 +36,7 @@ type network struct {
 	byHash map[uint64]int32
 
 	measurers sync.Pool // Of walkers that can only measure.
+	answers   answers
 }
 
 // links fills two cache lines.
@@ -204,25 +205,40 @@ func (g *network) self(ctx context.Context, out Lists) error {
 	})
 }
 
+// queryWidth is how many candidates a walk keeps to find the k nearest.
+func queryWidth(k int) int { return k + 12 }
+
 func (g *network) searcher(k int) func(Rows, int, int, Lists) {
 	w := g.newWalker()
+	walk := func() []candidate {
+		w.search(k, queryWidth(k))
+		return w.best[:k]
+	}
+	return w.answering(func(hash uint64) []candidate { return w.recall(question{hash: hash, k: k}, walk) })
+}
+
+// answering returns a search that calls find for each query that is no indexed row.
+// find returns the nearest rows, or else one witness.
+func (w *walker) answering(find func(hash uint64) []candidate) func(Rows, int, int, Lists) {
 	var buf []float64
 	return func(rows Rows, lo, hi int, out Lists) {
 		_, columns := rows.Dims()
 		buf = resized(buf, max(columns, 1024))[:columns]
 		for q := range hi - lo {
 			row := rows.Row(lo+q, buf)
-			if !g.usable(row) {
+			if !w.usable(row) {
 				out.repeat(q, -1, 0)
 				continue
 			}
 			w.ruler.fromRow(row)
-			if id, ok := g.byHash[w.ruler.hash()]; ok && w.to(id) == 0 {
+			hash := w.ruler.hash()
+			if id, ok := w.byHash[hash]; ok && w.to(id) == 0 {
 				out.repeat(q, id, 0)
-				continue
+			} else if found := find(hash); len(found) == 1 {
+				out.repeat(q, found[0].id, found[0].distance)
+			} else {
+				out.set(q, found, -1)
 			}
-			w.search(k, k+12)
-			out.set(q, w.best, -1)
 		}
 	}
 }

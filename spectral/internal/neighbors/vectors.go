@@ -200,7 +200,7 @@ func (v *vectors) measureAll(rows Rows, lo, hi int, out Lists) {
 }
 
 // searcherBeyond searches for the queries that lie in none of the cores, which may be nil.
-func (v *vectors) searcherBeyond(cores *Cores, k int) func(Rows, int, int, Lists) {
+func (v *vectors) searcherBeyond(cores *meanCores, k int) func(Rows, int, int, Lists) {
 	p, s := v.frame.newPlacer(), v.newScanner()
 	var points []float32
 	var found []candidate

@@ -33,9 +33,12 @@ func (w *walker) start(width int) {
 }
 
 // measure returns the distances to w.ids.
-func (w *walker) measure() []float64 {
-	w.distances = resized(w.distances, len(w.ids))
-	w.ruler.measure(w.distances, w.ids)
+func (w *walker) measure() []float64 { return w.toAll(w.ids) }
+
+// toAll returns the distances to some rows, which are valid until the next call.
+func (w *walker) toAll(ids []int32) []float64 {
+	w.distances = resized(w.distances, len(ids))
+	w.ruler.measure(w.distances, ids)
 	return w.distances
 }
 
@@ -89,13 +92,25 @@ func (w *walker) walk(layer []links, few int) {
 // descend walks the layers, smallest first. The last also starts from the hints.
 func (w *walker) descend(width int, hints ...int32) {
 	w.start(width)
-	w.consider(w.added[:min(entries, len(w.layers[0]))])
 	last := len(w.layers) - 1
-	for _, layer := range w.layers[:last] {
-		w.walk(layer, 2)
+	for layer := range last {
+		w.approach(layer)
+	}
+	if last == 0 {
+		w.enter()
 	}
 	w.consider(hints)
 	w.walk(w.layers[last], width)
+}
+
+func (w *walker) enter() { w.consider(w.added[:min(entries, len(w.layers[0]))]) }
+
+// approach takes the few steps on one layer that lead to the query's region.
+func (w *walker) approach(layer int) {
+	if layer == 0 {
+		w.enter()
+	}
+	w.walk(w.layers[layer], 2)
 }
 
 // search leaves at least k rows in w.best. Hints are rows that may be near.
