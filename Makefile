@@ -13,7 +13,7 @@ GO_TEST = $(WITH_POSTGRES) go test
 CONCURRENT = ./internal/parallel/... ./internal/localpg/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
-.PHONY: help build demo test lint bench bench-kmeans bench-tables bench-scale bench-wide quality chaos chaos-short load fuzz dist clean servers
+.PHONY: help build demo test lint bench bench-kmeans bench-tables bench-scale bench-corners bench-wide quality chaos chaos-short load fuzz dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -59,6 +59,9 @@ bench-tables: servers ## Time table to table beside a scikit-learn script
 
 bench-scale: servers ## Cluster tables of several gigabytes
 	go run ./bench scale $(ARGS)
+
+bench-corners: servers ## Time many clusters, exact fits, discrete distances and large graphs
+	go run ./bench corners $(ARGS)
 
 bench-wide: servers ## Time every method, input and column type through every interface
 	go run ./bench wide $(ARGS)

@@ -47,7 +47,7 @@ func newRootCommand() *cobra.Command {
 	flags.StringVar(&s.fashion, "fashion", datasets.FashionFolder, "folder of Fashion-MNIST's four .gz files")
 	flags.StringVar(&s.python, "python", "", "a Python with the packages of bench/python.sh; without it, Fiedler runs alone")
 	flags.StringVar(&only, "only", "", "run the sets whose names match this regular expression")
-	root.AddCommand(newFitCommand(&s), newKMeansCommand(&s), newTablesCommand(&s), newScaleCommand(&s), newWideCommand(&s), newQualityCommand(&s), newFitOnceCommand(), newWatchCommand())
+	root.AddCommand(newFitCommand(&s), newKMeansCommand(&s), newTablesCommand(&s), newScaleCommand(&s), newCornersCommand(&s), newWideCommand(&s), newQualityCommand(&s), newFitOnceCommand(), newWatchCommand())
 	return root
 }
 

@@ -60,7 +60,7 @@ func newScaleCommand(s *settings) *cobra.Command {
 				{name: "narrow_100m", rows: 100_000_000, columns: 8, k: 5, spread: 3, optional: true}, // It takes 25 GB of disk.
 				{name: "embeddings", rows: 1_000_000, columns: 768, k: 20, spread: 0.3},
 			} {
-				if !s.only.MatchString(data.name) || data.optional && s.only.String() == "" {
+				if !s.picks(data.name, data.optional) {
 					continue
 				}
 				notice("Running %s", data.name)
@@ -75,20 +75,38 @@ func newScaleCommand(s *settings) *cobra.Command {
 	}
 }
 
-func (in *installation) timeStream(ctx context.Context, data stream) (table.Row, error) {
-	if err := in.load(ctx, data.name, data); err != nil {
-		return nil, err
+// picks reports whether a workload is to run. An optional one must be asked for by --only.
+func (s *settings) picks(name string, optional bool) bool {
+	return s.only.MatchString(name) && (!optional || s.only.String() != "")
+}
+
+// summary is a part of what fiedler cluster prints as JSON.
+type summary struct {
+	K        int
+	Clusters []struct{ Size int }
+	Seconds  struct{ Read, Fit, Write float64 }
+}
+
+func (in *installation) cluster(ctx context.Context, name string, flags ...string) (u usage, job summary, err error) {
+	if u, err = in.fiedler(ctx, append([]string{"cluster", "--table", name, "--json"}, flags...)...); err == nil {
+		err = json.Unmarshal(u.Output, &job)
 	}
-	u, err := in.fiedler(ctx, "cluster", "--table", data.name, "--json")
+	return u, job, err
+}
+
+func brief(x float64) string { return fmt.Sprintf("%.3g", x) }
+
+func (s stream) load(ctx context.Context, in *installation, name string) (truth []int, err error) {
+	return seq.Map(seq.UpTo[int](s.rows), s.blob), in.load(ctx, name, s)
+}
+
+func (in *installation) timeStream(ctx context.Context, data stream) (table.Row, error) {
+	truth, err := data.load(ctx, in, data.name)
 	if err != nil {
 		return nil, err
 	}
-	var job struct {
-		K        int
-		Clusters []struct{ Size int }
-		Seconds  struct{ Read, Fit, Write float64 }
-	}
-	if err := json.Unmarshal(u.Output, &job); err != nil {
+	u, job, err := in.cluster(ctx, data.name)
+	if err != nil {
 		return nil, err
 	}
 	smallest := data.rows
@@ -107,11 +125,9 @@ func (in *installation) timeStream(ctx context.Context, data stream) (table.Row,
 	if err != nil {
 		return nil, err
 	}
-	truth := seq.Map(seq.UpTo[int](data.rows), data.blob)
-	short := func(x float64) string { return fmt.Sprintf("%.3g", x) }
 	return table.Row{
 		data.name, fmt.Sprintf("%d x %d", data.rows, data.columns),
-		short(u.Seconds), short(job.Seconds.Read), short(job.Seconds.Fit), short(job.Seconds.Write),
-		short(u.CPUSeconds), short(u.PostgresSeconds), short(u.PeakMiB), short(float64(model.Size()) / (1 << 20)), job.K, smallest, fmt.Sprintf("%.3f", spectral.AdjustedRand(truth, labels)),
+		brief(u.Seconds), brief(job.Seconds.Read), brief(job.Seconds.Fit), brief(job.Seconds.Write),
+		brief(u.CPUSeconds), brief(u.PostgresSeconds), brief(u.PeakMiB), brief(float64(model.Size()) / (1 << 20)), job.K, smallest, fmt.Sprintf("%.3f", spectral.AdjustedRand(truth, labels)),
 	}, nil
 }
