@@ -269,3 +269,26 @@ func TestNeedGrowsWithTheRowsOnlyWhenExact(t *testing.T) {
 		t.Errorf("needs %+v, and %+v when exact", sampled, exact)
 	}
 }
+
+// The limits are the budgets of workers with 800 and 512 MiB, in which these jobs run.
+func TestNeedAdmitsTheCostliestJobs(t *testing.T) {
+	number, vector := table.Column{Kind: table.Number, Type: "double precision"}, table.Column{Kind: table.Vector, Type: "real[]"}
+	for _, tc := range []struct {
+		columns               []table.Column
+		rows, rowBytes, limit int64
+		options               spectral.Options
+	}{
+		{[]table.Column{number, number}, 1_000_000, 16, 676 << 20, spectral.Options{Exact: true}},
+		{slices.Repeat([]table.Column{number}, 16), 1_000_000, 128, 424 << 20, spectral.Options{K: 500}},
+		{[]table.Column{vector}, 1_000_000, 4 * 384, 424 << 20, spectral.Options{K: 500}},
+		{[]table.Column{vector}, 1_000_000, 4 * 1536, 424 << 20, spectral.Options{K: 500}},
+	} {
+		for j := range tc.columns {
+			tc.columns[j].Name = "x" + strconv.Itoa(j)
+		}
+		need := jobs.ClusterNeed(table.Schema{Columns: tc.columns, Rows: tc.rows, Bytes: tc.rows * tc.rowBytes}, spec.ClusterOptions{Options: tc.options})
+		if need.Bytes > tc.limit || need.Bytes < tc.limit/2 {
+			t.Errorf("rows of %d bytes with %+v need %d MiB", tc.rowBytes, tc.options, need.Bytes>>20)
+		}
+	}
+}

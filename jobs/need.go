@@ -1,8 +1,10 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fiedlerdb/fiedler/internal/picture"
 	"github.com/fiedlerdb/fiedler/internal/table"
@@ -22,6 +24,10 @@ const (
 	linkBytes    = 48       // A link beyond the usual few, or a cell of a matrix.
 	edgeBytes    = 48       // A given edge, as read and in the graph, with its share of the nodes.
 	keyBytes     = 24
+
+	// Method auto gives a huge graph fewer neighbours. That, or one for many clusters, it solves on groups of rows.
+	hugeRows, hugeNodeBytes        = 200_000, 330
+	groupsPerCluster, groupedCells = 16, 2_500_000
 )
 
 // Need is an estimate of the memory that a job takes.
@@ -56,22 +62,35 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 		rowBytes = min(rowBytes, 4*picture.Width+2048)
 	}
 	width := int(rowBytes / 8)
+	if slices.ContainsFunc(sources, func(c table.Column) bool { return c.Type == "real[]" || strings.Contains(c.Type, "vec") }) {
+		width *= 2 // Their numbers, and those of pgvector's types, take 4 bytes.
+	}
 	if text {
 		rowBytes = min(rowBytes, words.MaxBytes*int64(len(sources)))
 		width = wordsWidth(rowBytes)
 	}
 	sampled := min(rows, int64(spectral.SampleSize(max(1, width), options.Options)))
-	// The sample is held twice for a moment, and once more in the neighbour index and the model.
-	need := Need{Bytes: baseBytes + sampled*(3*rowBytes+perNode+int64(options.Neighbors)*linkBytes)}
+	held := baseBytes + 3*sampled*rowBytes // The sample is held twice for a moment, and once more in the neighbour index and the model.
 	if text {
-		need.Bytes += topics.Need(sampled*rowBytes, int(k))
+		held += topics.Need(sampled*rowBytes, int(k))
 	}
 	if size <= keepBytes {
-		need.Bytes += size
+		held += size
 	} else {
-		need.Bytes += streamBytes
+		held += streamBytes
 	}
-	need.Bytes += need.Bytes / 2 // Garbage that is yet to be collected.
+	graph := sampled * int64(options.Neighbors) * linkBytes
+	need := Need{Bytes: withGarbage(held + graph + sampled*perNode)}
+	if cells := max(groupedCells, groupsPerCluster*k*k); cmp.Or(options.Method, spectral.Auto) == spectral.Auto {
+		// The few large arrays of these graphs leave little garbage.
+		if sampled > hugeRows {
+			need.Bytes = withGarbage(held+graph) + sampled*hugeNodeBytes + min(cells, sampled*k)*clusterBytes
+		} else if !options.Exact && sampled*k > cells {
+			// The sample's second copy has gone before the graph is built, and the index of wide rows is narrow.
+			sample := sampled * rowBytes
+			need.Bytes = held - 2*sample + max(sample, graph+sampled*nodeBytes+cells*clusterBytes)
+		}
+	}
 	switch {
 	case options.Exact:
 		need.Advice = fmt.Sprintf("remove the option exact, which puts all %d rows in the graph", rows)
@@ -84,6 +103,9 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	}
 	return need
 }
+
+// withGarbage adds what is yet to be collected.
+func withGarbage(bytes int64) int64 { return bytes + bytes/2 }
 
 // ClassifyNeed is [ClusterNeed] for a classify job or a part, given the size of
 // the encoded model or of the payload.

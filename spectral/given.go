@@ -54,6 +54,7 @@ func (f *given) fit(ctx context.Context) (*Result, error) {
 	var necks cut.Solution
 	if f.Laplacian != "" || community.OfNeighborhoods(g) {
 		f.progress.begin("eigenvectors", 0.9)
+		f.whole.Local = f.Laplacian == ""
 		var err error
 		if necks, err = f.cutAtNecks(ctx); err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ const (
 	largestSample    = 100_000
 	searchSample     = 2_000      // A search for the Gaussian radius builds several all-pairs graphs.
 	sampleValues     = 32_000_000 // Bounds the memory of a sample of very wide rows.
+	extendedValues   = 20_000_000 // Bounds it beyond usualSample, where the clusters need much memory too.
 )
 
 // SampleSize is how many distinct rows to pick for [FitSample] from rows with
@@ -29,7 +30,7 @@ func SampleSize(columns int, o Options) int {
 	if o.Distance == Edit {
 		usual /= 4 // It costs a hundred times as much as the others.
 	}
-	wanted := min(max(usual, samplePerCluster*k), largestSample)
+	wanted := max(usual, min(samplePerCluster*k, largestSample, extendedValues/max(1, columns)))
 	return min(wanted, max(sampleValues/max(1, columns), searchSample, 10*k))
 }
 

@@ -10,10 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/auto"
 	"github.com/fiedlerdb/fiedler/spectral/internal/cut"
-	"github.com/fiedlerdb/fiedler/spectral/internal/kmeans"
 )
 
 const (
@@ -70,7 +68,7 @@ func (s *solution) result(ctx context.Context) (*Result, error) {
 	}
 	r.Embedding = mat.DenseCopyOf(p.Pairs.Vectors.Slice(0, n, first, min(columns, first+plotColumns)))
 	if p.Pairs.Groups != nil {
-		r.Embedding = kmeans.Rows(r.Embedding, seq.Map(p.Pairs.Groups, func(g int32) int { return int(g) }))
+		r.Embedding = spread(r.Embedding, p.Pairs.Groups)
 	}
 	floats.Scale(math.Sqrt(floats.Sum(p.Mass())), r.Embedding.RawMatrix().Data)
 	for i := range r.Embedded {

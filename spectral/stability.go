@@ -20,6 +20,8 @@ const (
 	// A graph costs more to fit than segments, so it gets fewer resamples.
 	graphResamples   = 4
 	segmentResamples = 12
+	// resampledClusters bounds the clusters in all the resamples of a graph, whose time and memory grow with their square.
+	resampledClusters = 400
 	// resampleRows, or resamplePerCluster for each cluster if that is more, bounds
 	// the rows that are resampled. Larger samples would only agree better.
 	resampleRows       = 4000
@@ -152,7 +154,7 @@ func (f *fit) graphTrial(ctx context.Context, c *clustering) func(number int) (*
 // the share of the trials in which it and its neighbours kept their cluster.
 func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
 	s, m, try := c.space, c.model, f.graphTrial(ctx, c)
-	trials := make([]*trial, graphResamples)
+	trials := make([]*trial, min(graphResamples, max(1, resampledClusters/m.K())))
 	err := parallel.Tasks(ctx, len(trials), func(number int) (err error) {
 		trials[number], err = try(number)
 		return err

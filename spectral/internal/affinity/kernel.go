@@ -11,6 +11,9 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
+// linkBytes is about what a link takes while a kernel's graph is built.
+const linkBytes = 32
+
 const (
 	tie        = 1e-9   // Distances within this relative difference are equal.
 	negligible = 1e-14  // A similarity this far below a row's strongest changes nothing.

@@ -10,7 +10,10 @@ import (
 	"github.com/fiedlerdb/fiedler/spectral/internal/neighbors"
 )
 
-const grain = 512
+const (
+	grain          = 512
+	nodesPerBridge = 16 // A graph has room for an end of a bridge at one node in so many, so that joining it needs no copy.
+)
 
 // neighborhoods are the first k of each row's neighbours.
 type neighborhoods struct {
@@ -21,19 +24,80 @@ type neighborhoods struct {
 
 func (h neighborhoods) of(i int) []int32 { return h.lists.Index[i*h.lists.K:][:h.k] }
 
-// weights weighs the link from each row to each of its neighbours by the share
-// of their neighbourhoods, themselves included, that they have in common. A
-// mutual pair is weighed at its lower row and left 0 at the other. A link that
-// is not mutual is also listed, reversed, in oneWay.
-func (h neighborhoods) weights(ctx context.Context, weigh func(i, rank, j int, shared float64) float64) (weights []float64, oneWay [][]graph.Edge, err error) {
+// weigher gives the weight of the link from row i to its neighbour of that rank, given
+// the share of their neighbourhoods, themselves included, that they have in common.
+type weigher func(i, rank int, shared float64) float64
+
+// graph gives each row the links to its neighbours, and then those from the rows
+// that have it for a neighbour unrequited. It holds little beside the graph itself.
+func (h neighborhoods) graph(ctx context.Context, weigh weigher) (*graph.Graph, error) {
+	common, oneWay, err := h.overlaps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n := len(h.copies)
+	g := &graph.Graph{Start: make([]int, n+1)}
+	for _, links := range oneWay {
+		for _, l := range links {
+			g.Start[h.of(int(l.row))[l.rank]+1]++
+		}
+	}
+	for i := range n {
+		g.Start[i+1] += g.Start[i] + h.k
+	}
+	room := g.Start[n] + n/nodesPerBridge
+	g.Target, g.Weight = make([]int32, g.Start[n], room), make([]float64, g.Start[n], room)
+	each := func(visit func(i int, targets []int32, weights []float64)) error {
+		return parallel.For(ctx, n, grain, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				targets, weights := g.Row(i)
+				visit(i, targets[:h.k], weights)
+			}
+		})
+	}
+	if err := each(func(i int, targets []int32, weights []float64) {
+		copy(targets, h.of(i))
+		for rank, rows := range common[i*h.k:][:h.k] {
+			if rows > 0 {
+				weights[rank] = weigh(i, rank, float64(rows)/float64(h.k+1))
+			}
+		}
+	}); err != nil {
+		return nil, err
+	}
+	filled := make([]int32, n)
+	for _, links := range oneWay {
+		for _, l := range links {
+			from := g.Start[l.row] + int(l.rank)
+			j := g.Target[from]
+			to := g.Start[j] + h.k + int(filled[j])
+			g.Target[to], g.Weight[to] = l.row, g.Weight[from]
+			filled[j]++
+		}
+	}
+	return g, each(func(i int, targets []int32, weights []float64) {
+		for rank, j := range targets {
+			if common[i*h.k+rank] == 0 {
+				weights[rank] = g.Weight[g.Start[j]+slices.Index(h.of(int(j)), int32(i))]
+			}
+		}
+	})
+}
+
+// link leads from a row to its neighbour of some rank.
+type link struct{ row, rank int32 }
+
+// overlaps counts, for each link, the rows that the neighbourhoods of its ends have in common. A
+// mutual pair is counted at its lower row and left 0 at the other. The other links are listed in oneWay.
+func (h neighborhoods) overlaps(ctx context.Context) (common []uint16, oneWay [][]link, err error) {
 	const self = 1 << 16 // So that one sum also tells whether a pair is mutual.
 	n := len(h.copies)
-	weights, oneWay = make([]float64, n*h.k), make([][]graph.Edge, (n+grain-1)/grain)
+	common, oneWay = make([]uint16, n*h.k), make([][]link, (n+grain-1)/grain)
 	err = parallel.ForEach(ctx, n, grain, func() func(lo, hi int) {
 		mark := make([]int32, n)
-		var reversed []graph.Edge
+		var unrequited []link
 		return func(lo, hi int) {
-			reversed = reversed[:0]
+			unrequited = unrequited[:0]
 			for i := lo; i < hi; i++ {
 				mine := h.of(i)
 				mark[i] = self + 1
@@ -42,12 +106,11 @@ func (h neighborhoods) weights(ctx context.Context, weigh func(i, rank, j int, s
 				}
 				for rank, j := range mine {
 					sum := 1 + marked(mark, h.of(int(j)))
-					if sum >= self && int(j) < i {
-						continue
+					if sum < self {
+						unrequited = append(unrequited, link{int32(i), int32(rank)})
 					}
-					w := weigh(i, rank, int(j), float64(sum%self)/float64(h.k+1))
-					if weights[i*h.k+rank] = w; sum < self {
-						reversed = append(reversed, graph.Edge{From: j, To: int32(i), Weight: w})
+					if sum < self || int(j) > i {
+						common[i*h.k+rank] = uint16(sum)
 					}
 				}
 				mark[i] = 0
@@ -55,10 +118,10 @@ func (h neighborhoods) weights(ctx context.Context, weigh func(i, rank, j int, s
 					mark[j] = 0
 				}
 			}
-			oneWay[lo/grain] = slices.Clone(reversed)
+			oneWay[lo/grain] = slices.Clone(unrequited)
 		}
 	})
-	return weights, oneWay, err
+	return common, oneWay, err
 }
 
 func marked(mark, rows []int32) (sum int32) {
@@ -66,42 +129,6 @@ func marked(mark, rows []int32) (sum int32) {
 		sum += mark[row]
 	}
 	return sum
-}
-
-// graph gives each row the links to its neighbours, and then the extra ones that start from it.
-func (h neighborhoods) graph(ctx context.Context, weights []float64, extra [][]graph.Edge) (*graph.Graph, error) {
-	n := len(h.copies)
-	g := &graph.Graph{Start: make([]int, n+1)}
-	for _, edges := range extra {
-		for _, e := range edges {
-			g.Start[e.From+1]++
-		}
-	}
-	for i := range n {
-		g.Start[i+1] += g.Start[i] + h.k
-	}
-	g.Target, g.Weight = make([]int32, g.Start[n]), make([]float64, g.Start[n])
-	err := parallel.For(ctx, n, grain, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			targets, row := g.Row(i)
-			copy(targets, h.of(i))
-			for rank, w := range weights[i*h.k:][:h.k] {
-				if j := int(targets[rank]); w == 0 {
-					w = weights[j*h.k+slices.Index(h.of(j), int32(i))]
-				}
-				row[rank] = w
-			}
-		}
-	})
-	filled := make([]int32, n)
-	for _, edges := range extra {
-		for _, e := range edges {
-			at := g.Start[e.From] + h.k + int(filled[e.From])
-			g.Target[at], g.Weight[at] = e.To, e.Weight
-			filled[e.From]++
-		}
-	}
-	return g, err
 }
 
 // loop weighs the links among the copies of row i, in units of a link to its

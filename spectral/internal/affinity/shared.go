@@ -33,8 +33,8 @@ const (
 	longest      = 1.5  // In radii: a longer link is no weaker, so that a remote row keeps some.
 )
 
-// linkBytes is about what a row's link to a neighbour takes while a graph is built.
-const linkBytes = 32
+// About what a row, and its link to a neighbour, take while a shared-neighbour graph is built.
+const nodeBytes, sharedLinkBytes = 56, 20
 
 // Bridger joins components by their closest pairs, as neighbors.Index.Bridges does.
 type Bridger func(ctx context.Context, component []int32, count int) ([]neighbors.Link, error)
@@ -53,7 +53,7 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	if k == 0 {
 		return Joined{graph.FromEdges(n, nil), make([]float64, n), n}, nil
 	}
-	if err := allowance.Ask(ctx, linkBytes*n*k); err != nil {
+	if err := allowance.Ask(ctx, n*(sharedLinkBytes*k+nodeBytes)); err != nil {
 		return Joined{}, err
 	}
 	near := neighborhoods{lists: lists, k: k, copies: copies}
@@ -66,16 +66,11 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 		}
 	}
 
-	weigh := func(i, rank, j int, shared float64) float64 {
-		d := lists.Distance[i*lists.K+rank]
+	g, err := near.graph(ctx, func(i, rank int, shared float64) float64 {
+		j, d := lists.Index[i*lists.K+rank], lists.Distance[i*lists.K+rank]
 		return shared * shared * shared * min(density[i], density[j]) * math.Sqrt(copies[i]*copies[j]) *
 			math.Exp(-recipe.Falloff*min(d/radius[i]*(d/radius[j]), longest*longest))
-	}
-	weights, oneWay, err := near.weights(ctx, weigh)
-	if err != nil {
-		return Joined{}, err
-	}
-	g, err := near.graph(ctx, weights, oneWay)
+	})
 	if err != nil {
 		return Joined{}, err
 	}
@@ -102,8 +97,8 @@ func Shared(ctx context.Context, lists neighbors.Lists, copies []float64, recipe
 	for _, b := range bridges {
 		volume[b.From] += b.Weight
 	}
-	g, err = near.graph(ctx, weights, append(oneWay, bridges))
-	return Joined{g, volume, count}, err
+	g.Insert(bridges)
+	return Joined{g, volume, count}, nil
 }
 
 // thinning weakens a link where rows are further apart than usual.

@@ -37,7 +37,7 @@ func Neighbors(nodes, asked int) int {
 	case asked > 0:
 		return max(asked, fineRecipe.Neighbors)
 	case nodes > hugeGraph:
-		return wideRecipe.Neighbors / 2
+		return hugeNeighbors
 	}
 	return wideRecipe.Neighbors
 }
@@ -68,10 +68,10 @@ func (g *Graphs) build(ctx context.Context, recipe affinity.Recipe) (*candidate,
 	recipe.Neighbors = min(cmp.Or(g.options.Neighbors, recipe.Neighbors), mostNeighbors(g.Nodes()), g.Lists.K)
 	joined, err := affinity.Shared(ctx, g.Lengths(), g.Copies, recipe, g.Bridges)
 	p := g.options.Pose(joined.Graph, g.Copies, joined.Volume)
-	p.Dimension, p.Tolerance = g.dimension, cut.RoughTolerance
+	p.Dimension, p.Tolerance, p.Local = g.dimension, cut.RoughTolerance, true
 	_, columns := g.Rows.Dims()
 	p.Topics = g.Config.Metric.Squared() || columns >= topicColumns
-	if g.options.Exact || g.Nodes() <= tinyGraph {
+	if g.options.Exact && g.Nodes() <= hugeGraph || g.Nodes() <= tinyGraph {
 		p.Tolerance = cut.FineTolerance
 	}
 	return &candidate{p, recipe, joined.Components}, err

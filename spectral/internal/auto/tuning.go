@@ -3,6 +3,7 @@ package auto
 import (
 	"github.com/fiedlerdb/fiedler/internal/ablation"
 	"github.com/fiedlerdb/fiedler/spectral/internal/affinity"
+	"github.com/fiedlerdb/fiedler/spectral/internal/eigen"
 )
 
 // The optional steps.
@@ -29,13 +30,14 @@ var (
 // The graphs.
 const (
 	fineNeighbors = 8
-	hugeGraph     = 200_000 // Nodes. A boundary then has so many links across it that half the neighbours are as steady.
-	tinyGraph     = 500     // Nodes, which cost nothing to solve well.
-	resolved      = 100     // The rows that a cluster needs for the wide graph not to blur it.
-	sparse        = 250     // With more rows to a cluster, the fine graph only adds chance gaps.
-	loneReach     = 20      // In outlier limits: how far from any other a row must be to be a cluster by itself.
-	topicColumns  = 100     // Rows this wide are taken for embeddings, under any distance.
-	spareShare    = 50      // One spare eigenvector for so many clusters saves a second solve when some are fragments.
+	hugeGraph     = eigen.HugeGraph // Nodes. A boundary then has so many links across it
+	hugeNeighbors = 12              // that these few are as steady.
+	tinyGraph     = 500             // Nodes, which cost nothing to solve well.
+	resolved      = 100             // The rows that a cluster needs for the wide graph not to blur it.
+	sparse        = 250             // With more rows to a cluster, the fine graph only adds chance gaps.
+	loneReach     = 20              // In outlier limits: how far from any other a row must be to be a cluster by itself.
+	topicColumns  = 100             // Rows this wide are taken for embeddings, under any distance.
+	spareShare    = 50              // One spare eigenvector for so many clusters saves a second solve when some are fragments.
 )
 
 // Choosing k. Margins and separations are those of cut.Grade.

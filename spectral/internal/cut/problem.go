@@ -25,6 +25,7 @@ type Problem struct {
 	Rows      []float64 // How many rows each node stands for.
 	Volume    []float64 // Each node's degree, with any links among its own rows.
 	Dimension float64   // That the rows fill; zero if unknown.
+	Local     bool      // Edges link near rows, so a rough solve may take small groups of nodes as one.
 	Topics    bool      // The rows are embeddings, or like them.
 
 	Unnormalized bool // M is Rows, not Volume.
@@ -63,7 +64,7 @@ func (p *Problem) Solve(ctx context.Context, count int) (err error) {
 	}
 	p.Pairs = nil // So that they need no room beside the new ones.
 	solve := eigen.Smallest
-	if p.Tolerance >= RoughTolerance {
+	if p.Local && p.Tolerance >= RoughTolerance {
 		solve = eigen.Rough
 	}
 	p.Pairs, err = solve(ctx, p.Graph, p.Mass(), count, eigen.Options{Tolerance: p.Tolerance, Seed: p.Seed, Progress: p.Progress})

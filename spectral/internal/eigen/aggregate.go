@@ -1,6 +1,7 @@
 package eigen
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -33,8 +34,7 @@ func (g groups) count() int { return len(g.start) - 1 }
 // coarsen returns the next level, whose nodes are groups of about size nodes at
 // most. So many nodes of the lowest rates join no other.
 func (l *level) coarsen(ctx context.Context, size, keep int) (next *level, err error) {
-	// The next level may keep most edges, and holds them twice for a moment.
-	if err := allowance.Ask(ctx, 24*len(l.Target)+32*l.Nodes()); err != nil {
+	if err := allowance.Ask(ctx, 32*l.Nodes()); err != nil {
 		return nil, err
 	}
 	if l.groups, err = l.aggregate(ctx, min(groupSize, max(2, size)), keep); err != nil {
@@ -159,7 +159,10 @@ func (l *level) contract(ctx context.Context) (*level, error) {
 	grain := 1 + l.grain()*n/l.Nodes()
 	mass, start := make([]float64, n), make([]int, n+1)
 	targets, weights := make([][]int32, (n+grain-1)/grain), make([][]float64, (n+grain-1)/grain)
-	err := parallel.ForEach(ctx, n, grain, func() func(lo, hi int) {
+	// How many edges remain shows only as they are summed, so each range asks for its own.
+	granted, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
+	err := parallel.ForEach(granted, n, grain, func() func(lo, hi int) {
 		sums, seen := make([]float64, n), make([]int32, n+1)
 		var target []int32
 		var weight []float64
@@ -179,14 +182,20 @@ func (l *level) contract(ctx context.Context) (*level, error) {
 				}
 				sums[g], start[g+1] = 0, found
 			}
+			if err := allowance.Ask(ctx, 12*len(target)); err != nil {
+				refuse(err)
+			}
 			targets[lo/grain], weights[lo/grain] = slices.Clone(target), slices.Clone(weight)
 		}
 	})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), context.Cause(granted), err)
 	}
 	for g := range n {
 		start[g+1] += start[g]
+	}
+	if err := allowance.Ask(ctx, 12*start[n]); err != nil {
+		return nil, err
 	}
 	return newLevel(ctx, &graph.Graph{Start: start, Target: slices.Concat(targets...), Weight: slices.Concat(weights...)}, mass)
 }

@@ -35,14 +35,8 @@ func (s *solver[F]) filterCost(op *operator[F]) float64 {
 // most 1/gain on the unwanted part of the spectrum, and makes it orthonormal again.
 func (s *solver[F]) filter(op *operator[F], gain float64) {
 	lower, upper := s.unwanted(op)
-	s.damp(op, lower, upper, int(s.filterDegree(op, gain)))
-	s.ritz(op)
-}
-
-// damp multiplies x by the polynomial in K of that degree that is 1 at zero and least from lower to upper.
-func (s *solver[F]) damp(op *operator[F], lower, upper float64, degree int) {
 	center, radius := (upper+lower)/2, (upper-lower)/2
-	x := s.view(&s.x, op)
+	degree, x := int(s.filterDegree(op, gain)), s.view(&s.x, op)
 	// A few columns at a time stay in the cache through all the sweeps.
 	for first := 0; first < s.width; {
 		cols := s.width - first
@@ -64,4 +58,5 @@ func (s *solver[F]) damp(op *operator[F], lower, upper float64, degree int) {
 		s.copyRows(panel, newer)
 		first += cols
 	}
+	s.ritz(op)
 }

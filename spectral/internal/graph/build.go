@@ -1,5 +1,10 @@
 package graph
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Edge links two nodes.
 type Edge struct {
 	From, To int32
@@ -65,6 +70,23 @@ func (g *Graph) mergeRepeats() {
 	}
 	g.Start[g.Nodes()] = size
 	g.Target, g.Weight = g.Target[:size], g.Weight[:size]
+}
+
+// Insert adds each arc to the end of its source's row, in place if there is room. The caller keeps the graph symmetric.
+func (g *Graph) Insert(arcs []Edge) {
+	arcs = slices.SortedStableFunc(slices.Values(arcs), func(a, b Edge) int { return cmp.Compare(a.From, b.From) })
+	end, row := len(g.Target), g.Nodes()
+	g.Target, g.Weight = append(g.Target, make([]int32, len(arcs))...), append(g.Weight, make([]float64, len(arcs))...)
+	for before, a := range slices.Backward(arcs) { // The rows after a's move up by a and the arcs before it.
+		from := end
+		for ; row > int(a.From); row-- {
+			from = g.Start[row]
+			g.Start[row] += before + 1
+		}
+		copy(g.Target[from+before+1:], g.Target[from:end])
+		copy(g.Weight[from+before+1:], g.Weight[from:end])
+		g.Target[from+before], g.Weight[from+before], end = a.To, a.Weight, from
+	}
 }
 
 // Subgraph keeps the listed nodes, which it numbers in that order, and the edges among them.
