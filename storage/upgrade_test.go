@@ -54,6 +54,11 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 
 			h.succeed(h.submit(spec.KindClassify, "m", "points", `{"into": "again"}`))
 			h.expect("90 30", `SELECT count(*), count(a.cluster_name) FROM fiedler_results.again a JOIN fiedler_results.m USING (id, cluster)`)
+			for model := range strings.FieldsSeq(h.text(`SELECT coalesce(string_agg(model, ' '), '') FROM fiedler.models WHERE source = 'public.shop'`)) {
+				h.classify(model, "shop")
+				h.expect("t", `SELECT bool_and(was.cluster = now.cluster AND was.outlier = now.outlier)
+					FROM fiedler_results.`+model+` was JOIN fiedler_results.`+model+`_shop now USING (id)`)
+			}
 			h.exec(`DELETE FROM points WHERE id = 1`)
 			h.classify("m", "points")
 			h.expectGroups("m_points", 89)
@@ -224,6 +229,20 @@ func writeDump(t *testing.T, path string) {
 	h.fit("m", "points")
 	h.classify("m", "points")
 	h.succeed(h.submit(spec.KindCluster, "graph", "links", `{"k": 3, "input": "edges"}`))
+	h.exec(`
+		CREATE TABLE shop AS SELECT id, exp(5 + sin(id) + sin(3.7 * id)) AS spend, 40 + 20 * sin(7.3 * id) AS age,
+			time '22:00' + id * 37 % 240 * interval '1 minute' AS seen, ARRAY['tag ' || id % 4, 'tag ' || 4 + id % 5] AS tags,
+			('{my card was charged twice,the parcel has not arrived}'::text[])[id % 2 + 1] || ' for order w' || id AS note
+		FROM generate_series(1, 150) id`)
+	for _, model := range [][2]string{
+		{"segments", `{"k": 3, "columns": ["spend", "age"]}`},
+		{"drilled", `{"k": 2, "within": "segments:1", "columns": ["seen", "tags"]}`},
+		{"topics", `{"k": 2, "columns": ["note"]}`},
+	} {
+		h.succeed(h.submit(spec.KindCluster, model[0], "shop", model[1]))
+	}
+	h.expect("segments", `SELECT quality ->> 'kind' FROM fiedler.models WHERE model = 'segments'`)
+	h.exec(`SELECT fiedler.set_guard('segments', '{"nulls": 0.1}'), fiedler.set_retention('segments', 5, 6)`)
 
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
