@@ -86,6 +86,7 @@ func TestChartsTellTheTruthAboutColumns(t *testing.T) {
 		if alone := evaluate[int](b, listed); alone >= all {
 			t.Errorf("one cluster lists %d of the %d outliers", alone, all)
 		}
+		b.wantTrue("it stands beside all rows", `document.querySelectorAll("#medians .scroll:first-of-type tbody tr:not([hidden])").length === 2`)
 		back()
 		b.wantTrue("all clusters are back", `isolated === null && document.querySelector("#all").ariaPressed === "true"`)
 	}
