@@ -13,7 +13,7 @@ GO_TEST = $(WITH_POSTGRES) go test
 CONCURRENT = ./internal/parallel/... ./internal/localpg/... ./storage/... ./worker/...
 RACE_FITS = Threads|Cancel|Panic|FreshRows|EveryDistance
 
-.PHONY: help build demo test lint bench bench-kmeans bench-tables bench-scale bench-corners bench-wide quality chaos chaos-short load fuzz dist clean servers
+.PHONY: help build demo test test-arm lint bench bench-kmeans bench-tables bench-scale bench-corners bench-wide quality chaos chaos-short load fuzz dist clean servers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -36,6 +36,9 @@ test: servers ## Run the tests, against a real Postgres and Redis
 	$(GO_TEST) -race $(CONCURRENT)
 	go test -race -run '$(RACE_FITS)' ./spectral
 	$(WITH_POSTGRES) go -C e2e test -count 1 ./browser
+
+test-arm: ## Test the kernels and fits as built for arm64, under qemu
+	.ci/arm $(ARGS)
 
 lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint on every module
 	@unformatted=$$(gofmt -l $$(ls -d */)); [ -z "$$unformatted" ] || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
