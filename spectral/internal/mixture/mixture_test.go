@@ -68,8 +68,13 @@ func TestABadBoundaryMovesToBayes(t *testing.T) {
 }
 
 func TestBoxHasOneOverItsVolume(t *testing.T) {
-	if got := Box(mat.NewDense(3, 2, []float64{0, 1, 2, 4, 1, 2}), ones(3)).Likelihood; !scalar.EqualWithinAbs(got, -math.Log(2*3), 1e-12) {
-		t.Errorf("got %v, want -log 6", got)
+	for name, corners := range map[string][]float64{
+		"upright": {0, 0, 10, 0, 0, 5, 10, 5},
+		"slanted": {0, 0, 8, 6, -3, 4, 5, 10},
+	} {
+		if got := Box(mat.NewDense(4, 2, corners), ones(4)).Likelihood; !scalar.EqualWithinAbs(got, -math.Log(10*5), 1e-12) {
+			t.Errorf("%s: got %v, want -log 50", name, got)
+		}
 	}
 }
 
