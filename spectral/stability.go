@@ -20,6 +20,7 @@ const (
 	// A graph costs more to fit than segments, so it gets fewer resamples.
 	graphResamples   = 4
 	segmentResamples = 12
+	smallGraph       = 500 // Nodes. It costs as little as segments, and gets as many.
 	// resampledClusters bounds the clusters in all the resamples of a graph, whose time and memory grow with their square.
 	resampledClusters = 400
 	// resampleRows, or resamplePerCluster for each cluster if that is more, bounds
@@ -33,6 +34,8 @@ const (
 	// boundaries. Any other has found another optimum, of which mostRivals are kept.
 	sameOptimum = 0.93
 	mostRivals  = 4
+	// shiftedShare is the stability that a cluster loses by shifts of its boundaries alone.
+	shiftedShare = 0.1
 )
 
 // trial is what a fit on one resample made of some rows.
@@ -76,7 +79,15 @@ func (f *fit) stability(ctx context.Context, c *clustering) (stability []float64
 	if err != nil {
 		return nil, err
 	}
-	return meanJaccard(trials, k), nil
+	stability = meanJaccard(trials, k)
+	// So few trials miss some of the ways in which a loose cluster breaks up. Trials
+	// of a part of the rows show a graph's clusters as looser than they are.
+	if m := c.model; stability != nil && f.sample.Axes == nil && (m.kind == Segments || len(f.given.row) <= resampleRows) {
+		for i, label := range m.labels {
+			m.confidence[i] *= float32(min(1, stability[label]+shiftedShare))
+		}
+	}
+	return stability, nil
 }
 
 // meanJaccard gives the stability of each of k clusters, or nil if there were no trials.
@@ -154,7 +165,11 @@ func (f *fit) graphTrial(ctx context.Context, c *clustering) func(number int) (*
 // the share of the trials in which it and its neighbours kept their cluster.
 func (f *fit) tryGraphs(ctx context.Context, c *clustering) ([]*trial, error) {
 	s, m, try := c.space, c.model, f.graphTrial(ctx, c)
-	trials := make([]*trial, min(graphResamples, max(1, resampledClusters/m.K())))
+	count := graphResamples
+	if s.Nodes() <= smallGraph && f.method() == Auto {
+		count = segmentResamples
+	}
+	trials := make([]*trial, min(count, max(1, resampledClusters/m.K())))
 	err := parallel.Tasks(ctx, len(trials), func(number int) (err error) {
 		trials[number], err = try(number)
 		return err
@@ -268,8 +283,7 @@ func (f *fit) trySegments(ctx context.Context, c *clustering) ([]*trial, error) 
 
 // doubt lowers a model of centers' confidence where the trials moved its points.
 // Those that shifted its boundaries widen each segment's zone of doubt to the mean
-// margin of the rows that left it. The others become its rivals or, when it has enough
-// and none is like them, lower the confidence of each segment by how much it changed.
+// margin of the rows that left it. The others become its rivals.
 func (m *Model) doubt(ctx context.Context, p segment.Points, lists neighbors.Lists, trials []*trial) error {
 	margins, moved := make([]float64, m.K()), make([]float64, m.K())
 	var firstOf []*trial // Each rival.
@@ -289,13 +303,7 @@ func (m *Model) doubt(ctx context.Context, p segment.Points, lists neighbors.Lis
 				nearest, most = r, agreement
 			}
 		}
-		if most < sameOptimum && len(firstOf) == mostRivals {
-			for center, label := range m.labels {
-				m.confidence[center] -= float32(t.overlap.Mismatch(int(label)) / float64(len(trials)+mostRivals))
-			}
-			continue
-		}
-		if most < sameOptimum {
+		if most < sameOptimum && len(firstOf) < mostRivals {
 			r, err := newRival(ctx, p, t)
 			if err != nil {
 				return err

@@ -46,6 +46,13 @@ func TestStabilityTellsFirmClustersFromArbitraryOnes(t *testing.T) {
 	}
 }
 
+func TestLooseSegmentsHaveNoSureRows(t *testing.T) {
+	r := mustFit(t, newPlanted(1).blob(1000, 1, make([]float64, 6)...).matrix(), spectral.Options{K: 4, Resample: true})
+	if most := slices.Max(r.Confidence); most > 0.8 {
+		t.Errorf("a row has confidence %v, in segments of stability %.2f", most, r.Stability)
+	}
+}
+
 func TestSureRowsKeepTheirClusterInAFreshFit(t *testing.T) {
 	for name, c := range map[string]struct {
 		draw  func(*planted) *planted
