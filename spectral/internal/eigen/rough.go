@@ -31,7 +31,9 @@ const HugeGraph = 200_000
 const (
 	bands = 8 // Of eigenvalues that share a factor: equal steps in their roots.
 	// These bring the eigenvalues of rows in a plane within a tenth. More over-relaxation roughens vectors in many dimensions.
-	sweeps, overRelaxation = 5, 1.2
+	mostSweeps, overRelaxation = 5, 1.2
+	// A sweep also shrinks a vector in step with its eigenvalue. Beyond this product of the two, its traces of lower ones take over.
+	mostDecay = 0.5
 )
 
 // Groups numbers each node's group, from 0. Nil leaves each node by itself.
@@ -96,6 +98,7 @@ func (l *level) lowerValues(ctx context.Context, p *Pairs) error {
 		return nil
 	}
 	band := seq.Map(p.Values, func(v float64) int { return min(bands-1, int(bands*math.Sqrt(v/largest))) })
+	sweeps := int(min(mostSweeps, max(1, mostDecay*f64.Max(l.rate)/largest)))
 	var totals, counts, quotients [bands]float64
 	for j, b := range band {
 		totals[b], counts[b] = totals[b]+p.Values[j], counts[b]+1
