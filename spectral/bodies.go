@@ -183,14 +183,15 @@ func (b *bodies) arbitrary(ctx context.Context, divide, undivided bool, f *fit) 
 	if divide || b.k == 1 || b.k > b.points.Len() || (f.K == 0 || b.k < least) && measured && !whole && !parted {
 		return true, nil
 	}
-	compact, err := b.compact(ctx, f)
+	compact, err := b.compact(ctx, f, b.k)
 	return !compact, err
 }
 
-// compact reports whether the natural clusters explain about as much variance as that many segments.
-func (b *bodies) compact(ctx context.Context, f *fit) (bool, error) {
-	best, err := segment.Divide(ctx, b.points, f.forSegments(b.k, b.k))
-	return err == nil && b.points.Shortfall(best.Labels, b.k)(b.labels) <= looseClusters, err
+// compact reports whether the natural clusters explain about as much variance as that
+// many segments, and no greater number of segments, up to most, would be chosen.
+func (b *bodies) compact(ctx context.Context, f *fit, most int) (bool, error) {
+	best, err := segment.Divide(ctx, b.points, f.forSegments(b.k, most))
+	return err == nil && best.K() <= b.k && b.points.Shortfall(best.Labels, b.k)(b.labels) <= looseClusters, err
 }
 
 // graphFollows reports whether the graph's cut within the natural clusters

@@ -65,7 +65,7 @@ func (b *bodies) remedy(ctx context.Context, sol *solution, f *fit) (remedy, err
 		return keepCut, err
 	}
 	if undivided && f.K == 0 && b.k > 1 && b.discrete == 0 { // A small cluster that segments would draw too is no fringe.
-		compact, err := b.compact(ctx, f)
+		compact, err := b.compact(ctx, f, max(b.k, most))
 		if undivided = !compact; err != nil {
 			return keepCut, err
 		}
