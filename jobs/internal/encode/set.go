@@ -137,17 +137,26 @@ func (c *Column) members(v *table.Values, i int) []string {
 		return names
 	}
 	text := string(v.Blobs.At(i))
+	if !c.Listed && !strings.ContainsAny(text, memberSeparators+`{}[]"'`) {
+		return strings.Fields(text) // As below, in a third of the time.
+	}
 	if c.Listed || strings.ContainsAny(text, memberSeparators) || strings.Trim(text, "{}[]") != text {
 		return listItems(text)
 	}
 	return listItems(strings.Join(strings.Fields(text), ","))
 }
 
-func listItems(text string) (names []string) {
-	for field := range strings.FieldsFuncSeq(strings.Trim(text, "{}[]"), func(r rune) bool { return strings.ContainsRune(memberSeparators, r) }) {
-		if name := strings.Trim(field, `"' `); name != "" {
+func listItems(text string) []string {
+	names := make([]string, 0, 16)
+	for text = strings.Trim(text, "{}[]"); text != ""; {
+		end := strings.IndexAny(text, memberSeparators)
+		if end < 0 {
+			end = len(text)
+		}
+		if name := strings.Trim(text[:end], `"' `); name != "" {
 			names = append(names, name)
 		}
+		text = text[min(len(text), end+1):]
 	}
 	return names
 }

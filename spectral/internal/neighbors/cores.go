@@ -159,7 +159,7 @@ func (c *meanCores) calibrate(ctx context.Context, points []float32, members []M
 	if err != nil {
 		return err
 	}
-	own := func(id int) bool { return members[id].Group == members[c.list[depths[id].core].witnesses[0]].Group }
+	own := func(id int) bool { return members[id].Group == c.list[depths[id].core].group }
 	distances, margins := make([][]float64, len(c.list)), make([][]float64, len(c.list))
 	for id, d := range depths {
 		if own(id) && !members[id].Far {

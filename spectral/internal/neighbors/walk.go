@@ -1,6 +1,9 @@
 package neighbors
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // walker searches a network on one goroutine, for the query that its ruler holds.
 type walker struct {
@@ -58,8 +61,14 @@ func (w *walker) consider(ids []int32) {
 	if w.ids = fresh[:n]; w.groups != nil {
 		w.ids = slices.DeleteFunc(w.ids, func(id int32) bool { return w.groups[id] == w.own })
 	}
-	best := w.best
+	best, worst := w.best, math.Inf(1)
+	if len(best) == w.width {
+		worst = best[len(best)-1].distance
+	}
 	for i, d := range w.measure() {
+		if d > worst { // As most are.
+			continue
+		}
 		c := candidate{distance: d, id: w.ids[i]}
 		if len(best) < w.width {
 			best = append(best, c)
