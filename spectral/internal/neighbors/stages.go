@@ -15,6 +15,8 @@ const (
 	medoidProbes = 16  // The rows of a group that stand for it when its middle is looked for.
 	descentCost  = 100 // About how many rows a walk measures before it may stop.
 	leastRun     = 4   // The fewest nearest rows that must agree for it to stop.
+
+	heldStrangers = 5e-4 // One such row would otherwise close a core that spares most searches.
 )
 
 // networkCores are the cores of a network, which a query meets in stages. Its rows have no means, so
@@ -140,27 +142,25 @@ func (c *networkCores) amongNearest(w *walker) depth {
 
 func within(list []core, d depth) bool { return list[d.core].holds(d) }
 
-// setMargins keeps out of each core the rows that clearly belong to another group, and the doubtful
-// beyond heldRows of its group's size. Sets and words are so noisy that some of those lie as deep as any.
+// setMargins lets each core hold doubtful rows up to heldRows of its group's size, and rows that are clearly of another
+// group up to heldStrangers. Sets and words are so noisy that a few of either lie as deep as any.
 func setMargins(list []core, depths []depth, members []Member, sizes []float64) {
-	doubts := make([][]float64, len(list))
-	for i, d := range depths {
-		core, m := &list[d.core], members[i]
-		if d.distance > core.radius || d.margin == 0 {
-			continue
+	keepOut := func(held float64, unwanted func(m Member, group int32) bool) {
+		margins := make([][]float64, len(list))
+		for i, d := range depths {
+			if core := &list[d.core]; d.distance <= core.radius && unwanted(members[i], core.group) {
+				margins[d.core] = append(margins[d.core], d.margin)
+			}
 		}
-		if m.Group != core.group && m.Confidence >= slightDoubt {
-			core.margin = max(core.margin, d.margin)
-		} else if m.Group != core.group || m.Confidence < 1 || m.Far {
-			doubts[d.core] = append(doubts[d.core], d.margin)
-		}
-	}
-	for i, margins := range doubts {
-		slices.Sort(margins)
-		if kept := len(margins) - int(heldRows*sizes[list[i].group]); kept > 0 {
-			list[i].margin = max(list[i].margin, margins[kept-1])
+		for i, margins := range margins {
+			slices.Sort(margins)
+			if kept := len(margins) - int(held*sizes[list[i].group]); kept > 0 {
+				list[i].margin = max(list[i].margin, margins[kept-1])
+			}
 		}
 	}
+	keepOut(heldRows, func(m Member, group int32) bool { return m.Group != group || m.Confidence < 1 || m.Far })
+	keepOut(heldStrangers, func(m Member, group int32) bool { return m.Group != group && m.Confidence >= slightDoubt })
 }
 
 // Among lists none, since a network finds an indexed row by its hash before it looks at the cores.
