@@ -31,17 +31,11 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, asText bool
 		}
 	}
 	// The ends are numbered as they are met, and renumbered once all are known.
-	var met table.Blobs
-	numbers := map[string]int{}
-	end := &column{decoder: scalar(table.Integer, 0, func(field []byte) float64 {
-		number, ok := numbers[string(field)]
-		if !ok {
-			number = len(met.Ends)
-			numbers[string(field)] = number
-			met.Append(field)
-		}
-		return float64(number)
-	})}
+	met := &numbering{others: map[string]int32{}}
+	if slices.Contains([]uint32{pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID}, like.base.OID) {
+		met.dense = uint64(min(max(0, 4*s.schema.Rows), mostDenseIDs))
+	}
+	end := &column{decoder: scalar(table.Integer, 0, func(field []byte) float64 { return float64(met.number(field)) })}
 	l := &layout{fields: fields, columns: []*column{end, end}, at: []int{0, 1}, packed: -1, known: -1}
 	if weight != "" {
 		weights, err := s.find([]string{weight})
@@ -59,7 +53,7 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, asText bool
 	if err := s.readChunk(ctx, s.conn(), &q, b); err != nil {
 		return table.Blobs{}, s.explain(err)
 	}
-	nodes, positions, err := s.sortNodes(ctx, like.base, met)
+	nodes, positions, err := s.sortNodes(ctx, like.base, met.Blobs)
 	if err != nil {
 		return table.Blobs{}, s.explain(err)
 	}
@@ -77,6 +71,40 @@ func (s *Source) Nodes(ctx context.Context, from, to, weight string, asText bool
 		}
 	}
 	return nodes, nil
+}
+
+// mostDenseIDs bounds the table of small ids, at 4 bytes each.
+const mostDenseIDs = 1 << 24
+
+// numbering numbers values from 0 as they are met. Nodes are mostly small integers, for which a table is far quicker than a map.
+type numbering struct {
+	table.Blobs
+	dense  uint64  // Integers below this are looked up in small.
+	small  []int32 // One past each number.
+	others map[string]int32
+}
+
+func (n *numbering) number(field []byte) int32 {
+	var id uint64
+	for _, b := range field[:min(len(field), 8)] {
+		id = id<<8 | uint64(b)
+	}
+	next := int32(len(n.Ends))
+	if id < n.dense {
+		if missing := int(id) + 1 - len(n.small); missing > 0 {
+			n.small = append(n.small, make([]int32, missing)...)
+		}
+		if n.small[id] > 0 {
+			return n.small[id] - 1
+		}
+		n.small[id] = next + 1
+	} else if number, ok := n.others[string(field)]; ok {
+		return number
+	} else {
+		n.others[string(field)] = next
+	}
+	n.Append(field)
+	return next
 }
 
 // asTypeOf gives SQL for column c in the binary form of the column like.
