@@ -2,6 +2,7 @@ package auto
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -79,6 +80,16 @@ func (g *Graphs) gaussian(ctx context.Context, d cut.Division) (bool, error) {
 	}
 	fit, err := m.fit(ctx, seq.Pick(d.Labels, m.nodes), d.K, addingMisfit)
 	return fit != nil, err
+}
+
+// plain reports whether one Gaussian or one box describes the rows closely.
+func (g *Graphs) plain(ctx context.Context) (bool, error) {
+	m, err := g.mixtures()
+	if m == nil {
+		return false, err
+	}
+	c, err := m.criterion(ctx, nil, 1, boundaryMisfit)
+	return !math.IsInf(c, -1), err
 }
 
 // criterion scores the mixture of one level. A single cluster may be a box as well as a Gaussian.

@@ -18,7 +18,13 @@ func (g *Graphs) countPeaks(ctx context.Context, r cut.Ranking) (cut.Ranking, er
 		return r, nil
 	}
 	k, height := g.mostPeaks(own)
-	if most := min(g.options.MaxK, mostPieces); k > own && k >= manyPeaks && len(g.levels) <= most {
+	if k == own {
+		return r, nil
+	}
+	if plain, err := g.plain(ctx); plain || err != nil {
+		return r, err // Its peaks are chance.
+	}
+	if most := min(g.options.MaxK, mostPieces); k >= manyPeaks && len(g.levels) <= most {
 		if err := g.wide.Solve(ctx, mostPieces+1); err != nil {
 			return nil, err
 		}
