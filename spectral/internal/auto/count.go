@@ -73,7 +73,7 @@ func (g *Graphs) weighMixtures(ctx context.Context, r cut.Ranking, levels []cut.
 	// Nor can they judge rows on a curved sheet, which each further one fits better: a fit then exceeds the ceiling.
 	unfit := math.IsInf(c, -1)
 	curved := m.flat && unfit || best > own && c > m.ceiling
-	if top > c && !(certain && unfit) && !curved {
+	if top > c && (!certain || !unfit) && !curved {
 		r.Prefer(best, min(criterionMargin*(top-c), cut.Sharp))
 	}
 	return err
