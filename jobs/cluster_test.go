@@ -278,7 +278,7 @@ func TestNeedAdmitsTheCostliestJobs(t *testing.T) {
 		rows, rowBytes, limit int64
 		options               spectral.Options
 	}{
-		{[]table.Column{number, number}, 1_000_000, 16, 676 << 20, spectral.Options{Exact: true}},
+		{[]table.Column{number, number}, 1_200_000, 16, 676 << 20, spectral.Options{Exact: true}}, // A source overrates a million rows.
 		{slices.Repeat([]table.Column{number}, 16), 1_000_000, 128, 424 << 20, spectral.Options{K: 500}},
 		{[]table.Column{vector}, 1_000_000, 4 * 384, 424 << 20, spectral.Options{K: 500}},
 		{[]table.Column{vector}, 1_000_000, 4 * 1536, 424 << 20, spectral.Options{K: 500}},

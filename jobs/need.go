@@ -80,11 +80,12 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 		held += streamBytes
 	}
 	graph := sampled * int64(options.Neighbors) * linkBytes
-	need := Need{Bytes: withGarbage(held + graph + sampled*perNode)}
+	need := Need{Bytes: held + graph + sampled*perNode}
+	need.Bytes += need.Bytes / 2 // Garbage that is yet to be collected.
 	if cells := max(groupedCells, groupsPerCluster*k*k); cmp.Or(options.Method, spectral.Auto) == spectral.Auto {
 		// The few large arrays of these graphs leave little garbage.
 		if sampled > hugeRows {
-			need.Bytes = withGarbage(held+graph) + sampled*hugeNodeBytes + min(cells, sampled*k)*clusterBytes
+			need.Bytes = held + graph + sampled*hugeNodeBytes + min(cells, sampled*k)*clusterBytes
 		} else if !options.Exact && sampled*k > cells {
 			// The sample's second copy has gone before the graph is built, and the index of wide rows is narrow.
 			sample := sampled * rowBytes
@@ -103,9 +104,6 @@ func ClusterNeed(schema table.Schema, options ClusterOptions) Need {
 	}
 	return need
 }
-
-// withGarbage adds what is yet to be collected.
-func withGarbage(bytes int64) int64 { return bytes + bytes/2 }
 
 // ClassifyNeed is [ClusterNeed] for a classify job or a part, given the size of
 // the encoded model or of the payload.
