@@ -23,7 +23,6 @@ type prepared struct {
 	encode.Sample // With the plan's columns.
 	selection     *columns.Selection
 	fitted        *columns.Fitted
-	rows          *encode.Rows    // As the model's plan reads them, once there is a model.
 	hashes        func() []uint64 // Of the sample's rows.
 	kept          []*table.Batch
 	continues     bool // The columns are those of the current version, whose options the job shares.
