@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"time"
 
 	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/jobs/internal/lineage"
@@ -53,7 +54,10 @@ func (c *clustering) oldLabels(ctx context.Context, v *preview) (byKey, byModel 
 	if c.key.positional() && byModel != nil {
 		return nil, byModel, nil
 	}
+	start := time.Now()
 	ids, err := c.Sink.CurrentLabels(ctx, v.batch.Keys)
+	waited := time.Since(start).Seconds() // For the database, while the fit's clock runs.
+	c.seconds.Read, c.seconds.Fit = c.seconds.Read+waited, c.seconds.Fit-waited
 	labels := before.Labels()
 	for _, id := range ids {
 		byKey = append(byKey, labels[id])

@@ -62,9 +62,10 @@ func (r *Result) Modes(d cut.Division) int {
 // heights has the logarithm of how many times as dense each cluster is inside as along its boundaries.
 func (g *Graphs) heights(d cut.Division) []float64 {
 	inside, boundary := make([][]float64, d.K), make([][]float64, d.K)
+	step := 1 + g.Nodes()/max(sampleNodes, peakNodes*d.K)
 	for node, density := range g.densities() {
 		c := d.Labels[node]
-		if node%(1+g.Nodes()/sampleNodes) == 0 || inside[c] == nil {
+		if node%step == 0 || inside[c] == nil {
 			inside[c] = append(inside[c], density)
 		}
 		if slices.ContainsFunc(g.Lists.Index[node*g.Lists.K:][:min(g.Lists.K, fineNeighbors)], func(j int32) bool { return d.Labels[j] != c }) {

@@ -85,6 +85,7 @@ const (
 
 // Telling gaps from the thin places of a sample.
 const (
+	peakNodes  = 300 // Of a cluster, which show its height closely enough.
 	modeHeight = 1.6 // How many times as dense as its boundary a cluster is that has a peak of its own.
 )
 
