@@ -18,8 +18,50 @@ func (l levels) top() partition { return l[len(l)-1] }
 //
 // See Blondel, Guillaume, Lambiotte and Lefebvre, J. Stat. Mech. P10008, 2008.
 func (n *network) louvain(resolution float64) levels {
-	l := levels{n.singles()}
-	work, p := n, l[0].clone()
+	l := n.climb(levels{n.singles()}, resolution)
+	for range partings {
+		pieces := n.partOvergrown(l.top())
+		if pieces.count == l.top().count {
+			break
+		}
+		again := n.climb(append(slices.Clip(l[:min(2, len(l))]), pieces), resolution)
+		if again.top().count <= l.top().count {
+			break
+		}
+		l = again
+	}
+	return l
+}
+
+// partOvergrown searches within each community that is much larger than the usual one. In a large, sparse
+// graph the first communities to form spread into those that have yet to, and no move parts them again.
+func (n *network) partOvergrown(p partition) partition {
+	u, communities := n.unitsOf(p), n.newMover(p, 1).communities
+	large := seq.Filter(seq.UpTo[int](p.count), func(c int) bool { return len(u.at(c)) >= max(spreadNodes, len(n.core)/mostBlocks) })
+	slices.SortFunc(large, func(a, b int) int { return cmp.Compare(communities[a].volume, communities[b].volume) })
+	p = p.clone()
+	for _, c := range large {
+		members, volume := u.at(c), communities[c].volume
+		if volume < overgrown*communities[large[(len(large)-1)/2]].volume || volume > largestParted*n.total {
+			continue
+		}
+		within := *n
+		within.graph, within.core = n.graph.Subgraph(members), seq.UpTo[int32](len(members))
+		within.degree, within.total = seq.Pick(n.degree, members), volume
+		pieces := within.climb(levels{within.singles()}, 1).top()
+		for i, piece := range pieces.labels {
+			if piece > 0 {
+				p.labels[members[i]] = int32(p.count) + piece - 1
+			}
+		}
+		p.count += pieces.count - 1
+	}
+	return p
+}
+
+// climb adds levels for as long as joining the groups of the top one raises modularity.
+func (n *network) climb(l levels, resolution float64) levels {
+	work, p := n, l.top().clone()
 	var place []int32 // Of each node in work, once that is a contraction.
 	for {
 		work.newMover(p, resolution).settle(work.unitsOf(p))

@@ -9,6 +9,14 @@ const (
 	mostBlocks   = 512 // Communities that are summed in a dense matrix.
 )
 
+// Communities that have spread.
+const (
+	spreadNodes   = 5000 // Smaller ones form at about the same time, and none spreads.
+	overgrown     = 1.5  // Times the volume of the median among the large ones.
+	largestParted = 0.4  // The share of the graph that there is room to copy.
+	partings      = 3    // A community of many may come apart in steps.
+)
+
 // Folding.
 const (
 	foldedNodes = 50_000 // Fewer take no time,
