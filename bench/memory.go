@@ -108,7 +108,14 @@ func (t *memoryTable) project(names ...string) *table.Batch {
 }
 
 func (t *memoryTable) Scan(_ context.Context, scan jobs.Scan, yield func(*table.Batch) error) error {
-	return yield(t.project(scan.Columns...).Take(seq.UpTo[int](t.rows.Rows)))
+	const batchRows, batchBytes = 16384, 4 << 20 // About what comes from Postgres at a time.
+	all := t.project(scan.Columns...)
+	for rows := range slices.Chunk(seq.UpTo[int](all.Rows), min(batchRows, 1+batchBytes*all.Rows/int(1+all.Size()))) {
+		if err := yield(all.Take(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *memoryTable) KeyTexts(_ context.Context, _ []string, keys table.Blobs) (texts []string, err error) {

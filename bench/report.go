@@ -44,7 +44,10 @@ func (c comparison) add(name string, set datasets.Set, timings []timing) {
 	for _, t := range timings {
 		row := table.Row{name, fmt.Sprintf("%d x %d", rows, columns), t.runner, t.failure, "", "", "", "", ""}
 		if t.failure == "" {
-			row[3], row[5] = fmt.Sprintf("%.3g", t.seconds), fmt.Sprintf("%.0f", t.peakMiB)
+			row[3] = brief(t.seconds)
+		}
+		if t.peakMiB > 0 {
+			row[5] = fmt.Sprintf("%.0f", t.peakMiB)
 		}
 		if !t.peer && t.failure == "" && len(peers) > 0 {
 			row[4] = fmt.Sprintf("%.2f", slices.Min(peers)/t.seconds)

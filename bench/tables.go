@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,9 +24,7 @@ func newTablesCommand(s *settings) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: installed(func(cmd *cobra.Command, site *installation) error {
 			ctx := cmd.Context()
-			workloads := slices.DeleteFunc(s.workloads(), func(w workload) bool {
-				return !slices.Contains([]string{"blobs", "fashion", "moons-1m"}, w.name)
-			})
+			workloads := s.named("blobs", "fashion", "moons-1m")
 			classify := workload{name: "classify", load: func() (datasets.Set, error) { return datasets.Blobs(1_000_000, 8, 5, 1), nil }}
 			results := newComparison()
 			err := s.each(append(workloads, classify), func(w workload, set datasets.Set) (err error) {

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fiedlerdb/fiedler/internal/datasets"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral"
 )
 
@@ -56,6 +58,11 @@ func (s *settings) workloads() []workload {
 		{"moons-1m", moons(1_000_000), amg, []variant{givenK, chosenK, exact}},
 		{"network", network, []string{leiden}, []variant{asEdges}},
 	}
+}
+
+// named picks some of the workloads.
+func (s *settings) named(names ...string) []workload {
+	return seq.Filter(s.workloads(), func(w workload) bool { return slices.Contains(names, w.name) })
 }
 
 // network has a row for each edge, and a reference for each node.
