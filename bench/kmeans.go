@@ -23,6 +23,9 @@ import (
 // jobRepeats is how often a job is timed. Each must read and write its table, so they are fewer than fits.
 const jobRepeats = 3
 
+// changeEvery is the step between the rows that change before a refit. Generated clusters take turns, so 100 would change only one.
+const changeEvery = 101
+
 func newKMeansCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
 		Use:   "kmeans",
@@ -96,7 +99,7 @@ func (in *installation) timeInPostgres(ctx context.Context, source string, set d
 		first = "x[1]"
 	}
 	timings, err := timeRefits("beside Postgres", run, func() error {
-		_, err := in.conn.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s * 1.001 + 0.001 WHERE id %% 100 = 0", source, first))
+		_, err := in.conn.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s * 1.001 + 0.001 WHERE id %% %d = 0", source, first, changeEvery))
 		return err
 	})
 	if err == nil {
@@ -120,7 +123,7 @@ func timeInMemory(ctx context.Context, set datasets.Set) ([]timing, error) {
 	}
 	return timeRefits("alone", run, func() error {
 		changed := mat.DenseCopyOf(set.Data)
-		for i := 0; i < source.rows.Rows; i += 100 {
+		for i := 0; i < source.rows.Rows; i += changeEvery {
 			changed.Set(i, 0, changed.At(i, 0)*1.001+0.001)
 		}
 		source = numbersTable(changed)
