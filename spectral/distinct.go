@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/scale"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/spectral/internal/space"
 )
 
@@ -61,7 +62,7 @@ func lowest(hashes []uint64, copies []float64, limit int, ceiling uint64) repres
 	r := representatives{row: make([]int, 0, room), copies: make([]float64, 0, room)}
 	for i, hash := range hashes {
 		if hash != unusable {
-			r.total += copiesAt(copies, i)
+			r.total += seq.Weight(copies, i)
 		}
 		if hash < ceiling {
 			rows = append(rows, hashed{hash, i})
@@ -75,7 +76,7 @@ func lowest(hashes []uint64, copies []float64, limit int, ceiling uint64) repres
 			}
 			r.row, r.copies = append(r.row, row.index), append(r.copies, 0)
 		}
-		r.copies[len(r.copies)-1] += copiesAt(copies, row.index)
+		r.copies[len(r.copies)-1] += seq.Weight(copies, row.index)
 	}
 	r.all = true
 	return r
@@ -104,13 +105,6 @@ func inProportion(copies []float64, total float64) []float64 {
 		}
 	}
 	return fair
-}
-
-func copiesAt(copies []float64, i int) float64 {
-	if copies == nil {
-		return 1
-	}
-	return copies[i]
 }
 
 // binned thins representatives of one column to one for each of a few hundred

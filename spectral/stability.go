@@ -125,7 +125,7 @@ func (f *fit) graphTrial(ctx context.Context, c *clustering) func(number int) (*
 		rows = max(allPairsRows, resamplePerCluster*k)
 	}
 	part := rows < len(f.given.row)
-	if part && found != nil && found.Peaked && found.K == k {
+	if part && found != nil && found.K == k && found.Peaked() {
 		// Any graph finds such clusters, and the mixture alone draws their boundaries.
 		return func(number int) (*trial, error) {
 			kept, counts := resample(s.Copies, resampleShare, number)

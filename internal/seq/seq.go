@@ -40,3 +40,11 @@ func Filter[T any](items []T, keep func(T) bool) (kept []T) {
 	}
 	return kept
 }
+
+// Weight is that of item i, where nil weights mean 1 for each.
+func Weight(weights []float64, i int) float64 {
+	if weights == nil {
+		return 1
+	}
+	return weights[i]
+}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fiedlerdb/fiedler/internal/parallel"
+	"github.com/fiedlerdb/fiedler/internal/seq"
 	"github.com/fiedlerdb/fiedler/internal/table"
 )
 
@@ -91,7 +92,7 @@ func (r *Rows) SampleStats(sample *Sample) *Stats {
 func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) {
 	for i, null := range in.Source.Null {
 		if null {
-			s.Nulls += copiesAt(copies, i)
+			s.Nulls += seq.Weight(copies, i)
 		}
 	}
 	if c.Form() == Quantity && c.Period == 0 {
@@ -104,7 +105,7 @@ func (s *ColumnStats) add(c *Column, in *Cells, labels []int, copies []float64) 
 		if label == 0 || !in.Has(i) {
 			continue
 		}
-		weight := copiesAt(copies, i)
+		weight := seq.Weight(copies, i)
 		s.Counts[label-1] += weight
 		switch sums := s.Sums[(label-1)*measures:][:measures]; {
 		case c.Period > 0:
@@ -126,19 +127,12 @@ func (s *ColumnStats) addAmounts(c *Column, numbers []float64, labels []int, cop
 	counts, sums, bins, mean, edges := s.Counts, s.Sums, s.Bins, c.Mean[0], c.Edges
 	for i, label := range labels {
 		if x := numbers[i]; label != 0 && x == x {
-			weight := copiesAt(copies, i)
+			weight := seq.Weight(copies, i)
 			counts[label-1] += weight
 			sums[label-1] += weight * (x - mean)
 			bins[BinOf(x, edges)] += weight
 		}
 	}
-}
-
-func copiesAt(copies []float64, i int) float64 {
-	if copies == nil {
-		return 1
-	}
-	return copies[i]
 }
 
 // addVector uses buf, which is as long as sums.

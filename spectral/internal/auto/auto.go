@@ -27,7 +27,6 @@ type Result struct {
 	Recipe  affinity.Recipe // Of the graph that was cut.
 	Redrawn bool            // A mixture drew the boundaries.
 	Sure    bool            // It leaves few rows in doubt, as one that slices a continuum does not.
-	Peaked  bool            // Each of its components has a peak of density.
 
 	graphs    *Graphs
 	certainty float64 // Of the mixture, or 0.
@@ -58,7 +57,6 @@ func Cluster(ctx context.Context, s *space.Space, o Options) (*Result, error) {
 	if fit != nil {
 		r.Redrawn, r.Sure, r.certainty = true, fit.Certainty >= sureMixture, fit.Certainty
 	}
-	r.Peaked = r.Redrawn && r.Modes(r.Division) == r.K
 	return r, err
 }
 

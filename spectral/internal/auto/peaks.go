@@ -54,6 +54,9 @@ func (g *Graphs) mostPeaks(own int) (k int, excess float64) {
 	return own, 0
 }
 
+// Peaked reports whether a mixture drew the boundaries, and each of its components has a peak of density.
+func (r *Result) Peaked() bool { return r.Redrawn && r.Modes(r.Division) == r.K }
+
 // Modes counts the clusters that are clearly denser inside than along their boundaries.
 func (r *Result) Modes(d cut.Division) int {
 	return floats.Count(func(height float64) bool { return height > math.Log(modeHeight) }, r.graphs.heights(d))
